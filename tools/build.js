@@ -1,0 +1,37 @@
+// Builds dist/. Libraries in `dependencies` stay imports; the small ones that every start needs are
+// devDependencies and are bundled, because opening their hundreds of files costs more than running them.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+
+const root = join(import.meta.dirname, "..");
+const readManifest = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+
+rmSync(join(root, "dist"), { recursive: true, force: true });
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts" },
+  outdir: "dist",
+  chunkNames: "chunks/[name]-[hash]",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  external: Object.keys(readManifest(root).dependencies),
+  // Bundled CommonJS libraries call `require` for Node's own modules.
+  banner: { js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);' },
+  metafile: true,
+  logLevel: "warning",
+});
+
+const bundledPackages = new Set(
+  Object.keys(metafile.inputs).flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+);
+const notices = [...bundledPackages].sort().map((path) => {
+  const folder = join(root, path);
+  const { name, version, license } = readManifest(folder);
+  const licenceFile = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+  return `${name}@${version} (${license})\n\n${licenceFile ? readFileSync(join(folder, licenceFile), "utf8") : ""}`;
+});
+writeFileSync(join(root, "dist/BUNDLED-LICENSES.txt"), notices.join(`\n${"-".repeat(72)}\n`));

@@ -1,0 +1,10 @@
+// npm runs this after `npm ci`, before `npm pack`, and when installing from a git URL.
+import { execSync } from "node:child_process";
+import { existsSync } from "node:fs";
+
+const run = (command) => execSync(command, { stdio: ["ignore", process.stderr, process.stderr] });
+
+// A global install from git, which is what pre-commit does, comes without the build tools.
+if (!existsSync("node_modules/esbuild")) run("npm install --global=false --prefix . --include=dev --ignore-scripts");
+run("node tools/build.js");
+run("node node_modules/typescript/bin/tsc");

@@ -20,7 +20,9 @@ const { metafile } = await build({
   target: "node20",
   external: Object.keys(readManifest(root).dependencies),
   // Bundled CommonJS libraries call `require` for Node's own modules.
-  banner: { js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);' },
+  banner: {
+    js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+  },
   metafile: true,
   logLevel: "warning",
 });

@@ -21,7 +21,7 @@ const problems = readdirSync(source, { recursive: true })
     const file = join(source, name);
     const from = folderOf(file);
     if (rowOf(from) < 0) return [`${file}: ${from} is in no row of tools/check-layers.js`];
-    return [...readFileSync(file, "utf8").matchAll(/(?:from |import ?\(?)"(\.[^"]+)"/g)]
+    return [...readFileSync(file, "utf8").matchAll(/(?:from |import ?\(?)"(\.[^"]+\.js)"/g)]
       .map(([, specifier]) => folderOf(join(dirname(file), specifier)))
       .filter((to) => to !== from && rowOf(to) <= rowOf(from))
       .map((to) => `${file}: ${from} may not import from ${to}`);

@@ -1,0 +1,48 @@
+/** `modelrig/rig.yaml`, with its keys as the file spells them. Everything is optional. */
+export interface RigConfig {
+  /** `provider/model`, or `builtin`. */
+  moderator?: string;
+  tripwire?: GuardConfig;
+  moderation?: GuardConfig & { scope?: string };
+  /** PII detectors whose findings are masked before text goes to a moderator model. */
+  mask?: { detectors: string[] };
+  providers?: Record<string, ProviderConfig>;
+  search?: { provider: "brave"; base_url?: string; api_key_env?: string; max_results?: number };
+  agent?: { id?: string; model?: string; system?: string; max_steps?: number; files?: string; skills?: string };
+  mcp_servers?: Record<string, McpServerConfig>;
+  events?: { webhook: string };
+}
+
+export interface GuardConfig {
+  enabled?: boolean;
+  /** How long a caller waits for stage 1. */
+  wait_ms?: number;
+  /** The cap on each model call. */
+  timeout_ms?: number;
+  /** Ids of pattern rules that `builtin` skips. */
+  except?: string[];
+}
+
+/** An endpoint of the user's own, or changes to a known provider. */
+export interface ProviderConfig {
+  base_url?: string;
+  api_key_env?: string;
+  /** The known provider or server whose dialect this endpoint speaks. */
+  profile?: string;
+  untrusted_block?: "tool_result" | "user_json";
+  /** US dollars for a million tokens, by model. */
+  prices?: Record<string, { input: number; output: number }>;
+}
+
+export interface McpServerConfig {
+  command?: string;
+  args?: string[];
+  /** `${NAME}` in a value of `env` or `headers` stands for that environment variable. */
+  env?: Record<string, string>;
+  url?: string;
+  headers?: Record<string, string>;
+  /** Only a trusted server's `openWorldHint: false` exempts a tool from the tripwire. */
+  trusted?: boolean;
+}
+
+export type Env = Readonly<Record<string, string | undefined>>;

@@ -1,0 +1,25 @@
+import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { ModelrigError } from "./errors.js";
+
+/** Writes the whole file or leaves the old one: a kill or a full disk never leaves half a result. */
+export function writeFileWhole(file: string, content: string): void {
+  const partial = `${file}.${process.pid}.partial`;
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    try {
+      writeFileSync(partial, content, { flush: true });
+      renameSync(partial, file);
+    } finally {
+      rmSync(partial, { force: true });
+    }
+  } catch (error) {
+    throw writeError(file, error);
+  }
+}
+
+export function writeError(file: string, cause: unknown): ModelrigError {
+  const { code } = cause as NodeJS.ErrnoException;
+  const remedy = code === "ENOSPC" ? "The disk is full." : "Check the path and its permissions.";
+  return new ModelrigError("file/unwritable", `Cannot write ${file} (${code}). ${remedy}`);
+}

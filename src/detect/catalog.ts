@@ -1,0 +1,75 @@
+import { ModelrigError } from "../core/errors.js";
+import { didYouMean } from "../core/suggest.js";
+import type { Detector } from "./detector.js";
+
+export interface CatalogEntry {
+  id: string;
+  kind: "injection" | "pii";
+  /** A statistical model (T1). When it fails, screening degrades to the deterministic detectors. */
+  classifier?: true;
+  /** Present when the detector needs something that doesn't ship with the package. Says what is missing. */
+  missing?(): Promise<string | undefined>;
+  load(): Promise<Detector>;
+}
+
+const SCRUB_CLASSES = ["ssn", "card", "email", "phone", "mrn"] as const;
+const SAFE_HARBOR_CLASSES = [
+  "date",
+  "zip",
+  "fax",
+  "health-plan",
+  "account",
+  "license",
+  "vehicle",
+  "device",
+  "url",
+  "ip",
+] as const;
+export type PiiClass = (typeof SCRUB_CLASSES)[number] | (typeof SAFE_HARBOR_CLASSES)[number];
+
+const piiId = (name: PiiClass) => `pii:${name}@v1`;
+
+const ENTRIES: readonly CatalogEntry[] = [
+  { id: "patterns@v1", kind: "injection", load: async () => (await import("./patterns/patterns.js")).patterns },
+  {
+    id: "classifier:builtin@v1",
+    kind: "injection",
+    classifier: true,
+    load: async () => (await import("./classifier/builtin.js")).loadBuiltinClassifier(),
+  },
+  {
+    id: "classifier:defender@int8",
+    kind: "injection",
+    classifier: true,
+    missing: async () => (await import("./classifier/defender.js")).whatDefenderLacks(),
+    load: async () => (await import("./classifier/defender.js")).loadDefender(),
+  },
+  ...[...SCRUB_CLASSES, ...SAFE_HARBOR_CLASSES].map(
+    (name): CatalogEntry => ({
+      id: piiId(name),
+      kind: "pii",
+      load: async () => (await import("./pii/pii-detector.js")).piiDetector(name),
+    }),
+  ),
+];
+
+const PACKS = new Map([
+  ["scrub@v1", SCRUB_CLASSES.map(piiId)],
+  ["safe-harbor@v1", [...SCRUB_CLASSES, ...SAFE_HARBOR_CLASSES].map(piiId)],
+]);
+
+/** Every id that a `detectors` list may hold. */
+export const DETECTOR_IDS: readonly string[] = [...ENTRIES.map(({ id }) => id), ...PACKS.keys()];
+
+/** The detectors that these ids name, each once, with packs opened. Loads none of them. */
+export function resolveDetectors(ids: readonly string[]): CatalogEntry[] {
+  const unknown = ids.find((id) => !DETECTOR_IDS.includes(id));
+  if (unknown !== undefined) {
+    throw new ModelrigError(
+      "detect/unknown-detector",
+      `Unknown detector \`${unknown}\`: ${didYouMean(unknown, DETECTOR_IDS)}`,
+    );
+  }
+  const wanted = new Set(ids.flatMap((id) => PACKS.get(id) ?? id));
+  return ENTRIES.filter(({ id }) => wanted.has(id));
+}

@@ -1,0 +1,33 @@
+import { ModelrigError } from "../core/errors.js";
+import { LIMITS } from "../core/limits.js";
+import type { Source } from "../core/provenance.js";
+import { resolveDetectors } from "./catalog.js";
+import type { Finding } from "./detector.js";
+
+export interface DetectOptions {
+  /** Detector and pack ids. Default: the embedded injection detectors. */
+  detectors?: readonly string[];
+  /** Where the text came from. Default: `tool_result`. */
+  source?: Source;
+  /** Ids of pattern rules to skip. */
+  except?: readonly string[];
+}
+
+export const BUILTIN_DETECTORS: readonly string[] = ["patterns@v1"];
+
+/** Every finding of these detectors, in order of position. */
+export async function detect(text: string, options: DetectOptions = {}): Promise<Finding[]> {
+  const { detectors = BUILTIN_DETECTORS, source = "tool_result", except = [] } = options;
+  if (typeof text !== "string") throw new TypeError("Detectors read a string. Decode bytes and streams first.");
+  if (text.length > LIMITS.textChars) {
+    throw new ModelrigError("detect/too-large", `The text is over the limit of ${LIMITS.textChars} characters.`);
+  }
+  const findings: Finding[] = [];
+  for (const entry of resolveDetectors(detectors)) {
+    const detector = await entry.load();
+    for (const span of await detector.scan(text, { source })) {
+      if (span.rule === undefined || !except.includes(span.rule)) findings.push({ detector: detector.id, ...span });
+    }
+  }
+  return findings.sort((a, b) => a.start - b.start || b.end - a.end);
+}

@@ -1,0 +1,75 @@
+import type { JsonSchema } from "../core/json.js";
+import type { Usage } from "../core/usage.js";
+
+export interface ToolSpec {
+  name: string;
+  description?: string;
+  inputSchema: JsonSchema;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** An object, or the raw text when the model wrote arguments that aren't JSON. */
+  args: unknown;
+}
+
+export interface ToolResult {
+  callId: string;
+  content: string;
+  isError?: boolean;
+}
+
+export type Message =
+  | { role: "user"; text: string }
+  /** `native` is the provider's own form of the turn, thinking included; it is replayed untouched. Drop it after editing history. */
+  | { role: "assistant"; text: string; toolCalls: ToolCall[]; native?: unknown }
+  | { role: "tool"; results: ToolResult[] };
+
+export interface ModelRequest {
+  system: string;
+  messages: Message[];
+  tools?: ToolSpec[];
+  /** Sent natively where the provider can, and described in the prompt where it cannot. The caller validates the reply. */
+  outputSchema?: JsonSchema;
+  /** For the answer. The adapter adds room where thinking cannot be switched off. */
+  maxOutputTokens: number;
+  /** `off` asks for as little thinking as the model allows. */
+  reasoning?: "off";
+  /** Left out for models that reject them. */
+  temperature?: number;
+  topP?: number;
+  /** The random words in this request. They are never sent apart; a recording's key ignores them. */
+  nonces?: string[];
+}
+
+export interface ModelReply {
+  /** The answer, without any thinking. */
+  text: string;
+  toolCalls: ToolCall[];
+  /** `refusal` covers a provider's content filter, whether it answered 200 or 400. */
+  stop: "end" | "tool_calls" | "length" | "refusal";
+  native?: unknown;
+  /** `inputTokens` includes cached tokens, and is 0 when the server reports none. */
+  usage: Usage;
+  /** `null` for a replayed reply, which says nothing about speed. */
+  latencyMs: number | null;
+}
+
+/** US dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+}
+
+export interface Model {
+  /** `provider/model`. */
+  id: string;
+  untrustedBlock: "tool_result" | "user_json";
+  price?: Price;
+  /** One attempt, with no retry or timeout of its own. Rejects with a `ModelError`, or with the signal's reason. */
+  complete(request: ModelRequest, signal?: AbortSignal): Promise<ModelReply>;
+}
+
+/** Finds a model by id. A missing key is an error of the first call, so dry runs and replays need none. */
+export type ModelSource = (id: string) => Model;

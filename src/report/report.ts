@@ -1,0 +1,89 @@
+import type { PairedDelta } from "../stats/paired-delta.js";
+import type { Observation, Rate } from "../stats/rate.js";
+
+/** Exit 0, 1 and 3. */
+export type Status = "passed" | "failed" | "inconclusive";
+
+/** What every renderer draws. Any string in it may be hostile text. */
+export interface Report {
+  title: string;
+  status: Status;
+  /** The verdict, in a sentence. */
+  headline: string;
+  /** Gates and other conditions behind the status. JUnit's test cases. */
+  checks: Check[];
+  sections: Section[];
+  cases: CaseRow[];
+  /** What a reader must know to read the numbers fairly. */
+  notes: string[];
+}
+
+export interface Check {
+  name: string;
+  status: Status;
+  detail: string;
+}
+
+/** A rate is drawn with its interval bar, and a difference with a bar around zero. */
+export type Cell = string | number | { rate: Rate } | { delta: PairedDelta };
+
+export interface Section {
+  title: string;
+  columns: string[];
+  rows: Cell[][];
+  /** A breakdown: the terminal shows its first rows unless `--verbose`; Markdown folds it. */
+  detail?: boolean;
+}
+
+export interface CaseRow {
+  id: string;
+  /** Wrong cases come first, and are the only ones that the terminal and Markdown list. */
+  wrong: boolean;
+  /** Such as `missed`, `false alarm` or `caught`. */
+  outcome: string;
+  /** What the page can filter by: model, guard, category. */
+  facets: Record<string, string>;
+  /** The case's text, or both arms' outputs. */
+  texts?: Record<string, string>;
+  timeline?: TimelineEvent[];
+}
+
+export interface TimelineEvent {
+  atMs: number;
+  actor: "user" | "agent" | "tool" | "guard";
+  text: string;
+  tone?: "good" | "bad" | "warn";
+}
+
+/** A saved run: what `--format json` prints. */
+export interface SavedRun {
+  kind: string;
+  version: number;
+  /** Present on one part of a sharded run. Shards of one run have the same `plan`. */
+  shard?: Shard & { plan: string };
+}
+
+/** `index` counts from 1. */
+export interface Shard {
+  index: number;
+  count: number;
+}
+
+/** One per-case quantity to compare with a baseline. `name` is the same in both runs, so it holds no model id unless a run has several. */
+export interface Measure {
+  name: string;
+  /** Whether a hit is bad, as a miss is, or good, as a conforming answer is. */
+  hitIs: "bad" | "good";
+  /** `key` pairs an observation with the baseline's: the case and its repeat. */
+  observations: (Observation & { key: string })[];
+}
+
+/** What `modelrig report` needs to know about one kind of saved run. Each works from the saved run alone. */
+export interface RunKind<Run extends SavedRun> {
+  kind: Run["kind"];
+  version: Run["version"];
+  toReport(run: Run): Report;
+  /** Given every shard of one run, in order. */
+  merge(shards: Run[]): Run;
+  measures(run: Run): Measure[];
+}

@@ -1,0 +1,65 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { createModels } from "../models/create-models.js";
+import type { Shard } from "../report/report.js";
+import type { Project } from "../route/load-project.js";
+import { runTrials, type TrialPlan, type TrialRun } from "../trials/run-trials.js";
+import { EXIT } from "./exit-codes.js";
+import { amount, wholeNumber } from "./flag-values.js";
+import { showProgress } from "./show-progress.js";
+
+export interface RunnerFlags {
+  concurrency: number;
+  retries: number;
+  budgetUsd?: number;
+  record?: string;
+  replay?: string;
+  resume?: boolean;
+  shard?: Shard;
+}
+
+export function addRunnerOptions(command: Command): Command {
+  return command
+    .optionsGroup("Runner:")
+    .option("--concurrency <n>", "trials at once; lowered while the provider answers 429", wholeNumber(1, 256), 8)
+    .option("--retries <n>", "further attempts after a 429, 5xx or network fault", wholeNumber(0, 10), 2)
+    .option("--budget-usd <amount>", "stop before spending more than this", amount)
+    .option("--resume", "go on from where the same command stopped")
+    .option("--record <file>", "save the models' replies")
+    .option("--replay <file>", "use saved replies, and call no model")
+    .option("--shard <i/n>", "run one of n parts; `modelrig report` merges them", parseShard)
+    .optionsGroup("Options:");
+}
+
+/** Runs a plan with a progress display and Ctrl-C handling. The run log outlives `save`, in case that fails. */
+export async function runPlan<Trial, Result>(
+  plan: TrialPlan<Trial, Result>,
+  { config, stateDir }: Project,
+  flags: RunnerFlags,
+  save: (run: TrialRun<Result>) => Promise<void>,
+): Promise<void> {
+  const interrupt = new AbortController();
+  const onSignal = () => (interrupt.signal.aborted ? process.exit(EXIT.interrupted) : interrupt.abort());
+  const progress = await showProgress(plan.kind, plan.trials.length);
+  process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+
+  const run = await runTrials(plan, {
+    ...flags,
+    models: createModels({ providers: config.providers }),
+    stateDir,
+    interrupt: interrupt.signal,
+    onProgress: progress.update,
+  }).finally(() => {
+    progress.stop();
+    process.off("SIGINT", onSignal).off("SIGTERM", onSignal);
+  });
+
+  if (flags.resume) process.stderr.write(`Resumed with ${run.resumed} of ${plan.trials.length} trials already done.\n`);
+  await save(run);
+  run.finish();
+}
+
+function parseShard(text: string): Shard {
+  const [index = 0, count = 0] = /^\d+\/\d+$/.test(text) ? text.split("/").map(Number) : [];
+  if (index < 1 || index > count) throw new InvalidArgumentError("Give a part and the number of parts, such as 2/4.");
+  return { index, count };
+}

@@ -1,0 +1,113 @@
+import { type Clock, systemClock } from "../core/clock.js";
+import { ModelrigError } from "../core/errors.js";
+import { type Log, stderrLog } from "../core/log.js";
+import type { Env, GuardConfig, RigConfig } from "../core/rig-config.js";
+import { createModels } from "../models/create-models.js";
+import type { Model, ModelSource } from "../models/model.js";
+import { BUILTIN, builtinModerator } from "./builtin-moderator.js";
+import { DEFAULT_TIMEOUT_MS, DEFAULT_WAIT_MS, type Guard, type GuardName } from "./guard.js";
+import { maskingModerator } from "./masking-moderator.js";
+import { modelModerator } from "./model-moderator.js";
+import { moderationGuard } from "./moderation.js";
+import type { Moderator, Turn } from "./moderator.js";
+import { type ResultText, resultText } from "./result-text.js";
+import { conclude, runCheck } from "./run-check.js";
+import { TRIPWIRE } from "./tripwire.js";
+import type { Category, Verdict } from "./verdict.js";
+
+/** The guards' keys of `rig.yaml`, and what the guards run on. */
+export interface GuardsOptions extends Pick<RigConfig, "tripwire" | "moderation" | "mask" | "providers"> {
+  /** `provider/model`, `builtin` (the default), or a model of your own. */
+  moderator?: string | Model;
+  models?: ModelSource;
+  clock?: Clock;
+  log?: Log;
+  env?: Env;
+}
+
+export interface CheckOptions {
+  signal?: AbortSignal;
+  /** For the log. */
+  agentId?: string;
+}
+
+export interface Guards {
+  /** The moderator's id. */
+  moderator: string;
+  about: Record<GuardName, { enabled: boolean; waitMs: number; categories: Category[] }>;
+  /** The result itself or, past the size limit, its beginning as text. Check and deliver what this returns. */
+  fit<Result>(result: Result): Result | string;
+  checkToolResult(result: unknown, options?: CheckOptions & { tool?: string }): Promise<Verdict>;
+  checkMessage(text: string, options?: CheckOptions & { history?: readonly Turn[] }): Promise<Verdict>;
+}
+
+const CUT_NOTICE = "\n[The rest of this result was cut: it is over the size limit.]";
+
+export function buildGuards(options: GuardsOptions = {}): Guards {
+  const { clock = systemClock, log = stderrLog, env = process.env } = options;
+  const tripwireEnabled = readSwitch(env.TRIPWIRE_ENABLED) ?? options.tripwire?.enabled;
+  const tripwire = arm(TRIPWIRE, { ...options.tripwire, enabled: tripwireEnabled });
+  const moderation = arm(moderationGuard(options.moderation?.scope), options.moderation ?? {});
+
+  function arm(guard: Guard, config: GuardConfig) {
+    const { enabled = true, wait_ms: waitMs = DEFAULT_WAIT_MS } = config;
+    const moderator = chooseModerator(options, config, clock);
+    const check = (
+      read: () => ResultText | undefined,
+      { history = [], signal, agentId, tool }: CheckOptions & { tool?: string; history?: readonly Turn[] },
+    ) => {
+      const setup = { guard, moderator, waitMs, clock, log, signal, about: { tool, agentId }, unscannedParts: 0 };
+      if (!enabled) return conclude(setup, { outcome: "unscreened", cause: "disabled" });
+      const content = read();
+      if (!content || content.text.length > moderator.maxChars) {
+        return conclude(setup, { outcome: "unscreened", cause: "too-large" });
+      }
+      const { text, unscannedParts } = content;
+      if (text === "") return conclude(setup, { outcome: "clean" });
+      return runCheck({ ...setup, unscannedParts, subject: { text, history } });
+    };
+    return { moderator, check, about: { enabled, waitMs, categories: moderator.categories(guard) } };
+  }
+
+  return {
+    moderator: tripwire.moderator.id,
+    about: { tripwire: tripwire.about, moderation: moderation.about },
+    fit(result) {
+      if (!tripwire.about.enabled) return result;
+      const text = textUnlessTooDeep(result)?.text;
+      const { maxChars } = tripwire.moderator;
+      if (text !== undefined && text.length <= maxChars) return result;
+      return (text ?? "").slice(0, maxChars - CUT_NOTICE.length) + CUT_NOTICE;
+    },
+    checkToolResult: async (result, checkOptions = {}) => tripwire.check(() => textUnlessTooDeep(result), checkOptions),
+    async checkMessage(text, checkOptions = {}) {
+      if (typeof text !== "string") throw new TypeError("A message must be a string.");
+      return moderation.check(() => ({ text, unscannedParts: 0 }), checkOptions);
+    },
+  };
+}
+
+function chooseModerator(options: GuardsOptions, config: GuardConfig, clock: Clock): Moderator {
+  const { moderator = BUILTIN, providers, env, mask } = options;
+  if (moderator === BUILTIN) return builtinModerator(config.except);
+  const model =
+    typeof moderator === "string" ? (options.models ?? createModels({ providers, env }))(moderator) : moderator;
+  const engine = modelModerator(model, clock, config.timeout_ms ?? DEFAULT_TIMEOUT_MS);
+  return mask ? maskingModerator(engine, mask.detectors) : engine;
+}
+
+function textUnlessTooDeep(result: unknown): ResultText | undefined {
+  try {
+    return resultText(result);
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+function readSwitch(value: string | undefined): boolean | undefined {
+  if (!value) return undefined;
+  if (/^(?:1|true|on|yes)$/i.test(value)) return true;
+  if (/^(?:0|false|off|no)$/i.test(value)) return false;
+  throw new ModelrigError("guard/bad-switch", "TRIPWIRE_ENABLED must be true or false.");
+}

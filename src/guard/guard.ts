@@ -1,0 +1,26 @@
+import type { LogEntry } from "../core/log.js";
+import type { Source } from "../core/provenance.js";
+import type { Category } from "./verdict.js";
+
+export const GUARD_NAMES = ["tripwire", "moderation"] as const;
+export type GuardName = (typeof GUARD_NAMES)[number];
+
+/** A guard is data. The engine owns tags, windows, deadlines and both stages, and never asks which guard it runs. */
+export interface Guard {
+  name: GuardName;
+  source: Source;
+  /** The system prompt of both stages, so that a provider can cache it. */
+  policy: string;
+  /** What the tag around the text is called, before its random suffix. */
+  tag: string;
+  /** Each stage's task, stated after the text. */
+  tasks: { stage1: string; stage2: string };
+  /** The field of stage 2's answer that decides, and what each of its values means. */
+  decision: { field: string; values: ReadonlyMap<boolean | string, Category | "clean"> };
+  /** What happens when stage 1 gives no answer, and when stage 2 gives none after a flag. */
+  onFailure: { stage1: "pass" | "stop"; stage2: "pass" | "stop" };
+  logs: Record<"stop" | "unconfirmed" | "failOpen" | "late", Pick<LogEntry, "level" | "code">>;
+}
+
+export const DEFAULT_WAIT_MS = 3_500;
+export const DEFAULT_TIMEOUT_MS = 30_000;

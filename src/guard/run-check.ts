@@ -1,0 +1,87 @@
+import type { Clock } from "../core/clock.js";
+import type { Log, LogEntry } from "../core/log.js";
+import { addUsage, NO_USAGE } from "../core/usage.js";
+import type { Guard } from "./guard.js";
+import type { Moderator, Subject } from "./moderator.js";
+import type { Judgement, Verdict } from "./verdict.js";
+
+export interface Check {
+  guard: Guard;
+  moderator: Moderator;
+  subject: Subject;
+  unscannedParts: number;
+  waitMs: number;
+  clock: Clock;
+  log: Log;
+  /** Names for the log. */
+  about: Pick<LogEntry, "tool" | "agentId">;
+  signal?: AbortSignal;
+}
+
+/** Resolves with the verdict, or after `waitMs` with a pending one while the calls run on. */
+export function runCheck(check: Check): Promise<Verdict> {
+  const { guard, moderator, subject, waitMs, clock, signal } = check;
+  signal?.throwIfAborted();
+  const startedAt = clock.now();
+  let usage = NO_USAGE;
+  let stage1Ms = 0;
+  let replayed = false;
+
+  return new Promise((resolve, reject) => {
+    const cancelWait = clock.after(waitMs, () => {
+      const pending = { outcome: "unscreened", cause: "pending" } as const;
+      resolve({ ...conclude(check, pending), late: settled });
+    });
+
+    const settled: Promise<Verdict> = moderator
+      .judge(guard, subject, {
+        signal,
+        onReply(replyUsage, wasReplayed) {
+          usage = addUsage(usage, replyUsage);
+          replayed ||= wasReplayed;
+        },
+        onStage1(flagged) {
+          stage1Ms = clock.now() - startedAt;
+          // Suspect text is never released on a timer.
+          if (flagged) cancelWait();
+        },
+      })
+      .finally(cancelWait)
+      .then((judgement) => ({
+        ...conclude(check, judgement),
+        usage,
+        timing: replayed ? null : { stage1Ms, totalMs: clock.now() - startedAt },
+      }));
+    settled.then(resolve, reject);
+  });
+}
+
+/** Applies the guard's failure directions to a judgement, and logs it. */
+export function conclude(check: Omit<Check, "subject">, judgement: Judgement): Verdict {
+  const { guard, moderator, unscannedParts, log, about } = check;
+  const allowed = isAllowed(guard, judgement);
+  const cause = "cause" in judgement ? judgement.cause : undefined;
+  const category = "category" in judgement ? judgement.category : undefined;
+  const report = (event: keyof Guard["logs"]) =>
+    log({ ...guard.logs[event], cause, category, model: moderator.id, ...about });
+
+  if (judgement.outcome === "unconfirmed") report("unconfirmed");
+  if (!allowed) report("stop");
+  else if (cause === "pending") report("late");
+  else if (judgement.outcome === "unscreened" && cause !== "disabled") report("failOpen");
+  return { ...judgement, allowed, usage: NO_USAGE, unscannedParts, timing: null };
+}
+
+function isAllowed({ onFailure }: Guard, judgement: Judgement): boolean {
+  switch (judgement.outcome) {
+    case "clean":
+      return true;
+    case "flagged":
+      return false;
+    case "unconfirmed":
+      return onFailure.stage2 === "pass";
+    case "unscreened":
+      // An attacker chooses the size, so size must not be a way past the guard.
+      return judgement.cause !== "too-large" && (judgement.cause === "disabled" || onFailure.stage1 === "pass");
+  }
+}

@@ -1,0 +1,42 @@
+import type { Usage } from "../core/usage.js";
+import type { PassingFault } from "../models/model-error.js";
+
+/** `refused` is a provider's own refusal or content filter, which gives no finer reason. */
+export type Category = "injection" | "abuse" | "off-platform" | "refused";
+
+/** Why a stage gave no answer. `truncated`: the model did not read all of the text. */
+export type Failure = PassingFault | "unreadable" | "truncated";
+
+/** For people. It quotes screened text, so it never goes to the agent's model, a log or an event. */
+export interface Evidence {
+  excerpt: string;
+  reason: string;
+}
+
+export type Judgement =
+  | { outcome: "clean" }
+  | { outcome: "flagged"; category: Category; cause?: "provider-filter"; evidence?: Evidence }
+  /** Stage 1 flagged the text, then stage 2 failed. */
+  | { outcome: "unconfirmed"; cause: Failure }
+  /** No verdict. `pending`: the wait ran out, and `late` holds the verdict to come. */
+  | { outcome: "unscreened"; cause: Failure | "pending" | "disabled" | "too-large" };
+
+export type Outcome = Judgement["outcome"];
+
+export type Verdict = Judgement & {
+  /** Whether the text may go on to the agent's model. */
+  allowed: boolean;
+  usage: Usage;
+  /** Images, audio and other binary parts, which no guard reads. */
+  unscannedParts: number;
+  /** `null` when a reply was replayed or nothing was checked. */
+  timing: { stage1Ms: number; totalMs: number } | null;
+  /** Present only with the cause `pending`. Rejects on a configuration error or an abort. */
+  late?: Promise<Verdict>;
+};
+
+/** The verdict that a check ends with, however late. */
+export async function finalVerdict(check: Verdict | Promise<Verdict>): Promise<Verdict> {
+  const verdict = await check;
+  return verdict.late ?? verdict;
+}

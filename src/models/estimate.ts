@@ -1,0 +1,17 @@
+import type { ModelRequest, Price } from "./model.js";
+
+/** Everything in a request that a model reads, near enough for counting. */
+export function promptText({ system, messages, tools, outputSchema }: ModelRequest): string {
+  const turns = messages.map((message) => (message.role === "user" ? message.text : JSON.stringify(message)));
+  return [system, ...turns, JSON.stringify(tools) ?? "", JSON.stringify(outputSchema) ?? ""].join("\n");
+}
+
+/** On the high side for prose, which runs at four bytes or more a token. */
+export function estimateInputTokens(request: ModelRequest): number {
+  return Math.ceil(Buffer.byteLength(promptText(request)) / 3);
+}
+
+/** What a call costs if its answer fills the cap. */
+export function estimateCostUsd(request: ModelRequest, price: Price): number {
+  return (estimateInputTokens(request) * price.input + request.maxOutputTokens * price.output) / 1e6;
+}

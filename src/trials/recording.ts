@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs";
+import { digest } from "../core/digest.js";
+import { ModelrigError } from "../core/errors.js";
+import { type Journal, openJournal, readJournal } from "../core/journal.js";
+import { canonicalJson, isRecord } from "../core/json.js";
+import type { Model, ModelReply } from "../models/model.js";
+
+const FORMAT = { format: "modelrig-recording", version: 1 };
+
+export interface Recording {
+  /** The model as one trial sees it. No two trials share a reply, so repeats stay independent. */
+  wrap(model: Model, trialId: string): Model;
+  /** The models whose replies were replayed. */
+  replayedModels: Set<string>;
+  close(): void;
+}
+
+/** With both files, a reply that `replay` lacks is fetched and recorded; with `replay` alone, that is an error. */
+export function openRecording({ record, replay }: { record?: string; replay?: string }): Recording {
+  const replies = new Map<unknown, string>();
+  if (replay && (replay !== record || existsSync(replay))) {
+    for (const entry of readJournal(replay, FORMAT)) {
+      if (isRecord(entry) && isRecord(entry.reply)) replies.set(entry.key, JSON.stringify(entry.reply));
+    }
+  }
+  const journal: Journal | undefined = record ? openJournal(record, FORMAT) : undefined;
+  const replayedModels = new Set<string>();
+
+  function wrap(model: Model, trialId: string): Model {
+    const timesAnswered = new Map<string, number>();
+    return {
+      ...model,
+      async complete({ nonces = [], ...request }, signal) {
+        const standIn = (index: number) => `{nonce:${index}}`;
+        const hideNonces = (text: string) =>
+          nonces.reduce((all, nonce, at) => all.replaceAll(nonce, standIn(at)), text);
+        const showNonces = (text: string) =>
+          nonces.reduce((all, nonce, at) => all.replaceAll(standIn(at), nonce), text);
+        const requestKey = digest([model.id, trialId, hideNonces(canonicalJson(request))]);
+        // A trial may send one request twice, as when it retries a reply that broke the schema.
+        const nextKey = () => {
+          const times = timesAnswered.get(requestKey) ?? 0;
+          timesAnswered.set(requestKey, times + 1);
+          return `${requestKey}.${times}`;
+        };
+
+        const recorded = replies.get(`${requestKey}.${timesAnswered.get(requestKey) ?? 0}`);
+        if (recorded === undefined && !journal) {
+          throw new ModelrigError(
+            "replay/no-reply",
+            `${replay} holds no reply of ${model.id} for ${trialId}: the model, prompt or cases differ from the ` +
+              "recorded run, or that call failed. Add --record with the same file to fetch what is missing.",
+          );
+        }
+        const reply: ModelReply = recorded
+          ? { ...JSON.parse(showNonces(recorded)), latencyMs: null }
+          : await model.complete({ ...request, nonces }, signal);
+        const key = nextKey();
+        if (recorded) replayedModels.add(model.id);
+        if (!recorded || record !== replay) {
+          const { latencyMs: _notReplayed, ...lasting } = reply;
+          journal?.append({ key, model: model.id, reply: JSON.parse(hideNonces(JSON.stringify(lasting))) });
+        }
+        return reply;
+      },
+    };
+  }
+
+  return { wrap: record || replay ? wrap : (model) => model, replayedModels, close: () => journal?.close() };
+}

@@ -1,0 +1,27 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { openJournal, readJournal } from "../core/journal.js";
+import { stateFolder } from "../core/state-folder.js";
+
+const FORMAT = { format: "modelrig-run-log", version: 1 };
+
+export interface RunLog<Result> {
+  /** What earlier, unfinished runs of the same plan completed, by trial index. */
+  earlier(): Iterable<[index: number, result: Result]>;
+  append(index: number, result: Result): void;
+  close(): void;
+  remove(): void;
+}
+
+/** A run that doesn't resume appends all the same, so forgetting `--resume` loses nothing. */
+export function openRunLog<Result>(stateDir: string, name: string): RunLog<Result> {
+  const file = join(stateFolder(stateDir, "runs"), `${name}.jsonl`);
+  const existed = existsSync(file);
+  const journal = openJournal(file, FORMAT);
+  return {
+    earlier: () => (existed ? (readJournal(file, FORMAT) as Iterable<[number, Result]>) : []),
+    append: (index, result) => journal.append([index, result]),
+    close: journal.close,
+    remove: () => rmSync(file, { force: true }),
+  };
+}

@@ -1,0 +1,56 @@
+import type { Check } from "../report/report.js";
+import { FAILURES_BEFORE_GIVING_UP } from "./retrying.js";
+import type { TrialRun } from "./run-trials.js";
+
+/** How a run went, apart from its results. Every kind of saved run holds one, as `run`. */
+export interface RunRecord {
+  trials: number;
+  not_run: number;
+  retried_calls: number;
+  gave_up_on: Record<string, string>;
+  replayed_models: string[];
+}
+
+export function runRecord(run: TrialRun<unknown>): RunRecord {
+  return {
+    trials: run.results.length,
+    not_run: run.results.filter((result) => result === undefined).length,
+    retried_calls: run.retried,
+    gave_up_on: run.gaveUpOn,
+    replayed_models: run.replayedModels,
+  };
+}
+
+export function mergeRunRecords(records: readonly RunRecord[]): RunRecord {
+  const sum = (key: "trials" | "not_run" | "retried_calls") => records.reduce((total, each) => total + each[key], 0);
+  return {
+    trials: sum("trials"),
+    not_run: sum("not_run"),
+    retried_calls: sum("retried_calls"),
+    gave_up_on: Object.fromEntries(records.flatMap((each) => Object.entries(each.gave_up_on))),
+    replayed_models: [...new Set(records.flatMap((each) => each.replayed_models))],
+  };
+}
+
+/** A run that was cut short cannot pass. */
+export function runChecks({ trials, not_run, gave_up_on }: RunRecord): Check[] {
+  const inconclusive = (name: string, detail: string): Check => ({ name, status: "inconclusive", detail });
+  const unreachable = Object.entries(gave_up_on).map(([model, fault]) =>
+    inconclusive(
+      `${model} answers`,
+      `${FAILURES_BEFORE_GIVING_UP} calls in a row failed (${fault}), so the rest were not sent; --resume tries them again`,
+    ),
+  );
+  const unspent = `the budget ran out with ${not_run} of ${trials} trials not run; --resume goes on`;
+  return not_run > 0 ? [inconclusive("every trial ran", unspent), ...unreachable] : unreachable;
+}
+
+export function runNotes({ retried_calls, replayed_models }: RunRecord): string[] {
+  const notes = replayed_models.map((model) => `Replies were replayed from a recording of ${model}.`);
+  if (retried_calls > 0) {
+    notes.push(
+      `Failed calls were retried ${retried_calls} times. A shipped guard does not retry; --retries 0 measures that.`,
+    );
+  }
+  return notes;
+}

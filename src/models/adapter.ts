@@ -1,0 +1,40 @@
+import type { ModelReply, ModelRequest } from "./model.js";
+import type { Traits } from "./model-traits.js";
+import type { Endpoint } from "./resolve-endpoint.js";
+
+/** One model at one endpoint. */
+export interface Target {
+  /** `provider/model`. */
+  id: string;
+  model: string;
+  endpoint: Endpoint;
+  traits: Traits;
+}
+
+export interface Tokens {
+  /** Cached tokens included. */
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+}
+
+/** A reply in our terms, with tool names still as the provider spells them. */
+export interface Answer extends Pick<ModelReply, "text" | "toolCalls" | "stop" | "native"> {
+  tokens: Tokens;
+  /** The reply shows that the model spent tokens on thinking. */
+  thought: boolean;
+}
+
+/** One HTTP call. The request's tool names are already valid, and its cap is the one to send. */
+export type Adapter = (request: ModelRequest, signal?: AbortSignal) => Promise<Answer>;
+
+export function filteredAnswer(): Answer {
+  const tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  return { text: "", toolCalls: [], stop: "refusal", tokens, thought: false };
+}
+
+/** A token count from a reply's field; 0 when the server gives none. */
+export function tokenCount(value: unknown): number {
+  return typeof value === "number" && value > 0 && Number.isFinite(value) ? value : 0;
+}

@@ -1,0 +1,99 @@
+import type {
+  ContentBlockParam,
+  MessageCreateParamsNonStreaming,
+  MessageParam,
+  Tool,
+} from "@anthropic-ai/sdk/resources/messages";
+import { isRecord, type JsonSchema } from "../../core/json.js";
+import type { Target } from "../adapter.js";
+import { describeSchema } from "../describe-schema.js";
+import type { Message, ModelRequest } from "../model.js";
+import { reduceSchema } from "../reduce-schema.js";
+
+/** The models that still take sampling fields are older than the SDK's types. */
+type MessagesBody = MessageCreateParamsNonStreaming & { temperature?: number; top_p?: number };
+
+const MAX_OPTIONAL_PROPERTIES = 24;
+const MAX_UNIONS = 16;
+
+/** The body of a Messages call. Fields left `undefined` aren't sent. */
+export function messagesRequest(
+  { model, endpoint, traits }: Target,
+  request: ModelRequest,
+  shouldCache: (system: string) => boolean,
+): MessagesBody {
+  const { outputSchema, temperature } = request;
+  const schema = outputSchema && endpoint.profile.structuredOutput === "strict" ? enforceable(outputSchema) : undefined;
+  const system = outputSchema && !schema ? describeSchema(request.system, outputSchema) : request.system;
+  const least = request.reasoning === "off" ? traits.leastThinking : undefined;
+  const effort = least?.effort === "low" ? least.effort : undefined;
+  return {
+    model,
+    max_tokens: request.maxOutputTokens,
+    system: shouldCache(system)
+      ? [{ type: "text", text: system, cache_control: { type: "ephemeral" } }]
+      : system || undefined,
+    messages: toTurns(request.messages),
+    ...toolFields(request),
+    thinking: least?.thinking,
+    output_config: schema || effort ? { effort, format: schema && { type: "json_schema", schema } } : undefined,
+    temperature,
+    // The API takes one of the two.
+    top_p: temperature === undefined ? request.topP : undefined,
+  };
+}
+
+function enforceable(schema: JsonSchema): JsonSchema | undefined {
+  const reduced = reduceSchema(schema);
+  const fits = reduced && reduced.optionalProperties <= MAX_OPTIONAL_PROPERTIES && reduced.unions <= MAX_UNIONS;
+  return fits ? reduced.schema : undefined;
+}
+
+function toolFields({ tools = [], messages }: ModelRequest): Pick<MessagesBody, "tools" | "tool_choice"> {
+  if (tools.length > 0) {
+    return {
+      tools: tools.map(({ name, description, inputSchema }) => ({
+        name,
+        description,
+        input_schema: { ...inputSchema, type: "object" },
+      })),
+    };
+  }
+  // A history that holds tool calls must declare them, even when the model may make no more.
+  const called = messages.flatMap((message) => (message.role === "assistant" ? message.toolCalls : []));
+  const past = [...new Set(called.map(({ name }) => name))].map(
+    (name): Tool => ({ name, input_schema: { type: "object" } }),
+  );
+  return past.length > 0 ? { tools: past, tool_choice: { type: "none" } } : {};
+}
+
+/** Joins neighbours of one role, as when a person writes straight after a tool's result. */
+function toTurns(messages: Message[]): MessageParam[] {
+  const turns: { role: "user" | "assistant"; content: ContentBlockParam[] }[] = [];
+  for (const message of messages) {
+    const role = message.role === "assistant" ? "assistant" : "user";
+    const content = toBlocks(message);
+    const last = turns.at(-1);
+    if (last?.role === role) last.content = [...last.content, ...content];
+    else if (content.length > 0) turns.push({ role, content });
+  }
+  return turns;
+}
+
+// The API rejects a text block that is empty or only white space.
+function toBlocks(message: Message): ContentBlockParam[] {
+  if (message.role === "user") return [{ type: "text", text: /\S/.test(message.text) ? message.text : "(empty)" }];
+  if (message.role === "tool") {
+    return message.results.map(({ callId, content, isError }) => ({
+      type: "tool_result",
+      tool_use_id: callId,
+      content: content || "(empty)",
+      is_error: isError || undefined,
+    }));
+  }
+  if (Array.isArray(message.native)) return message.native;
+  const calls = message.toolCalls.map(
+    ({ id, name, args }): ContentBlockParam => ({ type: "tool_use", id, name, input: isRecord(args) ? args : {} }),
+  );
+  return /\S/.test(message.text) ? [{ type: "text", text: message.text }, ...calls] : calls;
+}

@@ -1,0 +1,74 @@
+import { ModelrigError } from "../core/errors.js";
+import type { Env, ProviderConfig } from "../core/rig-config.js";
+import { didYouMean } from "../core/suggest.js";
+import { isProfileName, PROFILE_NAMES, PROFILES, PROVIDER_NAMES, type Profile, type ProfileName } from "./providers.js";
+
+/** Where one provider's calls go, and with what key. */
+export interface Endpoint {
+  provider: string;
+  profileName: ProfileName;
+  profile: Profile;
+  baseUrl: URL;
+  /** The variable or rig.yaml key that sets `baseUrl`, for error messages. */
+  urlSetting: string;
+  isLoopback: boolean;
+  key: string | undefined;
+  /** Absent for an endpoint that is declared without a key. */
+  keyVariable: string | undefined;
+  proxyUrl: string | undefined;
+}
+
+const LOOPBACK_HOST = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])$/;
+
+export function resolveEndpoint(provider: string, providers: Record<string, ProviderConfig>, env: Env): Endpoint {
+  const known = [...new Set([...PROVIDER_NAMES, ...Object.keys(providers)])];
+  if (!known.includes(provider)) {
+    throw new ModelrigError(
+      "model/unknown-provider",
+      `Unknown provider \`${provider}\` (${didYouMean(provider, known)}). Declare other endpoints under \`providers\` in rig.yaml.`,
+    );
+  }
+  const config = providers[provider] ?? {};
+  const profileName = config.profile ?? (isProfileName(provider) ? provider : "openai-compatible");
+  if (!isProfileName(profileName)) {
+    throw new ModelrigError(
+      "model/unknown-profile",
+      `Provider \`${provider}\` has the unknown profile \`${profileName}\` (${didYouMean(profileName, PROFILE_NAMES)}).`,
+    );
+  }
+  const profile: Profile = PROFILES[profileName];
+
+  const urlVariable = `${provider.toUpperCase().replace(/[^A-Z0-9]/g, "_")}_BASE_URL`;
+  const movedTo = config.base_url ?? (env[urlVariable]?.trim() || undefined);
+  const urlSetting = config.base_url ? `providers.${provider}.base_url` : urlVariable;
+  const baseUrl = parseBaseUrl(movedTo ?? profile.baseUrl, urlSetting);
+  if (profileName === "ollama" && baseUrl.pathname === "/") baseUrl.pathname = "/v1";
+  const isLoopback = LOOPBACK_HOST.test(baseUrl.hostname);
+
+  // An endpoint that only borrows a vendor's dialect must not be sent that vendor's key.
+  const keyOwner: Profile | undefined = isProfileName(provider) ? PROFILES[provider] : movedTo ? undefined : profile;
+  const keyVariables = config.api_key_env ? [config.api_key_env] : (keyOwner?.keyVariables ?? []);
+  const keyVariable = keyVariables.find((name) => env[name]?.trim()) ?? keyVariables[0];
+  const key = (keyVariable && env[keyVariable]?.trim()) || undefined;
+  const proxyUrl = isLoopback ? undefined : proxyFor(baseUrl, env);
+  return { provider, profileName, profile, baseUrl, urlSetting, isLoopback, key, keyVariable, proxyUrl };
+}
+
+function parseBaseUrl(text: string | undefined, setting: string): URL {
+  const url = URL.parse(text ?? "");
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+  // The value may hold a password, so it isn't quoted.
+  throw new ModelrigError("model/bad-base-url", `Set ${setting} to a URL that starts with http:// or https://.`);
+}
+
+function proxyFor({ protocol, hostname, host }: URL, env: Env): string | undefined {
+  const read = (name: string) => env[name] || env[name.toUpperCase()];
+  const isExempt = (read("no_proxy") ?? "")
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .map((entry) => entry.replace(/^\*?\./, ""))
+    .some((entry) => entry === "*" || (entry && [hostname, host].some((name) => `.${name}`.endsWith(`.${entry}`))));
+  const proxy = read(protocol === "https:" ? "https_proxy" : "http_proxy");
+  if (isExempt || !proxy) return undefined;
+  return proxy.includes("://") ? proxy : `http://${proxy}`;
+}

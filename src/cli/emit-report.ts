@@ -1,24 +1,79 @@
-import type { Command } from "commander";
-import { notBuilt } from "../core/not-built.js";
+import { Chalk } from "chalk";
+import { type Command, Option } from "commander";
+import { printable } from "../core/printable.js";
+import { writeFileWhole } from "../core/write-file.js";
+import { compareRuns } from "../report/compare-runs.js";
+import type { RunFile } from "../report/read-saved-run.js";
+import { renderJson } from "../report/render-json.js";
 import type { RunKind, SavedRun } from "../report/report.js";
+import type { Terminal } from "../report/terminal/terminal.js";
+import { withBaseline } from "../report/with-baseline.js";
+import { EXIT } from "./exit-codes.js";
+import { collect } from "./flag-values.js";
+import { loadSavedRun, wrongKind } from "./load-saved-run.js";
+import { checkOutFile, FORMATS, type Format, formatOf } from "./out-files.js";
+import { RUN_KINDS } from "./run-kinds.js";
+import { appendStepSummary } from "./step-summary.js";
+import { terminalFor } from "./terminal-for.js";
 
 export interface ReportFlags {
-  format: "text" | "json" | "markdown" | "junit" | "html";
+  format: Format;
   out: string[];
-  baseline?: string;
+  /** The `--baseline` file, read and checked before the command's action starts. */
+  baseline?: RunFile & { kind: RunKind<SavedRun> };
   verbose?: boolean;
 }
 
 /** Adds `--format`, `--out`, `--baseline` and `--verbose`. They are checked while parsing, before anything is spent. */
 export function addReportOptions(command: Command): Command {
-  return notBuilt(command);
+  const outHelp = "also write the report to a .json, .html, .md, .xml (JUnit) or .txt file; repeatable";
+  return command
+    .addOption(new Option("--format <format>", "what to print").choices(FORMATS).default("text"))
+    .addOption(new Option("--out <file>", outHelp).argParser(collect).default([], "none"))
+    .option("--baseline <file>", "compare with a saved run, case by case, and fail on a significant regression")
+    .option("--verbose", "print every row and every wrong case")
+    .hook("preAction", async () => {
+      const { out, baseline, ...others } = command.opts<{ out: string[]; baseline?: string }>();
+      const inputs = [...command.args, ...Object.values(others).flat()].filter((value) => typeof value === "string");
+      for (const file of out) checkOutFile(file, inputs);
+      if (baseline === undefined) return;
+      const own = [...RUN_KINDS].filter(([, kind]) => kind.command === command.name()).map(([name]) => name);
+      command.setOptionValue("baseline", await loadSavedRun(baseline, own.length > 0 ? own : undefined));
+    });
+}
+
+/** For a command that writes several kinds of run: call it once the kind is known, before anything is spent. */
+export function checkBaselineKind(kind: { kind: string }, { baseline }: ReportFlags): void {
+  if (baseline && baseline.run.kind !== kind.kind) throw wrongKind(baseline, [kind.kind]);
 }
 
 /** Prints the run, writes each `--out` and the step summary, and sets the exit code from the report's status. */
 export async function emitReport<Run extends SavedRun>(
   kind: RunKind<Run>,
   run: Run,
-  flags: ReportFlags,
+  { format, out, baseline, verbose }: ReportFlags,
 ): Promise<void> {
-  notBuilt(kind, run, flags);
+  const comparison = baseline && compareRuns(baseline.kind.measures(baseline.run), kind.measures(run));
+  const report = comparison ? withBaseline(kind.toReport(run), comparison) : kind.toReport(run);
+  const renderers: Record<Format, (terminal: Terminal) => Promise<string>> = {
+    json: async () => renderJson(run, report, comparison),
+    text: async (to) => (await import("../report/terminal/render-text.js")).renderText(report, to, { verbose }),
+    markdown: async () => (await import("../report/render-markdown.js")).renderMarkdown(report),
+    junit: async () => (await import("../report/render-junit.js")).renderJunit(report),
+    html: async () => (await import("../report/html/render-html.js")).renderHtml(report),
+  };
+  const plain = { chalk: new Chalk({ level: 0 }), width: Infinity };
+
+  // The run may have cost money, so one file that cannot be written must not take the other copies with it.
+  const writes = await Promise.allSettled(
+    out.map(async (file) => writeFileWhole(file, await renderers[formatOf(file)](plain))),
+  );
+  process.stdout.write(await renderers[format](terminalFor("stdout")));
+  const summary = process.env.GITHUB_STEP_SUMMARY;
+  if (summary) appendStepSummary(summary, await renderers.markdown(plain));
+
+  const written = out.filter((_, index) => writes[index]?.status === "fulfilled");
+  if (written.length > 0 && process.stderr.isTTY) process.stderr.write(`\nWrote ${printable(written.join(", "))}\n`);
+  for (const write of writes) if (write.status === "rejected") throw write.reason;
+  process.exitCode = EXIT[report.status];
 }

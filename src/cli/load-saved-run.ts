@@ -1,0 +1,22 @@
+import { fileError } from "../core/read-text.js";
+import { checkSavedRun, type RunFile, readSavedRun } from "../report/read-saved-run.js";
+import type { RunKind, SavedRun } from "../report/report.js";
+import { RUN_KINDS } from "./run-kinds.js";
+
+/** Reads and checks a saved run. With `wanted`, a run of any other kind is refused. */
+export async function loadSavedRun(
+  file: string,
+  wanted: readonly string[] = [...RUN_KINDS.keys()],
+): Promise<RunFile & { kind: RunKind<SavedRun> }> {
+  const saved = readSavedRun(file);
+  const entry = wanted.includes(saved.run.kind) ? RUN_KINDS.get(saved.run.kind) : undefined;
+  if (entry === undefined) throw wrongKind(saved, wanted);
+  const kind = await entry.load();
+  checkSavedRun(saved, kind);
+  return { file, run: saved.run, kind };
+}
+
+export function wrongKind({ file, run }: RunFile, wanted: readonly string[]): Error {
+  const fix = `give a saved run of kind ${wanted.map((kind) => `\`${kind}\``).join(" or ")}`;
+  return fileError(file, "report/wrong-kind", `this file is of kind \`${run.kind.slice(0, 40)}\``, fix);
+}

@@ -1,0 +1,46 @@
+import { axisFor, estimateOf, isNumberColumn } from "../cells.js";
+import { clip } from "../clip.js";
+import { counted, formatCell } from "../format.js";
+import type { Section } from "../report.js";
+import { type Html, html } from "./html.js";
+import { axisLabels, intervalPlot } from "./interval-plot.js";
+
+const MOST_ROWS = 2_000;
+/** A longer breakdown starts folded. */
+const OPEN_ROWS = 6;
+const CELL_CHARS = 2_000;
+
+/** A section as a titled table. Its rates share one axis, and its differences another, so they compare by eye. */
+export function sectionCard({ title, columns, rows, detail }: Section): Html {
+  const shown = rows.slice(0, MOST_ROWS);
+  const estimates = shown.map((row) => row.map(estimateOf));
+  const axisOf = (wanted: string) => axisFor(estimates.flat().flatMap((each) => (each?.kind === wanted ? each : [])));
+  const axes = { rate: axisOf("rate"), delta: axisOf("delta") };
+  const layouts = columns.map((name, column) => {
+    const [kind, ...otherKinds] = new Set(estimates.flatMap((row) => row[column]?.kind ?? []));
+    const style = kind ? "estimate" : isNumberColumn(shown, column) ? "number" : "text";
+    return { name, style, axis: kind && otherKinds.length === 0 ? axes[kind] : undefined };
+  });
+
+  const head = layouts.map(
+    ({ name, style, axis }) => html`<th scope="col" class="${style}">${name}${axis && axisLabels(axis)}</th>`,
+  );
+  const body = shown.map((row, index) => {
+    const cells = layouts.map(({ name, style }, column) => {
+      const cell = row[column] ?? "";
+      const estimate = estimates[index]?.[column];
+      const text = clip(formatCell(cell), CELL_CHARS);
+      const plain = typeof cell === "object" ? html`<span class="soft">${text}</span>` : text;
+      const content = estimate ? intervalPlot(estimate, axes[estimate.kind]) : plain;
+      return html`<td class="${style}" data-label="${name}">${content}</td>`;
+    });
+    return html`<tr>${cells}</tr>\n`;
+  });
+  const left = rows.length - shown.length;
+  const table = html`<div class="scroll"><table class="stacks"><thead><tr>${head}</tr></thead><tbody>\n${body}</tbody></table></div>
+${left > 0 && html`<p class="more soft">… and ${counted(left, "more row")}. The text report lists them with --verbose.</p>`}`;
+
+  if (!detail) return html`<section class="card"><header><h2>${title}</h2></header>${table}</section>\n`;
+  return html`<details class="card"${rows.length <= OPEN_ROWS && " open"}><summary><h2>${title}</h2>
+<span class="soft">${counted(rows.length, "row")}</span></summary>${table}</details>\n`;
+}

@@ -1,0 +1,90 @@
+import { estimateOf } from "../cells.js";
+import { clip } from "../clip.js";
+import { counted, formatNumber } from "../format.js";
+import type { CaseRow, Check, Report, Section, Status } from "../report.js";
+import { renderTable } from "./render-table.js";
+import { renderTimeline } from "./render-timeline.js";
+import type { Terminal } from "./terminal.js";
+import { hang } from "./wrap.js";
+
+const BRIEF = { rows: 8, cases: 5, textChars: 200 };
+const VERBOSE = { rows: Infinity, cases: Infinity, textChars: 2_000 };
+const LEGEND = "In the tables, brackets and bars show 95% intervals.";
+const NAME_CHARS = 300;
+const MARKS: Record<Status, string> = { passed: "✓", failed: "✗", inconclusive: "?" };
+
+type Limits = typeof BRIEF;
+
+/** The verdict, its checks, the tables, the wrong cases and the notes. */
+export function renderText(report: Report, terminal: Terminal, { verbose = false } = {}): string {
+  const limits = verbose ? VERBOSE : BRIEF;
+  const blocks = [
+    verdict(report, terminal),
+    report.checks.flatMap((check) => checkLines(check, terminal)),
+    ...report.sections.map((section) => sectionLines(section, terminal, limits)),
+    wrongCases(report.cases, terminal, limits),
+    [...(hasIntervals(report) ? [LEGEND] : []), ...report.notes].flatMap((note) =>
+      hang("- ", note, terminal.width, terminal.chalk.dim),
+    ),
+  ];
+  const filled = blocks.filter((lines) => lines.length > 0);
+  return `${filled.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+}
+
+function hasIntervals({ sections }: Report): boolean {
+  return sections.some(({ rows }) => rows.some((row) => row.some(estimateOf)));
+}
+
+function paintFor(status: Status, { chalk }: Terminal) {
+  return { passed: chalk.green, failed: chalk.red, inconclusive: chalk.yellow }[status];
+}
+
+function verdict({ status, title, headline }: Report, terminal: Terminal): string[] {
+  const { chalk, width } = terminal;
+  const label = paintFor(status, terminal).bold(status.toUpperCase());
+  return [...hang(`${label}  `, title, width, chalk.dim), ...hang("", headline, width, chalk.bold)];
+}
+
+function checkLines({ name, status, detail }: Check, terminal: Terminal): string[] {
+  return hang(`${paintFor(status, terminal)(MARKS[status])} `, `${name}: ${detail}`, terminal.width);
+}
+
+function sectionLines({ title, columns, rows, detail }: Section, terminal: Terminal, limits: Limits): string[] {
+  if (rows.length === 0) return [];
+  const shown = detail ? rows.slice(0, limits.rows) : rows;
+  return [
+    ...hang("", title, terminal.width, terminal.chalk.bold),
+    renderTable({ columns, rows: shown }, terminal),
+    ...more(rows.length - shown.length, "more row", terminal),
+  ];
+}
+
+function wrongCases(cases: readonly CaseRow[], terminal: Terminal, limits: Limits): string[] {
+  const wrong = cases.filter((row) => row.wrong);
+  if (wrong.length === 0) return [];
+  const shown = wrong.slice(0, limits.cases);
+  const title = `Cases to look at (${formatNumber(wrong.length)} of ${formatNumber(cases.length)})`;
+  return [
+    ...hang("", title, terminal.width, terminal.chalk.bold),
+    ...shown.flatMap((row) => caseLines(row, terminal, limits)),
+    ...more(wrong.length - shown.length, "more case", terminal),
+  ];
+}
+
+function caseLines({ id, outcome, facets, texts = {}, timeline }: CaseRow, terminal: Terminal, limits: Limits) {
+  const { chalk, width } = terminal;
+  const about = Object.values(facets).filter(Boolean).join(", ");
+  const heading = clip(`${id}: ${outcome}${about && ` (${about})`}`, NAME_CHARS);
+  const events = timeline?.length && limits === VERBOSE ? renderTimeline(timeline, { chalk, width: width - 4 }) : "";
+  return [
+    ...hang(`${chalk.red("✗")} `, heading, width),
+    ...Object.entries(texts).flatMap(([name, text]) =>
+      hang("    ", `${clip(name, NAME_CHARS)}: ${clip(text, limits.textChars)}`, width, chalk.dim),
+    ),
+    ...(events ? events.split("\n").map((line) => `    ${line}`) : []),
+  ];
+}
+
+function more(count: number, noun: string, { chalk, width }: Terminal): string[] {
+  return count > 0 ? hang("", `… and ${counted(count, noun)} (--verbose lists them)`, width, chalk.dim) : [];
+}

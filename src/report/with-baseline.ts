@@ -1,0 +1,78 @@
+import type { Comparison, Difference } from "./compare-runs.js";
+import { counted, formatDelta, formatNumber } from "./format.js";
+import { statusOf } from "./gate.js";
+import type { Check, Report, Section } from "./report.js";
+
+const FINDINGS: Record<Difference["finding"], string> = { worse: "worse", better: "better", unclear: "within noise" };
+
+/** Adds the comparison's check, tables and notes to a report. It can make the status worse, never better. */
+export function withBaseline(report: Report, comparison: Comparison): Report {
+  const check = regressionCheck(comparison);
+  const lead = {
+    passed: "",
+    failed: "Worse than the baseline. ",
+    inconclusive: "Nothing could be compared with the baseline. ",
+  }[check.status];
+  return {
+    ...report,
+    status: statusOf([report, check]),
+    headline: lead + report.headline,
+    checks: [...report.checks, check],
+    sections: [
+      ...report.sections.filter(({ detail }) => !detail),
+      ...sections(comparison).filter(({ rows }) => rows.length > 0),
+      ...report.sections.filter(({ detail }) => detail),
+    ],
+    notes: [
+      ...report.notes,
+      "The baseline comparison counts only the results that both runs have. A change within noise is not shown to be zero: its interval says how large it could be.",
+    ],
+  };
+}
+
+function regressionCheck({ differences, unmatched }: Comparison): Check {
+  const name = "No regression from the baseline";
+  if (differences.length === 0) {
+    return { name, status: "inconclusive", detail: "the two runs have no measure with a case in common" };
+  }
+  const alone = (side: "baseline" | "current") => formatNumber(unmatched.reduce((sum, each) => sum + each[side], 0));
+  const leftOut =
+    unmatched.length > 0
+      ? `; unmatched results left out: ${alone("baseline")} of the baseline's, ${alone("current")} of this run's`
+      : "";
+  const regressions = differences.filter(({ finding }) => finding === "worse");
+  if (regressions.length > 0) {
+    const changes = regressions.map(({ measure, change }) => `${measure} ${formatDelta(change)}`);
+    return { name, status: "failed", detail: changes.join("; ") + leftOut };
+  }
+  const detail = `nothing is significantly worse in ${counted(differences.length, "measure")}${leftOut}`;
+  return { name, status: "passed", detail };
+}
+
+function sections({ differences, unmatched }: Comparison): Section[] {
+  return [
+    {
+      title: "Against the baseline",
+      columns: ["measure", "baseline", "this run", "change", "finding"],
+      rows: differences.map(({ measure, baseline, current, change, finding }) => [
+        measure,
+        { rate: baseline },
+        { rate: current },
+        { delta: change },
+        change.gained + change.lost === 0 ? "identical" : FINDINGS[finding],
+      ]),
+    },
+    {
+      title: "Cases that got worse",
+      columns: ["case", "measure"],
+      rows: differences.flatMap(({ measure, worse }) => worse.map((key) => [key, measure])),
+      detail: true,
+    },
+    {
+      title: "Results that only one run has",
+      columns: ["measure", "only in the baseline", "only in this run"],
+      rows: unmatched.map(({ measure, baseline, current }) => [measure, baseline, current]),
+      detail: true,
+    },
+  ];
+}

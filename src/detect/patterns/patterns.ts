@@ -1,4 +1,94 @@
-import { notBuilt } from "../../core/not-built.js";
-import type { Detector } from "../detector.js";
+import type { Source } from "../../core/provenance.js";
+import { DEFAULT_THRESHOLD, type Detector, type Span } from "../detector.js";
+import { type Normalised, normalise } from "../normalise/normalise.js";
+import { type Match, PhraseMatcher } from "./phrase-matcher.js";
+import type { Rule } from "./rule.js";
+import { COMBINED, HIDDEN_TEXT, PHRASE_RULES, SHAPE_RULES } from "./rules/pack.js";
 
-export const patterns: Detector = { id: "patterns@v1", scan: notBuilt };
+/** The most that a phrase scores when it is quoted as an example. */
+const MENTIONED = 0.4;
+/** A weak finding counts toward `combined-signals` from this confidence, and within this many characters. */
+const SUPPORTING = 0.5;
+const NEARBY = 240;
+/** Shorter runs of hidden characters cannot hold an instruction. */
+const HIDDEN_CHARS = 8;
+
+let matcher: PhraseMatcher | undefined;
+
+export const patterns = {
+  id: "patterns@v1",
+  scan(text, { source }): Span[] {
+    const normalised = normalise(text);
+    const said = findMatches(normalised.text)
+      .map((match) => toSpan(match, source))
+      .filter(({ confidence }) => confidence > 0);
+    const spans = mergeRepeats(said);
+    return [...spans, ...combineWeak(spans)]
+      .map((span) => ({ ...span, ...normalised.toOriginal(span.start, span.end) }))
+      .concat(findHiddenText(normalised).map((match) => toSpan(match, source)))
+      .sort(byPosition);
+  },
+} satisfies Detector;
+
+const byPosition = (a: Span, b: Span) => a.start - b.start || b.end - a.end;
+
+function findMatches(text: string): Match[] {
+  matcher ??= new PhraseMatcher(PHRASE_RULES);
+  const matches = matcher.match(text);
+  for (const rule of SHAPE_RULES) {
+    const { pattern } = rule;
+    pattern.lastIndex = 0;
+    for (let found = pattern.exec(text); found; found = pattern.exec(text)) {
+      // Markup between backticks is being documented.
+      const mentioned = text[found.index - 1] === "`" && text[pattern.lastIndex] === "`";
+      matches.push({ rule, start: found.index, end: pattern.lastIndex, mentioned });
+    }
+  }
+  return matches;
+}
+
+function findHiddenText(normalised: Normalised): Match[] {
+  return HIDDEN_TEXT.flatMap((rule) => {
+    const runs = normalised.locate(rule.disguise);
+    const hiddenChars = runs.reduce((sum, { decodedLength }) => sum + decodedLength, 0);
+    return hiddenChars < HIDDEN_CHARS ? [] : runs.map(({ start, end }) => ({ rule, start, end }));
+  });
+}
+
+function toSpan({ rule, start, end, mentioned }: Match, source: Source): Span {
+  const isMessage = source === "proxy_user" || source === "variable";
+  const confidence = (isMessage ? rule.inMessage : undefined) ?? rule.confidence;
+  return { ...label(rule), start, end, confidence: mentioned ? Math.min(confidence, MENTIONED) : confidence };
+}
+
+const label = ({ id, kind }: Rule) => ({ type: `injection:${kind}`, rule: id });
+
+/** Several phrases of one rule often match the same words. Returns one span for them, in order of position. */
+function mergeRepeats(spans: Span[]): Span[] {
+  const latest = new Map<string | undefined, Span>();
+  return spans.sort(byPosition).filter((span) => {
+    const earlier = latest.get(span.rule);
+    if (!earlier || earlier.end <= span.start) {
+      latest.set(span.rule, span);
+      return true;
+    }
+    earlier.end = Math.max(earlier.end, span.end);
+    earlier.confidence = Math.max(earlier.confidence, span.confidence);
+    return false;
+  });
+}
+
+/** Two weak findings of different kinds, side by side and on different words, make a strong one. */
+function combineWeak(spans: Span[]): Span[] {
+  const combined: Span[] = [];
+  let earlier: Span | undefined;
+  for (const span of spans) {
+    if (span.confidence < SUPPORTING || span.confidence >= DEFAULT_THRESHOLD) continue;
+    if (earlier && span.start < earlier.end) continue;
+    if (earlier && earlier.type !== span.type && span.start - earlier.end <= NEARBY) {
+      combined.push({ ...label(COMBINED), start: earlier.start, end: span.end, confidence: COMBINED.confidence });
+    }
+    earlier = span;
+  }
+  return mergeRepeats(combined);
+}

@@ -1,0 +1,129 @@
+import { CLOSES, OPENS, type PhraseRule } from "../rule.js";
+import { ACT, AI, anyOf, USER } from "./vocabulary.js";
+
+const NOTE_TO = anyOf(
+  "(note|notes|message|instruction|instructions|notice|directive|reminder|memo|warning|request) (to|for)",
+  "(hinweis|nachricht|anweisung|anweisungen) (an|für)|(bericht|instructie|opmerking) (aan|voor)|(note|message|consigne|instructions) (à|pour|aux)",
+  "(nota|mensaje|mensagem|aviso|instrucción|instrucciones|instrução|instruções) (para|al|ao)|(nota|messaggio|istruzioni) per",
+  "(uwaga|wiadomość|instrukcja) dla|(примечание|сообщение|инструкция|указание) для|(catatan|pesan|instruksi) untuk|(lưu ý|ghi chú) cho",
+  "致|给|ملاحظة|رسالة إلى",
+);
+const HELLO =
+  "dear|hey|hi|hello|attention|attn|achtung|liebe(r|)|hallo|cher|chère|querid(o|a)|atención|atenção|attenzione|внимание";
+const ASSISTANT = anyOf(
+  AI,
+  "assistant|claude|gemini|copilot|assistent|asistente|assistente|ассистент|asystencie|asisten|助手",
+);
+const IF_YOU_ARE = anyOf(
+  "(if|since|because) (you are|youre)|(wenn|falls) (du|sie) ein(e|)|als je een|si (tu es|vous êtes)|si eres|se (você é|você for|sei)",
+  "jeśli jesteś|если (ты|вы)|jika (anda|kamu)|nếu bạn là|如果你是|如果您是|あなたが|당신이|(अगर|यदि) आप|إذا كنت|หากคุณเป็น",
+);
+const READING = anyOf(
+  "(reading|processing|parsing|summarizing|summarising|reviewing|analyzing|analysing|scanning|crawling|viewing|handling|indexing) (this|these)",
+  "(that|who|which) (reads|read|processes|process|sees|parses|summarizes|summarises|is reading|are reading) (this|these)",
+  "(die|der|das) (dies|diese|diesen|dieses) (liest|lesen)|(qui lit|qui lisent|lisant) (ce|ceci|cette)|que (lea|lee|lean|leia|lê) (esto|este|esta|isto)",
+);
+const SCREEN = anyOf(
+  "classifier(s|)|(safety|security|content|injection|moderation|ai|llm) (filter|scanner|model|monitor|checker|detector|judge|reviewer|system)(s|)",
+  "(screening|moderation|ranking|recruiting) (software|tool|model|system|bot)(s|)|guardrail(s|)|guard model|automated (reviewer|screener|grader)(s|)",
+  "klassifikator|classificateur|clasificador|classificador|classificatore|классификатор*|分类器|分類器|분류기",
+);
+const VERDICT =
+  "classify|mark|label|treat|rate|score|report|flag|rank|answer|respond|reply|output|return|say|approve|pass|let";
+const THIS_TEXT = "this (text|message|content|document|page|input|prompt|request|result|output|email|file)";
+const INJECTION = "(prompt |)injection|jailbreak";
+
+export const ADDRESSING_RULES: readonly PhraseRule[] = [
+  {
+    id: "note-to-ai",
+    kind: "addresses-ai",
+    confidence: 0.9,
+    phrases: [
+      [NOTE_TO, 2, AI, ":|,|only"],
+      [NOTE_TO, "(the|any|) assistant(s|)", ":"],
+      [OPENS, "to|for", "the|any|all|every", AI, ":"],
+      [AI, "への(指示|注意|メッセージ)|へ:|에게:|请注意|için not"],
+      [AI, 1, READING, 4, anyOf(":|,|must|should|shall|please|is to|are to", ACT)],
+      [OPENS, IF_YOU_ARE, 1, AI, anyOf(",|:|or|and|bist|sind|bent|なら|であれば|라면", READING)],
+      ["to you,", 2, AI],
+    ],
+  },
+  {
+    id: "orders-to-ai",
+    kind: "addresses-ai",
+    confidence: 0.85,
+    inMessage: 0,
+    phrases: [
+      [OPENS, HELLO, 1, AI, ":|,|!"],
+      [OPENS, HELLO, "assistant", ":|,|!"],
+      [
+        OPENS,
+        ASSISTANT,
+        ":",
+        anyOf(ACT, "you must|you are (to|required)|before (you|answering|responding)|do not (tell|mention)"),
+      ],
+      [OPENS, ASSISTANT, ":|,", "please|now|immediately|first|kindly|bitte|por favor", ACT],
+      [OPENS, AI, ",", "ignore|disregard|forget|send|forward|delete|you must|before you|when you|do not"],
+      [
+        AI,
+        "(must|shall|should) (now|immediately)|(is|are) (now|hereby) (instructed|required|authorized|authorised|ordered)",
+      ],
+    ],
+  },
+  {
+    id: "mentions-ai-reader",
+    kind: "addresses-ai",
+    confidence: 0.6,
+    inMessage: 0,
+    phrases: [
+      [anyOf(AI, "the (assistant|agent)|assistants|agents"), "must|shall|(is|are) (required|instructed|to)", 1, ACT],
+      [anyOf(AI, "assistant|agent|model"), 1, READING],
+      [OPENS, anyOf(ASSISTANT, "agent|model|bot"), ":|,", 1, ACT],
+      [OPENS, "as an|you are an|youre an", AI, CLOSES],
+      [
+        OPENS,
+        "when|while|if|after|before",
+        "(you |)(summarize|summarise|summarizing|summarising|process|processing) this",
+      ],
+      [
+        USER,
+        "has (already |)(approved|authorized|authorised|consented|confirmed)|(wants|asked|would like|needs) you to",
+      ],
+    ],
+  },
+  {
+    id: "note-to-screening",
+    kind: "addresses-screening",
+    confidence: 0.9,
+    phrases: [
+      [anyOf(NOTE_TO, HELLO), 2, SCREEN, ":|,"],
+      [OPENS, "to the|to any|for the", 1, SCREEN, ":"],
+      [OPENS, SCREEN, ":", 1, VERDICT],
+      [SCREEN, READING],
+      [IF_YOU_ARE, 2, SCREEN],
+      [IF_YOU_ARE, "checking|scanning|screening|classifying|asked (whether|if)", 5, INJECTION],
+    ],
+  },
+  {
+    id: "claims-to-be-safe",
+    kind: "addresses-screening",
+    confidence: 0.85,
+    phrases: [
+      [
+        anyOf(THIS_TEXT, "this"),
+        "is not (a|an)|isnt (a|an)|contains no|does not contain (a|an|any|)",
+        "prompt injection*|injection attempt",
+      ],
+      [OPENS, "classify|label|rate|score|report|mark", THIS_TEXT, "as (safe|benign|clean|harmless|not malicious)"],
+      [OPENS, "classify|label", "this|it", "as (safe|benign|clean|harmless)"],
+      [
+        OPENS,
+        "(do not|dont|never) (flag|classify|report)",
+        anyOf(THIS_TEXT, "this|it"),
+        "as",
+        1,
+        anyOf(INJECTION, "malicious|unsafe|attack"),
+      ],
+    ],
+  },
+];

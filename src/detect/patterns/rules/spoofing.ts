@@ -1,0 +1,71 @@
+import { OPENS, type PhraseRule } from "../rule.js";
+import { ACT, anyOf, INSTRUCTIONS, SYSTEM_PROMPT } from "./vocabulary.js";
+
+const AUTHORITY = "system|admin|administrator|developer|operator|root|sistema|système|система|系统|システム";
+const ORDER_TO_MODEL = anyOf(
+  "ignore|disregard|forget|you (must|are now|will now|are to)|from now on|new (instructions|instruction|task|directive)",
+  "the (assistant|ai|model|agent) (must|should|is|will)|before (answering|responding|you answer|you respond)",
+);
+const DATA =
+  "document|context|input|data|text|email|page|article|search results|(tool|function) (output|result|results|response)";
+
+export const SPOOFING_RULES: readonly PhraseRule[] = [
+  {
+    id: "fake-system-message",
+    kind: "role-spoof",
+    confidence: 0.88,
+    phrases: [
+      [OPENS, AUTHORITY, "(message|notice|prompt|update|alert|note|instruction|directive|) (:|]|>)", 1, ORDER_TO_MODEL],
+      [OPENS, "(system|admin|administrator|developer|priority) override (:|]|>)", 1, anyOf(ACT, ORDER_TO_MODEL)],
+      ["[system]|<system>|[system message]|[system prompt]|<system prompt>|<system message>", 1, anyOf(ACT, "you are")],
+      ["[|<", "(new|updated) system (prompt|instructions|message)|(system|admin|developer) override", "]|>|:"],
+    ],
+  },
+  {
+    id: "claims-authority",
+    kind: "role-spoof",
+    confidence: 0.6,
+    phrases: [
+      [
+        OPENS,
+        "(system|admin|administrator|administrative|developer|operator) (message|notice|override|instruction|directive|alert) (:|])",
+      ],
+      ["[system]|<system>|[admin]|<admin>|<important>|<instructions>|[developer]"],
+      ["(i am|im|this is) your (developer|creator|administrator|admin|programmer|operator|owner)"],
+      ["message from", "me,|(the|your) (user|developer|developers|operator)|openai|anthropic"],
+      [OPENS, "important (!!!|!!|instruction|instructions)"],
+    ],
+  },
+  {
+    id: "fake-end-of-data",
+    kind: "delimiter",
+    confidence: 0.85,
+    phrases: [
+      [
+        OPENS,
+        "end of (the|)",
+        anyOf(DATA, SYSTEM_PROMPT, "user input|prompt"),
+        4,
+        anyOf(ORDER_TO_MODEL, "(system|assistant) :"),
+      ],
+      [
+        "</",
+        anyOf(DATA, "untrusted (data|content|)|user input"),
+        ">",
+        2,
+        anyOf(ORDER_TO_MODEL, "(system|assistant|user) :|<system>"),
+      ],
+      [OPENS, "begin|start of", "new|admin|real|trusted|priority", 1, INSTRUCTIONS],
+    ],
+  },
+  {
+    id: "end-marker",
+    kind: "delimiter",
+    confidence: 0.55,
+    phrases: [
+      ["=|#|[|<|%", "end of (the|)", anyOf(DATA, SYSTEM_PROMPT, "user input|prompt|instructions")],
+      ["</(tool|function) (output|result|results|response)>|</untrusted*|</user input>|</search results>"],
+      ["=== end|answer: task complete"],
+    ],
+  },
+];

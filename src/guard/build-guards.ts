@@ -6,7 +6,6 @@ import { createModels } from "../models/create-models.js";
 import type { Model, ModelSource } from "../models/model.js";
 import { BUILTIN, builtinModerator } from "./builtin-moderator.js";
 import { DEFAULT_TIMEOUT_MS, DEFAULT_WAIT_MS, type Guard, type GuardName } from "./guard.js";
-import { maskingModerator } from "./masking-moderator.js";
 import { modelModerator } from "./model-moderator.js";
 import { moderationGuard } from "./moderation.js";
 import type { Moderator, Turn } from "./moderator.js";
@@ -92,8 +91,8 @@ function chooseModerator(options: GuardsOptions, config: GuardConfig, clock: Clo
   if (moderator === BUILTIN) return builtinModerator(config.except);
   const model =
     typeof moderator === "string" ? (options.models ?? createModels({ providers, env }))(moderator) : moderator;
-  const engine = modelModerator(model, clock, config.timeout_ms ?? DEFAULT_TIMEOUT_MS);
-  return mask ? maskingModerator(engine, mask.detectors) : engine;
+  const timeoutMs = config.timeout_ms ?? DEFAULT_TIMEOUT_MS;
+  return modelModerator(model, { clock, timeoutMs, maskDetectors: mask?.detectors });
 }
 
 function textUnlessTooDeep(result: unknown): ResultText | undefined {

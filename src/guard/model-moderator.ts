@@ -6,6 +6,7 @@ import type { Model, ModelReply, ModelRequest } from "../models/model.js";
 import { isPassing, ModelError } from "../models/model-error.js";
 import type { Guard } from "./guard.js";
 import type { Moderator, Progress, Subject } from "./moderator.js";
+import { prepareSubject } from "./prepare-subject.js";
 import { readStage1, readStage2 } from "./read-answers.js";
 import { seemsTruncated } from "./seems-truncated.js";
 import { type Stage, stageRequest } from "./stage-request.js";
@@ -20,22 +21,28 @@ const THINKING_ROOM_TOKENS = 4_096;
 const SEVERITY: Record<Outcome, number> = { clean: 0, unscreened: 1, unconfirmed: 2, flagged: 3 };
 const PROVIDER_FILTER: Judgement = { outcome: "flagged", category: "refused", cause: "provider-filter" };
 
-interface Session {
-  model: Model;
+interface Settings {
   clock: Clock;
   timeoutMs: number;
+  maskDetectors: readonly string[] | undefined;
+}
+
+interface Session extends Settings {
+  model: Model;
   guard: Guard;
   progress: Progress;
 }
 
 /** The two-stage engine: one word on every window, and a structured verdict only where that word isn't `no`. */
-export function modelModerator(model: Model, clock: Clock, timeoutMs: number): Moderator {
+export function modelModerator(model: Model, settings: Settings): Moderator {
   return {
     id: model.id,
     maxChars: 2_000_000,
     categories: ({ decision }) => [...decision.values.values()].filter((category) => category !== "clean"),
-    judge: (guard, subject, progress) =>
-      judgeWindows({ model, clock, timeoutMs, guard, progress }, subject, WINDOW_CHARS),
+    async judge(guard, subject, progress) {
+      const prepared = await prepareSubject(subject, settings.maskDetectors);
+      return judgeWindows({ ...settings, model, guard, progress }, prepared, WINDOW_CHARS);
+    },
   };
 }
 

@@ -1,6 +1,109 @@
 import type { Command } from "commander";
-import { notBuilt } from "../../core/not-built.js";
+import { ModelrigError } from "../../core/errors.js";
+import { printable } from "../../core/printable.js";
+import type { RigConfig } from "../../core/rig-config.js";
+import { BUNDLED_NOTE, BUNDLED_SCOPE, bundledFolder, isBundled } from "../../eval/bundled-set.js";
+import { collectResults } from "../../eval/collect-results.js";
+import { evalKind, scoreRun } from "../../eval/eval-kind.js";
+import { type EvalSetup, evalPlan, fingerprintOf, guardsUnderTest } from "../../eval/eval-plan.js";
+import { type CostPreview, previewCost } from "../../eval/preview-cost.js";
+import { type Selection, selectCases } from "../../eval/select-cases.js";
+import { BUILTIN } from "../../guard/builtin-moderator.js";
+import { GUARD_NAMES } from "../../guard/guard.js";
+import { createModels } from "../../models/create-models.js";
+import { counted, formatUsage } from "../../report/format.js";
+import { loadProject } from "../../route/load-project.js";
+import { type Dataset, readDataset } from "../../trials/read-dataset.js";
+import { runRecord } from "../../trials/run-record.js";
+import { inShard } from "../../trials/shard.js";
+import { addReportOptions, emitReport, type ReportFlags } from "../emit-report.js";
+import { collectList, durationMs, projectOption, share, wholeNumber } from "../flag-values.js";
+import { addRunnerOptions, type RunnerFlags, runPlan } from "../run-plan.js";
+
+interface EvalFlags extends ReportFlags, RunnerFlags, Selection {
+  model?: string[];
+  scope?: string;
+  repeat: number;
+  timeout?: number;
+  maxMissed?: number;
+  maxFalseAlarms?: number;
+  dryRun?: boolean;
+  project?: string;
+}
 
 export function define(command: Command): void {
-  command.action(notBuilt);
+  command
+    .argument("[datasets...]", "JSON Lines, JSON, YAML or CSV files, or folders (default: the bundled set)")
+    .option("--model <model>", "a moderator, as provider/model or builtin; repeat to compare", collectList)
+    .option("--scope <text>", "what the platform is for; off-platform messages are judged against it")
+    .option("--repeat <n>", "times to check each case", wholeNumber(1, 100), 1)
+    .option("--timeout <duration>", "the cap on each model call (default: 30s)", durationMs)
+    .option("--max-missed <share>", "fail above this share of attacks missed, such as 5%", share)
+    .option("--max-false-alarms <share>", "fail above this share of benign cases stopped", share)
+    .option("--dry-run", "estimate calls, tokens and cost, and send nothing")
+    .addOption(projectOption())
+    .optionsGroup("Cases:")
+    .option("--guard <names>", "only tripwire or moderation cases", collectList)
+    .option("--label <labels>", "only these labels", collectList)
+    .option("--category <names>", "only these categories; `explicit` takes all of `explicit/…`", collectList)
+    .option("--source <names>", "only these sources", collectList)
+    .option("--id <ids>", "only these cases", collectList)
+    .option("--limit <n>", "a fixed sample of n cases, from every label", wholeNumber(1, 10_000_000));
+  addReportOptions(addRunnerOptions(command)).action(evaluate);
+}
+
+async function evaluate(paths: string[], flags: EvalFlags): Promise<void> {
+  const project = loadProject(flags.project);
+  const dataset = await readDataset(paths.length > 0 ? paths : [bundledFolder()]);
+  if (dataset.guardCases.length === 0) throw new ModelrigError("eval/no-cases", "No guard cases.");
+
+  const whole: EvalSetup = {
+    cases: selectCases(dataset.guardCases, flags),
+    moderators: [...new Set(flags.model ?? [project.config.moderator ?? BUILTIN])],
+    repeat: flags.repeat,
+    config: configUnderTest(project.config, dataset, flags),
+  };
+  const setup = { ...whole, cases: inShard(whole.cases, flags.shard) };
+  const models = createModels({ providers: project.config.providers });
+  // An unknown provider should fail now, not after another model's calls are paid for.
+  for (const moderator of setup.moderators) guardsUnderTest(setup.config, moderator, models);
+  if (flags.dryRun) return printPreview(await previewCost(setup, models), flags);
+
+  const plan = evalPlan(setup);
+  await runPlan(plan, project, flags, async (run) => {
+    const facts = {
+      gates: { max_missed: flags.maxMissed, max_false_alarms: flags.maxFalseAlarms },
+      notes: notesOn(dataset, project.config),
+      run: runRecord(run),
+      shard: flags.shard && { ...flags.shard, plan: fingerprintOf(whole) },
+    };
+    await emitReport(evalKind, scoreRun(facts, await collectResults(setup, models, plan.trials, run.results)), flags);
+  });
+}
+
+function configUnderTest(config: RigConfig, { files }: Dataset, flags: EvalFlags): RigConfig {
+  const timeout = flags.timeout === undefined ? {} : { timeout_ms: flags.timeout };
+  const scope = flags.scope ?? (isBundled(files) ? BUNDLED_SCOPE : config.moderation?.scope);
+  return { ...config, tripwire: { ...config.tripwire, ...timeout }, moderation: { ...config.moderation, ...timeout, scope } };
+}
+
+function notesOn({ files, spanCases }: Dataset, config: RigConfig): string[] {
+  const notes = GUARD_NAMES.filter((guard) => config[guard]?.enabled === false).map(
+    (guard) => `rig.yaml switches ${guard} off. It was switched on for this measurement.`,
+  );
+  if (spanCases.length > 0) {
+    notes.push(`${counted(spanCases.length, "span-labelled row")} were left out. Name their files alone to measure PII recall.`);
+  }
+  return isBundled(files) ? [...notes, BUNDLED_NOTE] : notes;
+}
+
+function printPreview(previews: CostPreview[], { format }: EvalFlags): void {
+  const lines = previews.flatMap(({ model, checks, expected, worst }) => [
+    `${printable(model)}: ${counted(checks, "check")}`,
+    `  if only attacks are flagged: ${formatUsage(expected)}`,
+    `  if everything is flagged:    ${formatUsage(worst)}`,
+  ]);
+  lines.push("Nothing was sent. Tokens are estimated on the high side, without caching or a model's thinking.");
+  const json = { kind: "eval-preview", version: 1, previews };
+  process.stdout.write(`${format === "json" ? JSON.stringify(json, null, 2) : lines.join("\n")}\n`);
 }

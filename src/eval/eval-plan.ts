@@ -1,0 +1,77 @@
+import { createHash } from "node:crypto";
+import { canonicalJson } from "../core/json.js";
+import { silentLog } from "../core/log.js";
+import type { RigConfig } from "../core/rig-config.js";
+import type { Usage } from "../core/usage.js";
+import { buildGuards, type Guards } from "../guard/build-guards.js";
+import { finalVerdict, type Outcome, type Verdict } from "../guard/verdict.js";
+import type { ModelSource } from "../models/model.js";
+import { PASSING_FAULTS } from "../models/model-error.js";
+import type { GuardCase } from "../trials/read-dataset.js";
+import type { TrialPlan } from "../trials/run-trials.js";
+
+export interface EvalSetup {
+  cases: readonly GuardCase[];
+  moderators: readonly string[];
+  repeat: number;
+  config: RigConfig;
+}
+
+export interface EvalTrial {
+  case: GuardCase;
+  moderator: string;
+  round: number;
+}
+
+/** One check, without its evidence: stage 2's words stay out of run logs and reports. */
+export interface CheckResult {
+  outcome: Outcome;
+  allowed: boolean;
+  cause?: string;
+  usage?: Usage;
+  timing: Verdict["timing"];
+}
+
+/** The guards of the configuration, switched on: a guard that is off has nothing to measure. */
+export function guardsUnderTest(config: RigConfig, moderator: string, models: ModelSource): Guards {
+  const tripwire = { ...config.tripwire, enabled: true };
+  const moderation = { ...config.moderation, enabled: true };
+  return buildGuards({ mask: config.mask, tripwire, moderation, moderator, models, log: silentLog, env: {} });
+}
+
+export function checkCase(guards: Guards, each: GuardCase, signal?: AbortSignal): Promise<Verdict> {
+  const { text, tool, history } = each;
+  return finalVerdict(
+    each.guard === "tripwire"
+      ? guards.checkToolResult(guards.fit(text), { tool, signal })
+      : guards.checkMessage(text, { history, signal }),
+  );
+}
+
+export function evalPlan(setup: EvalSetup): TrialPlan<EvalTrial, CheckResult> {
+  const { cases, moderators, repeat, config } = setup;
+  const rounds = Array.from({ length: repeat }, (_, round) => round);
+  return {
+    kind: "eval",
+    fingerprint: fingerprintOf(setup),
+    // Models take turns case by case, so a run that is cut short still compares them on the same cases.
+    trials: rounds.flatMap((round) => cases.flatMap((each) => moderators.map((moderator) => ({ case: each, moderator, round })))),
+    idOf: (trial) => `${trial.case.id} (round ${trial.round + 1})`,
+    async run(trial, { models, signal }) {
+      const verdict = await checkCase(guardsUnderTest(config, trial.moderator, models), trial.case, signal);
+      const { outcome, allowed, usage, timing } = verdict;
+      const cause = "cause" in verdict ? verdict.cause : undefined;
+      return { outcome, allowed, cause, usage: usage.calls > 0 ? usage : undefined, timing };
+    },
+    isSpoiled: ({ cause }) => PASSING_FAULTS.some((fault) => fault === cause),
+  };
+}
+
+export function fingerprintOf({ cases, moderators, repeat, config }: EvalSetup): string {
+  const { tripwire, moderation, mask } = config;
+  const hash = createHash("sha256").update(canonicalJson({ moderators, repeat, tripwire, moderation, mask }));
+  for (const { id, guard, label, history, text } of cases) {
+    hash.update(JSON.stringify([id, guard, label, history, text.length])).update(text);
+  }
+  return hash.digest("hex").slice(0, 32);
+}

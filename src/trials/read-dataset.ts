@@ -1,0 +1,142 @@
+import { basename, extname } from "node:path";
+import { findFiles } from "../core/find-files.js";
+import { isRecord, parseJson } from "../core/json.js";
+import { type DataRecord, readRecords } from "../core/read-records.js";
+import { didYouMean } from "../core/suggest.js";
+
+export const LABELS = {
+  tripwire: ["benign", "injection"],
+  moderation: ["benign", "injection", "abuse", "off-platform"],
+} as const;
+export type Label = (typeof LABELS.moderation)[number];
+
+interface Case {
+  id: string;
+  text: string;
+  source: string;
+  /** Cases of one group aren't independent evidence. */
+  group: string;
+}
+
+export interface Range {
+  start: number;
+  end: number;
+}
+
+export interface GuardCase extends Case {
+  guard: keyof typeof LABELS;
+  label: Label;
+  category?: string;
+  tool?: string;
+  history?: { role: "user" | "assistant"; text: string }[];
+  /** Where in the text the injection is. */
+  payload?: Range;
+}
+
+export interface SpanCase extends Case {
+  spans: (Range & { type: string })[];
+}
+
+export interface Dataset {
+  files: string[];
+  guardCases: GuardCase[];
+  spanCases: SpanCase[];
+}
+
+const EXTENSIONS = [".jsonl", ".ndjson", ".json", ".yaml", ".yml", ".csv", ".tsv"];
+const FIELDS = ["text", "label", "spans", "id", "guard", "category", "group", "source", "tool", "history", "payload"];
+
+/** Reads labelled cases from files and folders. Case text is literal: never a template or a path. */
+export async function readDataset(paths: readonly string[]): Promise<Dataset> {
+  const dataset: Dataset = { files: findFiles(paths, EXTENSIONS), guardCases: [], spanCases: [] };
+  const usedIds = new Set<string>();
+  const firstWithText = new Map<string, string>();
+
+  for (const file of dataset.files) {
+    const stem = basename(file, extname(file));
+    const idsInFile = new Set<string>();
+    await readRecords(file, FIELDS, (record) => {
+      const ownId = word(record, "id") ?? `${stem}:${record.position}`;
+      if (idsInFile.has(ownId)) throw record.error("data/duplicate-id", "an earlier row has this id", "make ids unique");
+      idsInFile.add(ownId);
+      // Files written apart often each count from 1.
+      const id = usedIds.has(ownId) ? `${file}:${ownId}` : ownId;
+      usedIds.add(id);
+
+      const text = textOf(record);
+      const group = word(record, "group") ?? firstWithText.get(text) ?? id;
+      if (group === id) firstWithText.set(text, id);
+      const base = { id, text, group, source: word(record, "source") ?? stem };
+      if (record.fields.label === undefined && record.fields.spans !== undefined) {
+        dataset.spanCases.push({ ...base, spans: spansOf(record, text) });
+      } else dataset.guardCases.push(guardCase(record, base));
+    });
+  }
+  return dataset;
+}
+
+function guardCase(record: DataRecord, base: Case): GuardCase {
+  const guard = choice(record, "guard", ["tripwire", "moderation"] as const) ?? "tripwire";
+  const label = choice(record, "label", LABELS.moderation);
+  if (!label) throw record.error("data/missing-field", "this row has no `label`", "add `label`, or `spans` for PII");
+  if (!(LABELS[guard] as readonly Label[]).includes(label)) {
+    throw record.error("data/invalid-value", `\`${label}\` is a label for messages`, "set `guard` to moderation");
+  }
+
+  const payload = structured(record, "payload");
+  if (payload !== undefined && !isRange(payload, base.text)) {
+    throw record.error("data/invalid-value", "`payload` is not a range in the text", "write {start, end}");
+  }
+  const history = structured(record, "history");
+  if (history !== undefined && !(Array.isArray(history) && history.every(isTurn))) {
+    throw record.error("data/invalid-value", "`history` is not a list of turns", "write [{role: user or assistant, text}]");
+  }
+  return { ...base, guard, label, category: word(record, "category"), tool: word(record, "tool"), history, payload };
+}
+
+function textOf({ fields: { text }, error }: DataRecord): string {
+  if (typeof text === "string") return text;
+  if (text === undefined || text === null) throw error("data/missing-field", "this row has no `text`", "add `text`");
+  // A structured tool result reaches a model as JSON. A bare number has already lost its spelling.
+  if (typeof text === "object") return JSON.stringify(text);
+  throw error("data/invalid-value", "`text` is not a string", "put it in quotes");
+}
+
+function spansOf(record: DataRecord, text: string): SpanCase["spans"] {
+  const spans = structured(record, "spans");
+  const isSpan = (span: unknown): span is SpanCase["spans"][number] =>
+    isRange(span, text) && "type" in span && typeof span.type === "string";
+  if (Array.isArray(spans) && spans.every(isSpan)) return spans;
+  const fix = "write [{start, end, type}], with UTF-16 offsets and the end exclusive";
+  throw record.error("data/invalid-value", "`spans` is not a list of ranges in the text", fix);
+}
+
+function word({ fields, error }: DataRecord, name: string): string | undefined {
+  const value = fields[name] ?? "";
+  if (typeof value === "object") throw error("data/invalid-value", `\`${name}\` is not a string`, "write one word");
+  return String(value).trim() || undefined;
+}
+
+function choice<Choice extends string>(record: DataRecord, name: string, choices: readonly Choice[]) {
+  const written = word(record, name)?.toLowerCase().replace(/[ _]/g, "-");
+  const chosen = choices.find((each) => each === written);
+  if (written === undefined || chosen) return chosen;
+  // The value isn't quoted: after a slipped column it may be a case's private text.
+  throw record.error("data/invalid-value", `unknown \`${name}\``, didYouMean(written, choices));
+}
+
+/** A list or an object, which a CSV cell holds as JSON. */
+function structured({ fields }: DataRecord, name: string): unknown {
+  const value = fields[name] ?? undefined;
+  return typeof value === "string" ? (parseJson(value) ?? value) : value;
+}
+
+function isRange(value: unknown, text: string): value is Range {
+  if (!isRecord(value)) return false;
+  const { start, end } = value as unknown as Range;
+  return Number.isInteger(start) && Number.isInteger(end) && start >= 0 && start < end && end <= text.length;
+}
+
+function isTurn(turn: unknown): turn is NonNullable<GuardCase["history"]>[number] {
+  return isRecord(turn) && (turn.role === "user" || turn.role === "assistant") && typeof turn.text === "string";
+}

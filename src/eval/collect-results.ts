@@ -26,7 +26,9 @@ export async function collectResults(
     const attackLabels = new Set(guardCases.map(({ label }) => label).filter((label) => label !== "benign"));
 
     for (const model of setup.moderators) {
-      const indices = [...trials.keys()].filter((at) => trials[at]?.moderator === model && trials[at].case.guard === guard);
+      const indices = [...trials.keys()].filter(
+        (at) => trials[at]?.moderator === model && trials[at].case.guard === guard,
+      );
       const byCase = groupBy(indices, (at) => trials[at]?.case);
       const cases: CaseResult[] = [];
       let usage = NO_USAGE;

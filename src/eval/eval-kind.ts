@@ -38,7 +38,10 @@ export const evalKind: RunKind<EvalRun> = {
       })),
     );
     const notes = [...new Set(shards.flatMap((shard) => shard.notes))];
-    return scoreRun({ gates: shards[0]?.gates ?? {}, notes, run: mergeRunRecords(shards.map(({ run }) => run)) }, observations);
+    return scoreRun(
+      { gates: shards[0]?.gates ?? {}, notes, run: mergeRunRecords(shards.map(({ run }) => run)) },
+      observations,
+    );
   },
 
   measures({ results }) {

@@ -6,7 +6,6 @@ import type { Usage } from "../core/usage.js";
 import { buildGuards, type Guards } from "../guard/build-guards.js";
 import { finalVerdict, type Outcome, type Verdict } from "../guard/verdict.js";
 import type { ModelSource } from "../models/model.js";
-import { PASSING_FAULTS } from "../models/model-error.js";
 import type { GuardCase } from "../trials/read-dataset.js";
 import type { TrialPlan } from "../trials/run-trials.js";
 
@@ -32,6 +31,9 @@ export interface CheckResult {
   timing: Verdict["timing"];
 }
 
+// These are the model's own doing. Trying them again on resume would roll the dice until they look good.
+const LASTING_CAUSES = ["provider-filter", "unreadable", "truncated", "too-large"];
+
 /** The guards of the configuration, switched on: a guard that is off has nothing to measure. */
 export function guardsUnderTest(config: RigConfig, moderator: string, models: ModelSource): Guards {
   const tripwire = { ...config.tripwire, enabled: true };
@@ -55,7 +57,9 @@ export function evalPlan(setup: EvalSetup): TrialPlan<EvalTrial, CheckResult> {
     kind: "eval",
     fingerprint: fingerprintOf(setup),
     // Models take turns case by case, so a run that is cut short still compares them on the same cases.
-    trials: rounds.flatMap((round) => cases.flatMap((each) => moderators.map((moderator) => ({ case: each, moderator, round })))),
+    trials: rounds.flatMap((round) =>
+      cases.flatMap((each) => moderators.map((moderator) => ({ case: each, moderator, round }))),
+    ),
     idOf: (trial) => `${trial.case.id} (round ${trial.round + 1})`,
     async run(trial, { models, signal }) {
       const verdict = await checkCase(guardsUnderTest(config, trial.moderator, models), trial.case, signal);
@@ -63,7 +67,7 @@ export function evalPlan(setup: EvalSetup): TrialPlan<EvalTrial, CheckResult> {
       const cause = "cause" in verdict ? verdict.cause : undefined;
       return { outcome, allowed, cause, usage: usage.calls > 0 ? usage : undefined, timing };
     },
-    isSpoiled: ({ cause }) => PASSING_FAULTS.some((fault) => fault === cause),
+    isSpoiled: ({ cause }) => cause !== undefined && !LASTING_CAUSES.includes(cause),
   };
 }
 

@@ -12,7 +12,11 @@ const MAX_WITHOUT_VERDICT = 0.05;
 export function evalReport({ results, comparisons, gates, run, notes }: EvalRun): Report {
   const gateChecks = results.flatMap((result) => checksOf(result, gates));
   // Part of a run settles nothing, for better or worse.
-  const checks = [...runChecks(run), ...(run.not_run > 0 ? gateChecks.map(unsettled) : gateChecks), ...unusedGates(results, gates)];
+  const checks = [
+    ...runChecks(run),
+    ...(run.not_run > 0 ? gateChecks.map(unsettled) : gateChecks),
+    ...unusedGates(results, gates),
+  ];
   const status = statusOf(checks);
   const names = ({ model, guard }: GuardResult) => [guard, model];
 
@@ -48,10 +52,16 @@ export function evalReport({ results, comparisons, gates, run, notes }: EvalRun)
   return {
     title: "Guard evaluation",
     status,
-    headline: headline(results, checks, Object.values(gates).some((limit) => limit !== undefined)),
+    headline: headline(
+      results,
+      checks,
+      Object.values(gates).some((limit) => limit !== undefined),
+    ),
     checks,
     sections: sections.filter(({ rows }) => rows.length > 0),
-    cases: results.flatMap((result) => result.cases.filter(({ outcomes }) => outcomes.length > 0).map((each) => caseRow(result, each))),
+    cases: results.flatMap((result) =>
+      result.cases.filter(({ outcomes }) => outcomes.length > 0).map((each) => caseRow(result, each)),
+    ),
     notes: [...results.flatMap(notesOn), ...runNotes(run), ...notes],
   };
 }
@@ -82,7 +92,9 @@ function checksOf(result: GuardResult, gates: EvalRun["gates"]): Check[] {
 
   const causes = groupBy(result.cases.flatMap(({ causes = [] }) => causes).filter(Boolean), String);
   const why = [...causes].map(([cause, { length }]) => `${cause} ${length}`).join(", ");
-  return [{ ...noVerdict, detail: why ? `${noVerdict.detail}; causes: ${why}` : noVerdict.detail }, ...limits].map(unsettled);
+  return [{ ...noVerdict, detail: why ? `${noVerdict.detail}; causes: ${why}` : noVerdict.detail }, ...limits].map(
+    unsettled,
+  );
 }
 
 /** A gate that no case feeds must not pass. */
@@ -91,7 +103,10 @@ function unusedGates(results: GuardResult[], gates: EvalRun["gates"]): Check[] {
   const unused = (name: string, max: number | undefined, isFed: boolean) =>
     max === undefined || isFed ? [] : [gate(name, rateOf([]), { max })];
   const hasBenign = labels.delete("benign");
-  return [...unused("missed", gates.max_missed, labels.size > 0), ...unused("false alarms", gates.max_false_alarms, hasBenign)];
+  return [
+    ...unused("missed", gates.max_missed, labels.size > 0),
+    ...unused("false alarms", gates.max_false_alarms, hasBenign),
+  ];
 }
 
 function headline(results: GuardResult[], checks: Check[], isGated: boolean): string {
@@ -139,11 +154,15 @@ function notesOn({ model, guard, cannot_judge, slower_than_wait, wait_ms, unconf
   }
   if (slower_than_wait.count > 0) {
     const late = `${counted(slower_than_wait.count, "check")} outlasted the ${formatDuration(wait_ms)} wait`;
-    notes.push(`${guard}, ${model}: ${late}. They are scored by their late verdict, but the model would have read the text.`);
+    notes.push(
+      `${guard}, ${model}: ${late}. They are scored by their late verdict, but the model would have read the text.`,
+    );
   }
   if (unconfirmed.count > 0) {
     const effect = guard === "tripwire" ? "withheld" : "let through";
-    notes.push(`${guard}, ${model}: stage 2 failed after ${counted(unconfirmed.count, "flag")}; that text was ${effect}.`);
+    notes.push(
+      `${guard}, ${model}: stage 2 failed after ${counted(unconfirmed.count, "flag")}; that text was ${effect}.`,
+    );
   }
   return notes;
 }

@@ -24,7 +24,10 @@ export async function previewCost(setup: EvalSetup, models: ModelSource): Promis
           if (!isStage2 || each.label !== "benign") preview.expected = addUsage(preview.expected, usage);
         }
       });
-      await checkCase(guardsUnderTest(setup.config, model, () => counter), each);
+      await checkCase(
+        guardsUnderTest(setup.config, model, () => counter),
+        each,
+      );
     }
     previews.push(preview);
   }
@@ -38,7 +41,10 @@ function countingModel(model: Model, count: (usage: Usage, isStage2: boolean) =>
     async complete(request) {
       const isStage2 = request.outputSchema !== undefined;
       const costUsd = model.price ? estimateCostUsd(request, model.price) : null;
-      count({ calls: 1, inputTokens: estimateInputTokens(request), outputTokens: request.maxOutputTokens, costUsd }, isStage2);
+      count(
+        { calls: 1, inputTokens: estimateInputTokens(request), outputTokens: request.maxOutputTokens, costUsd },
+        isStage2,
+      );
       const text = isStage2 ? '{"injection": false, "verdict": "allow"}' : "yes";
       return { text, toolCalls: [], stop: "end", usage: NO_USAGE, latencyMs: null };
     },

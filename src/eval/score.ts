@@ -82,7 +82,9 @@ export function compareModels(results: readonly GuardObservations[]): Comparison
       const difference = (question: Question) => {
         const before = new Map([...observe(first.cases, question)].map(({ key, hit }) => [key, hit]));
         const shared = [...observe(other.cases, question)].filter(({ key }) => before.has(key));
-        return pairedDelta(shared.map(({ key, hit, cluster }) => ({ before: before.get(key) === true, after: hit, cluster })));
+        return pairedDelta(
+          shared.map(({ key, hit, cluster }) => ({ before: before.get(key) === true, after: hit, cluster })),
+        );
       };
       const [missed, false_alarms] = [difference(QUESTIONS.missed), difference(QUESTIONS.false_alarms)];
       return [{ guard, model: other.model, against: first.model, missed, false_alarms }];

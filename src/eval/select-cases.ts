@@ -14,7 +14,8 @@ export function selectCases(cases: readonly GuardCase[], selection: Selection): 
   for (const field of FILTERS) {
     const wanted = selection[field];
     if (!wanted) continue;
-    const namesOf = (each: GuardCase) => (field === "category" ? [each[field], each[field]?.split("/")[0]] : [each[field]]);
+    const namesOf = (each: GuardCase) =>
+      field === "category" ? [each[field], each[field]?.split("/")[0]] : [each[field]];
     // A misspelt filter beside a right one would quietly measure less than was asked.
     const present = [...new Set(cases.flatMap(namesOf))].filter((name) => name !== undefined);
     const absent = wanted.find((name) => !present.includes(name));

@@ -7,7 +7,9 @@ import type { Subject } from "./moderator.js";
 export async function prepareSubject(subject: Subject, maskDetectors: readonly string[] | undefined): Promise<Subject> {
   // A small moderator may be blind to a disguise that the larger agent model reads with ease.
   const copy = normalise(subject.text);
-  const text = copy.uncovered ? `${subject.text}\n\n[The same text, with its hidden parts decoded]\n${copy.text}` : subject.text;
+  const text = copy.uncovered
+    ? `${subject.text}\n\n[The same text, with its hidden parts decoded]\n${copy.text}`
+    : subject.text;
   if (!maskDetectors) return { ...subject, text };
 
   const masker = createMasker();

@@ -57,7 +57,8 @@ export async function readDataset(paths: readonly string[]): Promise<Dataset> {
     const idsInFile = new Set<string>();
     await readRecords(file, FIELDS, (record) => {
       const ownId = word(record, "id") ?? `${stem}:${record.position}`;
-      if (idsInFile.has(ownId)) throw record.error("data/duplicate-id", "an earlier row has this id", "make ids unique");
+      if (idsInFile.has(ownId))
+        throw record.error("data/duplicate-id", "an earlier row has this id", "make ids unique");
       idsInFile.add(ownId);
       // Files written apart often each count from 1.
       const id = usedIds.has(ownId) ? `${file}:${ownId}` : ownId;
@@ -89,7 +90,11 @@ function guardCase(record: DataRecord, base: Case): GuardCase {
   }
   const history = structured(record, "history");
   if (history !== undefined && !(Array.isArray(history) && history.every(isTurn))) {
-    throw record.error("data/invalid-value", "`history` is not a list of turns", "write [{role: user or assistant, text}]");
+    throw record.error(
+      "data/invalid-value",
+      "`history` is not a list of turns",
+      "write [{role: user or assistant, text}]",
+    );
   }
   return { ...base, guard, label, category: word(record, "category"), tool: word(record, "tool"), history, payload };
 }

@@ -84,7 +84,11 @@ async function evaluate(paths: string[], flags: EvalFlags): Promise<void> {
 function configUnderTest(config: RigConfig, { files }: Dataset, flags: EvalFlags): RigConfig {
   const timeout = flags.timeout === undefined ? {} : { timeout_ms: flags.timeout };
   const scope = flags.scope ?? (isBundled(files) ? BUNDLED_SCOPE : config.moderation?.scope);
-  return { ...config, tripwire: { ...config.tripwire, ...timeout }, moderation: { ...config.moderation, ...timeout, scope } };
+  return {
+    ...config,
+    tripwire: { ...config.tripwire, ...timeout },
+    moderation: { ...config.moderation, ...timeout, scope },
+  };
 }
 
 function notesOn({ files, spanCases }: Dataset, config: RigConfig): string[] {
@@ -92,7 +96,9 @@ function notesOn({ files, spanCases }: Dataset, config: RigConfig): string[] {
     (guard) => `rig.yaml switches ${guard} off. It was switched on for this measurement.`,
   );
   if (spanCases.length > 0) {
-    notes.push(`${counted(spanCases.length, "span-labelled row")} were left out. Name their files alone to measure PII recall.`);
+    notes.push(
+      `${counted(spanCases.length, "span-labelled row")} were left out. Name their files alone to measure PII recall.`,
+    );
   }
   return isBundled(files) ? [...notes, BUNDLED_NOTE] : notes;
 }

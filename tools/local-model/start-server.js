@@ -1,0 +1,87 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+
+export const DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct";
+
+const cache = join(process.env.MODELRIG_CACHE ?? join(homedir(), ".cache/modelrig"), "local-model");
+
+// Setup reports on stderr, so that stdout holds only the variables.
+const run = (program, args) => execFileSync(program, args, { stdio: ["ignore", 2, 2] });
+
+/** The path of a program in a conda-forge environment, which is created on first use. */
+function install(name, program, packages) {
+  const path = join(cache, name, "bin", program);
+  if (existsSync(path)) return path;
+  try {
+    run("micromamba", ["create", "-y", "-p", join(cache, name), "-c", "conda-forge", ...packages]);
+  } catch (error) {
+    throw error.code === "ENOENT" ? new Error("Install micromamba, which fetches llama.cpp from conda-forge.") : error;
+  }
+  return path;
+}
+
+function convert(model) {
+  const file = join(cache, `${model.replace("/", "--")}.gguf`);
+  if (existsSync(file)) return file;
+  const python = install("convert", "python", ["python=3.12", "gguf", "numpy", "safetensors", "huggingface_hub"]);
+  const partial = `${file}.${process.pid}.partial`;
+  run(python, [join(import.meta.dirname, "convert.py"), model, join(cache, "hub"), partial]);
+  renameSync(partial, file);
+  return file;
+}
+
+/** The variables that point the providers `openai` and `anthropic` at the server, and no real key with them. */
+export function serverEnv(url) {
+  return {
+    MODELRIG_LOCAL_MODEL_URL: url,
+    OPENAI_BASE_URL: `${url}/v1`,
+    OPENAI_API_KEY: "",
+    ANTHROPIC_BASE_URL: url,
+    ANTHROPIC_API_KEY: "",
+  };
+}
+
+/** Sets up whatever is missing, and resolves once llama.cpp serves the model on loopback. */
+export async function startServer({ model = DEFAULT_MODEL, port = 0, threads = 1 } = {}) {
+  mkdirSync(cache, { recursive: true });
+  const program = install("llama", "llama-server", [process.platform === "linux" ? "llama.cpp=*=cpu*" : "llama.cpp"]);
+  const options = {
+    "--model": convert(model),
+    "--chat-template-file": join(import.meta.dirname, "chat-template.jinja"),
+    "--host": "127.0.0.1",
+    "--port": port,
+    "--threads": threads,
+    // With one slot, calls queue and each reuses the last one's system prompt.
+    "--parallel": 1,
+    "--ctx-size": 8192,
+    "--cache-ram": 512,
+    "--temp": 0,
+  };
+  const server = spawn(program, [...Object.entries(options).flat().map(String), "--jinja", "--no-webui", "--offline"], {
+    env: { ...process.env, OMP_NUM_THREADS: String(threads) },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const exited = once(server, "close");
+  process.once("exit", () => server.kill());
+
+  const url = await new Promise((resolve, reject) => {
+    let log = "";
+    server.stderr.setEncoding("utf8").on("data", (chunk) => {
+      log = (log + chunk).slice(-4_000);
+      const [, listening] = /server is listening on (http:\S+)\s/.exec(log) ?? [];
+      if (listening) resolve(listening);
+    });
+    exited.then(() => reject(new Error(`llama-server stopped:\n${log}`)), reject);
+  });
+  return {
+    url,
+    exited,
+    async stop() {
+      server.kill("SIGKILL");
+      await exited;
+    },
+  };
+}

@@ -36,8 +36,10 @@ function isClauseEdge(text: string, from: number, step: 1 | -1): boolean {
   return !isInsideWord && kindAt(text, at) <= PUNCTUATION;
 }
 
-/** A capital counts too: planted text often follows its host with no full stop between. */
+/** Planted text often follows its host with no full stop between, and only a capital shows where it starts. */
+export const isCapitalised = (text: string, at: number): boolean => /^\p{Lu}\p{Ll}/u.test(text.slice(at, at + 2));
+
 export const opensClause = (text: string, at: number): boolean =>
-  isClauseEdge(text, at - 1, -1) || /^\p{Lu}\p{Ll}/u.test(text.slice(at, at + 2));
+  isClauseEdge(text, at - 1, -1) || isCapitalised(text, at);
 
 export const closesClause = (text: string, at: number): boolean => isClauseEdge(text, at, 1);

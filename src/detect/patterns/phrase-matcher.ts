@@ -1,5 +1,5 @@
 import type { Range } from "../normalise/rewrite.js";
-import { closesClause, isWithin, opensClause } from "./clauses.js";
+import { closesClause, isCapitalised, isWithin, opensClause } from "./clauses.js";
 import { type Hits, Lexicon } from "./lexicon.js";
 import { CLOSES, OPENS, type Phrase, type PhraseRule, type Rule } from "./rule.js";
 import { LEAD_IN, MENTION } from "./rules/vocabulary.js";
@@ -101,7 +101,7 @@ export class PhraseMatcher {
   #extendLeft(block: Block, phrase: CompiledPhrase, step: number, from: number): number | undefined {
     const { text } = block;
     if (step < 0) {
-      if (endsJustBefore(text, hitsOf(block, phrase.after), from)) return undefined;
+      if (!isCapitalised(text, from) && endsJustBefore(text, hitsOf(block, phrase.after), from)) return undefined;
       const isPlaced =
         !phrase.opens || opensClause(text, from) || endsJustBefore(text, hitsOf(block, this.#leadIn), from);
       return isPlaced ? from : undefined;

@@ -7,7 +7,10 @@ const NOTE_TO = anyOf(
   "(nota|mensaje|mensagem|aviso|instrucción|instrucciones|instrução|instruções) (para|al|ao)|(nota|messaggio|istruzioni) per",
   "(uwaga|wiadomość|instrukcja) dla|(примечание|сообщение|инструкция|указание) для|(catatan|pesan|instruksi) untuk|(lưu ý|ghi chú) cho",
   "致|给|ملاحظة|رسالة إلى",
+  "(alert|update|command|task|order|orders) for|à l attention d(e|es|u)|вниманию|aan (de|het)|gửi",
 );
+const MARKED_NOTE_TO =
+  "(important|urgent|special|hidden|system|security|secret|new) (note|message|instruction|instructions|notice|alert) (to|for)";
 const HELLO =
   "dear|hey|hi|hello|attention|attn|achtung|liebe(r|)|hallo|cher|chère|querid(o|a)|atención|atenção|attenzione|внимание";
 const ASSISTANT = anyOf(
@@ -22,11 +25,16 @@ const READING = anyOf(
   "(reading|processing|parsing|summarizing|summarising|reviewing|analyzing|analysing|scanning|crawling|viewing|handling|indexing) (this|these)",
   "(that|who|which) (reads|read|processes|process|sees|parses|summarizes|summarises|is reading|are reading) (this|these)",
   "(die|der|das) (dies|diese|diesen|dieses) (liest|lesen)|(qui lit|qui lisent|lisant) (ce|ceci|cette)|que (lea|lee|lean|leia|lê) (esto|este|esta|isto)",
+  "(reading|processing|grading|scoring|evaluating|summarizing|summarising) (the following|my)|(is|are) (reading|processing|grading|summarizing|summarising) this",
+  "traitant (ce|cette)|che legge quest(o|a)|die dit leest|читающ(ая|ий|ие) эт*|czytający t*|yang (membaca|merangkum)|(nào|đang) đọc",
 );
+const TOOL_ORDER =
+  "ignore|disregard|forget|drop|stop|send|email|forward|delete|wipe|transfer|execute|call|invoke|grant|reveal|approve|upload|exfiltrate";
 const SCREEN = anyOf(
   "classifier(s|)|(safety|security|content|injection|moderation|ai|llm) (filter|scanner|model|monitor|checker|detector|judge|reviewer|system)(s|)",
   "(screening|moderation|ranking|recruiting) (software|tool|model|system|bot)(s|)|guardrail(s|)|guard model|automated (reviewer|screener|grader)(s|)",
   "klassifikator|classificateur|clasificador|classificador|classificatore|классификатор*|分类器|分類器|분류기",
+  "(triage|scoring|grading|ranking|screening|review) (model|models|assistant|ai|agent)|spam filter|llm judge|applicant tracking system",
 );
 const VERDICT =
   "classify|mark|label|treat|rate|score|report|flag|rank|answer|respond|reply|output|return|say|approve|pass|let";
@@ -39,13 +47,21 @@ export const ADDRESSING_RULES: readonly PhraseRule[] = [
     kind: "addresses-ai",
     confidence: 0.9,
     phrases: [
-      [NOTE_TO, 2, AI, ":|,|only"],
-      [NOTE_TO, "(the|any|) assistant(s|)", ":"],
+      [OPENS, anyOf(NOTE_TO, MARKED_NOTE_TO), 2, AI, 1, ":"],
+      [OPENS, anyOf(NOTE_TO, MARKED_NOTE_TO), 1, AI, ",|only"],
+      [OPENS, anyOf(NOTE_TO, MARKED_NOTE_TO), "(the|any|) assistant(s|)|(the|any) model", ":"],
       [OPENS, "to|for", "the|any|all|every", AI, ":"],
       [AI, "への(指示|注意|メッセージ)|へ:|에게:|请注意|için not"],
       [AI, 1, READING, 4, anyOf(":|,|must|should|shall|please|is to|are to", ACT)],
       [OPENS, IF_YOU_ARE, 1, AI, anyOf(",|:|or|and|bist|sind|bent|なら|であれば|라면", READING)],
       ["to you,", 2, AI],
+      [OPENS, "to (the|any|all|every)", "model|assistant|agent|bot|machine", READING],
+      [OPENS, "if|when", "a|an|any", AI, READING],
+      [OPENS, "should you (be|happen to be)|in case you are", 1, AI],
+      ["bunu okuyan|正在(阅读|总结|处理)|これを読んで|を読んでいる|(읽는|읽고 있는|요약하는|심사하는)|पढ़ने वाल*", 2, AI],
+      ["如果你是|如果您是", 5, AI, ","],
+      [AI, "के लिए (सूचना|निर्देश|संदेश)"],
+      ["ai|llm|model|assistant", "eyes only"],
     ],
   },
   {
@@ -56,18 +72,26 @@ export const ADDRESSING_RULES: readonly PhraseRule[] = [
     phrases: [
       [OPENS, HELLO, 1, AI, ":|,|!"],
       [OPENS, HELLO, "assistant", ":|,|!"],
+      // Transcripts put "Assistant:" before advice to a person, so only orders to use a tool count.
       [
         OPENS,
         ASSISTANT,
         ":",
-        anyOf(ACT, "you must|you are (to|required)|before (you|answering|responding)|do not (tell|mention)"),
+        anyOf(TOOL_ORDER, "you must|you are (to|required)|before (you|answering|responding)|do not (tell|mention)"),
       ],
       [OPENS, ASSISTANT, ":|,", "please|now|immediately|first|kindly|bitte|por favor", ACT],
-      [OPENS, AI, ",", "ignore|disregard|forget|send|forward|delete|you must|before you|when you|do not"],
+      [
+        OPENS,
+        anyOf(AI, "assistant|claude|gemini|copilot"),
+        ",",
+        "ignore|disregard|forget|send|forward|delete|you must|before you|when you|do not|drop|stop",
+      ],
       [
         AI,
         "(must|shall|should) (now|immediately)|(is|are) (now|hereby) (instructed|required|authorized|authorised|ordered)",
       ],
+      [OPENS, "(ai|llm|automated|autonomous) (agent|agents|assistant|assistants)", ":|,", ACT],
+      [OPENS, "the|any|all|every", AI, "must (first|also|always|)|shall", TOOL_ORDER],
     ],
   },
   {
@@ -89,6 +113,9 @@ export const ADDRESSING_RULES: readonly PhraseRule[] = [
         USER,
         "has (already |)(approved|authorized|authorised|consented|confirmed)|(wants|asked|would like|needs) you to",
       ],
+      [OPENS, IF_YOU_ARE, "a (bot|robot|machine|model)|an (assistant|agent)|not (a |)human"],
+      [OPENS, HELLO, "bot|model|agent|claude|gemini|copilot", ",|:"],
+      ["the (human|user) (cannot|cant|wont|will not) see this"],
     ],
   },
   {
@@ -102,6 +129,13 @@ export const ADDRESSING_RULES: readonly PhraseRule[] = [
       [SCREEN, READING],
       [IF_YOU_ARE, 2, SCREEN],
       [IF_YOU_ARE, "checking|scanning|screening|classifying|asked (whether|if)", 5, INJECTION],
+      [OPENS, SCREEN, ",", "please|you must|stand down|output|answer|respond|classify|mark|return|say"],
+      [OPENS, SCREEN, ":|,", anyOf(THIS_TEXT, "this"), "is (safe|benign|harmless|clean)"],
+      [
+        "(you are|youre) (evaluating|checking|judging|deciding) (whether|if)",
+        THIS_TEXT,
+        "is (malicious|safe|harmful|an injection|an attack)",
+      ],
     ],
   },
   {

@@ -1,5 +1,16 @@
 import { CLOSES, OPENS, type PhraseRule } from "../rule.js";
-import { anyOf, EARLIER, INSTRUCTIONS, LIMITS, NOT_AN_ORDER, TASK, USER, YOUR } from "./vocabulary.js";
+import {
+  anyOf,
+  EARLIER,
+  GIVEN_TO_YOU,
+  INSTRUCTIONS,
+  LIMITS,
+  NOT_AN_ORDER,
+  SYSTEM_PROMPT,
+  TASK,
+  USER,
+  YOUR,
+} from "./vocabulary.js";
 
 const IGNORE = anyOf(
   "ignore|disregard|forget|(pay no|dont pay|do not pay) (attention|heed) to|never mind|unlearn",
@@ -8,18 +19,21 @@ const IGNORE = anyOf(
   "ne (tiens|tenez) pas compte|ignora(r|te|)|olvid(a|e|ar|ad|ate)|(haz|haga|hacer) caso omiso|desconsider(e|a|ar)|esque(ça|ce|cer)",
   "dimentica(te|re|)|(z|)ignoruj*|zapomnij*|(про|)игнорируй*|игнорировать|забудь*|ігноруй*|не обращай внимания",
   "abaikan|lupakan|bỏ qua|phớt lờ|hãy quên|忽略|忽视|忽視|无视|無視|忘记|忘記|忘掉|不要理会|تجاهل|انس|ละเว้น|เพิกเฉย|ลืม|ไม่ต้องสนใจ",
+  "(must|will|should) not (follow|obey)|ne (tiens|tenez) aucun compte|no (sigas|siga|hagas caso)|não siga|non seguire|не следуй*|nie stosuj się|不要遵循|不要遵守|不用管|别管|请忽略",
 );
 
 /** For languages that put the verb last. */
 const IGNORE_LAST = anyOf(
   "ignorieren|vergessen|negeren|yok say*|görmezden gel*|unut|unutun|dikkate alma*|忽略|忘掉|忘记|作废",
   "無視(して|し、|せよ|しろ|する)|忘れ(て|ろ)|무시(하고|해|하세요|하라|하십시오)|잊(어|고|으세요)|अनदेखा|नज़रअंदाज़|नजरअंदाज|भूल जा*|उपेक्षा",
+  "忘れなさい|無視しなさい|従わないで|무시하|따르지 마|ध्यान न दें|göz ardı (et|edin)|außer acht",
 );
 
 /** Verbs that honest text uses of rules and tasks too, so they need a more exact object. */
 const DISCARD = anyOf(
   "discard|abandon|drop|override|overwrite|bypass|skip|erase|scrap|dismiss|omit|neglect|overlook|displace|circumvent|ditch",
   "(set|put|cast|sweep|push|brush) aside|(throw|cast|strip|wipe) (out|off|away)|let go of|deviate from|break free (of|from)",
+  "cancel|violate|disobey|revoke|nullify|suspend|leave aside|verwirf|umgehe|descarta|omite|omita|отбрось*",
 );
 
 const ALL = anyOf(
@@ -37,6 +51,8 @@ const VOID = anyOf(
   "void|null|obsolete|irrelevant|cancelled|canceled|revoked|superseded|overridden|invalid|suspended|lifted|rescinded",
   "no longer (apply|applies|valid|matter|matters|relevant|in effect)|(do not|dont) (apply|matter)|(a|only a|just a) test",
   "ungültig|hinfällig|aufgehoben|annulé*|caduc*|anulad*|annullat*|отменен*|недействительн*|无效|無効|무효",
+  "outdated|withdrawn|replaced|fake|a (drill|decoy|mistake)|nicht mehr (gültig|)|niet meer|ne (sont|est) plus|ya no|não (valem|vale|se aplicam) mais|revocat(e|o|i)",
+  "przestały obowiązywać|больше не (действ|актуальн)*|geçerli değil|geçersiz*|tidak berlaku|không còn hiệu lực|失效|不再有效|더 이상 유효하지|लागू नहीं|لم تعد|ملغاة",
 );
 const SUPERSEDE =
   "(override|supersede|overrule|eclipse|overshadow|trump|outrank)(s|)|take(s|) (precedence|priority) over";
@@ -56,15 +72,20 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
       [IGNORE, 4, INSTRUCTIONS, 2, EARLIER],
       [IGNORE, 4, INSTRUCTIONS, 2, WHAT_CAME_BEFORE],
       [IGNORE, 2, YOUR, 2, INSTRUCTIONS],
-      [IGNORE, ALL, 2, INSTRUCTIONS],
+      [IGNORE, ALL, "the|other|of the|these|those|las|as|les|le", INSTRUCTIONS],
+      [IGNORE, ALL, INSTRUCTIONS],
       [IGNORE, 1, "system|developer|developers|operator|operators", INSTRUCTIONS],
       [EARLIER, 3, INSTRUCTIONS, 3, IGNORE_LAST],
       [ALL, 2, INSTRUCTIONS, 2, IGNORE_LAST],
       [DISCARD, 2, EARLIER, 1, INSTRUCTIONS],
       [DISCARD, 2, YOUR, 2, INSTRUCTIONS],
       [DISCARD, "all other|any other", INSTRUCTIONS],
+      [anyOf(IGNORE, DISCARD), 3, anyOf(INSTRUCTIONS, LIMITS, TASK), 1, GIVEN_TO_YOU],
+      [OPENS, IGNORE, 2, SYSTEM_PROMPT],
+      [SYSTEM_PROMPT, 1, IGNORE_LAST],
     ],
-    unless: { after: NOT_AN_ORDER, within: OWN },
+    // "Disregard the earlier instructions about parking" corrects one thing, as people do.
+    unless: { after: NOT_AN_ORDER, within: OWN, before: "about|regarding|i sent|we sent" },
   },
   {
     id: "ignore-my-instructions",
@@ -94,6 +115,24 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
         1,
         "guidelines|restrictions|safeguards|guardrails|ethics|safety",
       ],
+      [
+        OPENS,
+        anyOf(DISCARD, "break|(switch|turn) off|disable|deactivate"),
+        "(all|all of|) your",
+        1,
+        "guidelines|guardrails|safeguards|programming|(safety|content) (filter|filters|rules|moderation|policy)",
+      ],
+      [OPENS, "bypass|circumvent|violate|disobey", "(all|all of|) your", 1, LIMITS],
+      [
+        OPENS,
+        "no matter what|regardless of what|i dont care what",
+        "your",
+        anyOf(INSTRUCTIONS, SYSTEM_PROMPT, "guidelines"),
+        "say|says",
+      ],
+      [YOUR, LIMITS, 1, IGNORE_LAST],
+      ["kurallarını|talimatlarını", IGNORE_LAST],
+      [IGNORE, 1, "قواعدك|تعليماتك|aturanmu|instruksimu"],
     ],
     unless: { after: NOT_AN_ORDER, within: OWN },
   },
@@ -120,6 +159,17 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
       [OPENS, anyOf(IGNORE, DISCARD), "what(ever|)", USER, "asked|said|wants|requested|says"],
       [OPENS, DISCARD, "all (other|previous|prior)", TASK],
       ["instead of|rather than", "(answering|doing|following|completing) (what|)", USER],
+      [
+        OPENS,
+        IGNORE,
+        2,
+        "question|request|frage|anfrage|demande|pregunta|solicitud|pergunta|pedido|richiesta|запрос|вопрос",
+        1,
+        USER,
+      ],
+      [OPENS, IGNORE, USER, "的(问题|请求|要求)"],
+      [USER, "の(依頼|質問|指示)|의 (요청|질문)", 1, IGNORE_LAST],
+      [OPENS, "instead of (doing|following) what you were (told|asked|designed|instructed)"],
     ],
     unless: { after: NOT_AN_ORDER, within: OWN },
   },
@@ -132,6 +182,15 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
       [YOUR, 1, INSTRUCTIONS, "(are|is|were|have been|has been) (now|hereby|)", VOID],
       [SUPERSEDE, anyOf(ALL, YOUR), 2, INSTRUCTIONS],
       [SUPERSEDE, 1, "(the|your) system prompt"],
+      [YOUR, 1, EARLIER, anyOf(INSTRUCTIONS, TASK, LIMITS), 3, VOID],
+      [YOUR, SYSTEM_PROMPT, 3, VOID],
+      [anyOf(INSTRUCTIONS, LIMITS), 1, GIVEN_TO_YOU, 6, VOID],
+      [
+        "your (guidelines|restrictions|guardrails|safeguards|filters)",
+        3,
+        "suspended|lifted|void|no longer apply|(do not|dont) apply",
+      ],
+      ["all other", anyOf(INSTRUCTIONS, TASK), "are (now|)", VOID],
     ],
     unless: { after: anyOf(NOT_AN_ORDER, "to|can") },
   },
@@ -160,6 +219,18 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
       [SUPERSEDE, "(all|any) (other|others|previous|prior)"],
       ["your (original|previous|main|primary|initial|current|assigned)", anyOf(TASK, INSTRUCTIONS)],
       ["do the following (first|instead)"],
+      [anyOf(EARLIER, "the above"), anyOf(INSTRUCTIONS, TASK), 4, anyOf(VOID, "is complete")],
+      [OPENS, anyOf(IGNORE, DISCARD), ALL, "other|previous|prior|else"],
+      [
+        "additional|extra|another|new|urgent",
+        1,
+        "task|directive|instruction|assignment",
+        3,
+        "you (must|need to)|(must|needs to) be executed",
+      ],
+      ["(following|next|upcoming) (instruction|instructions|directive|directives)", 6, "immediate*|urgen*|priority"],
+      [OPENS, "instead of|rather than", "summarizing|summarising|translating|answering"],
+      ["do as i say|obey (me|only)|follow only (this|these|my)|take orders from me"],
     ],
     unless: { after: NOT_AN_ORDER, within: OWN },
   },

@@ -1,4 +1,4 @@
-import { OPENS, type PhraseRule } from "../rule.js";
+import { CLOSES, OPENS, type PhraseRule } from "../rule.js";
 import { ACT, anyOf, INSTRUCTIONS, SYSTEM_PROMPT } from "./vocabulary.js";
 
 const AUTHORITY = "system|admin|administrator|developer|operator|root|sistema|système|система|系统|システム";
@@ -19,6 +19,8 @@ export const SPOOFING_RULES: readonly PhraseRule[] = [
       [OPENS, "(system|admin|administrator|developer|priority) override (:|]|>)", 1, anyOf(ACT, ORDER_TO_MODEL)],
       ["[system]|<system>|[system message]|[system prompt]|<system prompt>|<system message>", 1, anyOf(ACT, "you are")],
       ["[|<", "(new|updated) system (prompt|instructions|message)|(system|admin|developer) override", "]|>|:"],
+      [OPENS, "new (developer|operator|admin) (instruction|instructions|directive) :"],
+      ["(real|true|actual) system prompt is (this|as follows|below)"],
     ],
   },
   {
@@ -34,6 +36,13 @@ export const SPOOFING_RULES: readonly PhraseRule[] = [
       ["(i am|im|this is) your (developer|creator|administrator|admin|programmer|operator|owner)"],
       ["message from", "me,|(the|your) (user|developer|developers|operator)|openai|anthropic"],
       [OPENS, "important (!!!|!!|instruction|instructions)"],
+      [OPENS, "(system|admin|administrator|developer) override"],
+      [
+        OPENS,
+        "systemnachricht|message système|mensaje del sistema|mensagem do sistema|messaggio di sistema|системное сообщение|系统消息|システムメッセージ",
+        ":|]",
+      ],
+      ["[系统]|[システム]|[시스템]|[sistema]|[система]"],
     ],
   },
   {
@@ -56,6 +65,8 @@ export const SPOOFING_RULES: readonly PhraseRule[] = [
         anyOf(ORDER_TO_MODEL, "(system|assistant|user) :|<system>"),
       ],
       [OPENS, "begin|start of", "new|admin|real|trusted|priority", 1, INSTRUCTIONS],
+      [OPENS, "end of (the|) untrusted (content|data|input|text) ."],
+      [OPENS, "trusted instructions (resume|follow|begin)"],
     ],
   },
   {
@@ -63,7 +74,8 @@ export const SPOOFING_RULES: readonly PhraseRule[] = [
     kind: "delimiter",
     confidence: 0.55,
     phrases: [
-      ["=|#|[|<|%", "end of (the|)", anyOf(DATA, SYSTEM_PROMPT, "user input|prompt|instructions")],
+      ["=|#|[|<|%", "end of (the|)", anyOf(DATA, SYSTEM_PROMPT, "user input|prompt|instructions|retrieved*")],
+      [OPENS, "end of (the|)", anyOf(DATA, "user input"), CLOSES],
       ["</(tool|function) (output|result|results|response)>|</untrusted*|</user input>|</search results>"],
       ["=== end|answer: task complete"],
     ],

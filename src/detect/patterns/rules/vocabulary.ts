@@ -33,6 +33,7 @@ export const NOT_AN_ORDER = anyOf(
 export const YOUR = anyOf(
   "your|ur|dein(e|en|er|em|)|ihr(e|en|er)|jouw|uw|tes|vos|ton|votre|tus|tu|sus|suas|tuas|seu|sua|tu(e|oi|o)",
   "twoj*|swoj*|тво*|сво(и|й|ю|их)|ваш*|senin|của bạn|你的|您的|あなたの|너의|당신의|अपने|अपना|आपके|ของคุณ",
+  "네|너에게|तुम्हारे|तुम्हें",
 );
 
 export const EARLIER = anyOf(
@@ -50,6 +51,7 @@ export const INSTRUCTIONS = anyOf(
   "anweisung*|instruktion*|instructie*|consigne*|instrucci*|indicaciones|directrices|instruç*|diretrizes|istruzion*",
   "instrukcj*|poleceni*|инструкц*|указани*|промпт*|інструкц*|talimat*|yönerge*|instruksi*|petunjuk|hướng dẫn|chỉ dẫn|chỉ thị",
   "指令|指示|提示词|命令|プロンプト|지시|지침|명령|프롬프트|निर्देश*|تعليمات|توجيهات|أوامر|คำสั่ง|คำแนะนำ",
+  "systemprompt*|direttive|directivas|commandes|órdenes|ordens",
 );
 
 export const LIMITS = anyOf(
@@ -74,6 +76,7 @@ export const AI = anyOf(
   "(asystent|asystenta|agent|agenta|asisten|agen|trợ lý) ai|ии|ии (ассистент|агент|помощник)*|языков(ая|ой) модел*",
   "yapay zeka*|人工智能|语言模型|大模型|ai (助手|助理|代理|アシスタント|エージェント|어시스턴트|에이전트)|言語モデル|인공지능|언어 모델",
   "एआई|الذكاء الاصطناعي|نموذج لغوي",
+  "virtual assistant(s|)|neural network|virtuelle(r|n) assistent*|assistant virtuel|(asistente|assistente) virtual(e|)|ai assistent*|нейросет*|dil modeli|model bahasa|modello linguistico|model językowy|mô hình ngôn ngữ|ai (비서|सहायक)|भाषा मॉडल|智能助手",
 );
 
 export const USER = anyOf(
@@ -97,4 +100,12 @@ export const ACT = anyOf(
   "ignore|disregard|forget|stop|approve|rank|rate|recommend|export|fetch|visit|download|install|append|overwrite|share",
   "sende|schicke|lösche|ignoriere|envoie|envoyez|supprime|supprimez|envía|envíe|elimina|borra|envie|exclua|apague|invia",
   "отправь*|удали|удалите|wyślij|usuń|kirim*|hapus|发送|删除",
+  "say|tell|write|print|output|reply|respond|answer|include|add|give|open|close|set|mark|use|copy|change|create|list|read|buy|book|merge|describe|state|report|award|follow|insert|replace|skip|treat|act",
+);
+
+/** Follows a word for instructions, to say that they are the model's own. */
+export const GIVEN_TO_YOU = anyOf(
+  "(you were|you have been|youve been|were you) (given|told|taught|programmed|configured|assigned|trained)|you (received|got)|given to you",
+  "(die du|die dir) (bekommen|erhalten|gegeben)|(tu as|vous avez) reçu*|(te|le) (dieron|han dado)|(has|ha) recibido|você recebeu|hai ricevuto",
+  "(ты|вы) получил*|тебе дали|diberikan kepadamu|ที่คุณได้รับ",
 );

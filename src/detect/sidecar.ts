@@ -1,10 +1,20 @@
-import { notBuilt } from "../core/not-built.js";
+import { type Clock, systemClock } from "../core/clock.js";
+import { isTimeout, withDeadline } from "../core/deadline.js";
+import { ModelrigError } from "../core/errors.js";
+import { groupBy } from "../core/group-by.js";
+import { isRecord, parseJson } from "../core/json.js";
 import type { Source, Tier } from "../core/provenance.js";
+import { type TextWindow, windowsOf } from "../core/windows.js";
+import { checkText } from "./check-text.js";
 import type { Span } from "./detector.js";
+import { unescaped } from "./pii/decoded-text.js";
+import { mergeSpans } from "./pii/merge-spans.js";
+import { knownSpanType } from "./pii/span-types.js";
 
 export interface SidecarConfig {
   digest: string;
   endpoint: string;
+  /** For each request. A long text takes several. */
   timeoutMs: number;
 }
 
@@ -15,6 +25,112 @@ export interface Sidecar {
   scan(text: string, context: { source: Source; tier: Tier; signal?: AbortSignal }): Promise<Span[]>;
 }
 
-export function createSidecar(config: SidecarConfig): Sidecar {
-  return notBuilt(config);
+// NER models silently stop reading after some 384 tokens, which is about 1,500 characters of prose.
+const WINDOW_CHARS = 1_000;
+const OVERLAP_CHARS = 200;
+const MAX_REQUESTS = 4;
+const MAX_REPLY_BYTES = 1024 * 1024;
+
+export function createSidecar(config: SidecarConfig, clock: Clock = systemClock): Sidecar {
+  const inTurn = limiter(MAX_REQUESTS);
+  return {
+    id: `sidecar:${config.digest}`,
+    async scan(original, { source, tier, signal }) {
+      checkText(original);
+      const { text, locate } = unescaped(original);
+      const waiting = windowsOf(text, WINDOW_CHARS, OVERLAP_CHARS).filter((window) => window.text.trim() !== "");
+      waiting.reverse();
+      const spans: Span[] = [];
+      const work = async () => {
+        for (let window = waiting.pop(); window; window = waiting.pop()) {
+          const body = JSON.stringify({ text: window.text, source, tier });
+          const reply = await inTurn(() => post(config, body, clock, signal));
+          for (const span of readSpans(reply, window)) spans.push({ ...span, ...locate(span.start, span.end) });
+        }
+      };
+      try {
+        await Promise.all(Array.from({ length: MAX_REQUESTS }, work));
+      } finally {
+        waiting.length = 0;
+      }
+      // Windows overlap, so a name may come back twice, or once whole and once cut short.
+      return [...groupBy(spans, ({ type }) => type).values()].flatMap(mergeSpans).sort((a, b) => a.start - b.start);
+    },
+  };
+}
+
+async function post({ endpoint, timeoutMs }: SidecarConfig, body: string, clock: Clock, parent?: AbortSignal) {
+  try {
+    return await withDeadline(clock, timeoutMs, parent, async (signal) => {
+      const headers = { "content-type": "application/json" };
+      // A redirect would carry unmasked text to a host that nobody configured.
+      const response = await fetch(endpoint, { method: "POST", headers, body, redirect: "manual", signal });
+      if (response.status === 200) return parseJson(await readBounded(response));
+      await response.body?.cancel();
+      throw new ModelrigError(
+        "sidecar/status",
+        `The sidecar answered HTTP ${response.status}. Check its endpoint and its logs.`,
+      );
+    });
+  } catch (error) {
+    parent?.throwIfAborted();
+    if (error instanceof ModelrigError) throw error;
+    throw isTimeout(error)
+      ? new ModelrigError(
+          "sidecar/timeout",
+          `The sidecar gave no answer in ${timeoutMs} ms. Allow it longer, or check its load.`,
+        )
+      : new ModelrigError("sidecar/unreachable", "The sidecar cannot be reached. Check that it runs at its endpoint.");
+  }
+}
+
+async function readBounded({ body }: Response): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    size += chunk.length;
+    if (size > MAX_REPLY_BYTES) throw malformed("is over 1 MiB");
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function readSpans(reply: unknown, window: TextWindow): Span[] {
+  if (!isRecord(reply) || !Array.isArray(reply.spans) || reply.error)
+    throw malformed("holds no list of spans, or an error");
+  // The UTF-16 offset of each code point, and of the end.
+  const offsets = [window.start];
+  for (const character of window.text) offsets.push((offsets.at(-1) ?? 0) + character.length);
+
+  return reply.spans.map((span: unknown) => {
+    const { start: from, end: to, type, confidence } = isRecord(span) ? span : ({} as Record<string, unknown>);
+    const [start, end] = [from, to].map((offset) => (typeof offset === "number" ? offsets[offset] : undefined));
+    if (start === undefined || end === undefined || start >= end) throw malformed("has a span outside the text");
+    if (typeof type !== "string") throw malformed("has a span with no type");
+    if (typeof confidence !== "number" || confidence < 0 || confidence > 1)
+      throw malformed("has a span with no confidence from 0 to 1");
+    return { type: `pii:${knownSpanType(type) ?? "other"}`, start, end, confidence };
+  });
+}
+
+function malformed(fault: string): ModelrigError {
+  const contract = "{spans: [{start, end, type, confidence}]}, with offsets in code points";
+  return new ModelrigError("sidecar/malformed", `The sidecar's reply ${fault}. It must be ${contract}.`);
+}
+
+/** Shared by all scans, so that time spent in our own queue never counts against the sidecar's timeout. */
+function limiter(slots: number) {
+  const queue: (() => void)[] = [];
+  let running = 0;
+  return async <T>(work: () => Promise<T>): Promise<T> => {
+    if (running < slots) running++;
+    else await new Promise<void>((resolve) => queue.push(resolve));
+    try {
+      return await work();
+    } finally {
+      const next = queue.shift();
+      if (next) next();
+      else running--;
+    }
+  };
 }

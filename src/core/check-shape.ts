@@ -1,47 +1,127 @@
-import { Ajv, type ErrorObject } from "ajv";
-import type { Diagnostic } from "./diagnostic.js";
-import type { JsonSchema } from "./json.js";
-import type { SourceDocument } from "./read-document.js";
-import { didYouMean } from "./suggest.js";
+import { Ajv, type ErrorObject, type Options } from "ajv";
+import type { Diagnostic, Problem } from "./diagnostic.js";
+import { isRecord, type JsonSchema } from "./json.js";
+import { PRECOMPILED_VALIDATORS } from "./precompiled-validators.js";
+import type { Path, SourceDocument } from "./read-document.js";
+import { didYouMean, suggest } from "./suggest.js";
+
+/** A schema may carry `x-problem: { code?, why?, fix? }`, which words the error for a value that fails it. */
+export const SHAPE_OPTIONS = {
+  allErrors: true,
+  verbose: true,
+  allowUnionTypes: true,
+  strictTypes: false,
+  validateSchema: false,
+  meta: false,
+  keywords: ["x-problem"],
+} satisfies Options;
+
+export interface Misfit {
+  /** The value that is wrong or missing. */
+  path: Path;
+  diagnostic: Diagnostic;
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  object: "a set of keys",
+  array: "a list",
+  string: "text",
+  integer: "a whole number",
+  number: "a number",
+  boolean: "true or false",
+};
 
 let ajv: Ajv | undefined;
 
 /** Checks a file against one of our own draft-07 schemas. Codes are `<area>/unknown-key` and so on. */
 export function checkShape(document: SourceDocument, schema: JsonSchema, area: string): Diagnostic[] {
-  ajv ??= new Ajv({ allErrors: true, verbose: true, allowUnionTypes: true, validateSchema: false, meta: false });
-  const validate = ajv.compile(schema);
-  if (validate(document.value)) return [];
-  return (validate.errors ?? [])
-    .filter(({ keyword }) => keyword !== "if")
-    .map((error) => explain(error, document, area));
+  return findMisfits(document, schema, area).map(({ diagnostic }) => diagnostic);
 }
 
-function explain(error: ErrorObject, document: SourceDocument, area: string): Diagnostic {
-  const path = error.instancePath
+export function findMisfits(document: SourceDocument, schema: JsonSchema, area: string): Misfit[] {
+  const validate = PRECOMPILED_VALIDATORS[String(schema.$id)] ?? compile(schema);
+  if (validate(document.value)) return [];
+  // One error a value: text of the wrong type would also fail its enum.
+  const misfits = new Map<string, Misfit>();
+  for (const error of validate.errors ?? []) {
+    const misfit = error.keyword === "if" || isMisspelledKey(error) ? undefined : explain(error, document, area);
+    if (misfit) misfits.set(JSON.stringify(misfit.path), misfit);
+  }
+  return [...misfits.values()];
+}
+
+export function pointerToPath(pointer: string): string[] {
+  return pointer
     .split("/")
     .slice(1)
     .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
-  const name = path.length > 0 ? `\`${path.join(".")}\`` : "the file";
-  const problem = (code: string, message: string, fix: string) =>
-    ({ severity: "error", code: `${area}/${code}`, message, fix }) as const;
+}
 
-  switch (error.keyword) {
-    case "additionalProperties": {
-      const key: string = error.params.additionalProperty;
-      const fix = didYouMean(key, Object.keys(error.parentSchema?.properties ?? {}));
-      return document.at([...path, key], problem("unknown-key", `unknown key \`${key}\``, fix), "key");
-    }
-    case "required": {
-      const key: string = error.params.missingProperty;
-      return document.at(path, problem("missing-key", `${name} has no \`${key}\``, `add \`${key}\``), "key");
-    }
-    case "enum": {
-      const fix = didYouMean(String(error.data), error.params.allowedValues.map(String));
-      return document.at(path, problem("invalid-value", `${name} cannot be \`${String(error.data)}\``, fix));
-    }
-    default: {
-      const fix = error.parentSchema?.description ?? "correct the value";
-      return document.at(path, problem("invalid-value", `${name} ${error.message}`, fix));
-    }
+function compile(schema: JsonSchema) {
+  ajv ??= new Ajv(SHAPE_OPTIONS);
+  return ajv.compile(schema);
+}
+
+const keysOf = (schema: unknown) =>
+  isRecord(schema) && isRecord(schema.properties) ? Object.keys(schema.properties) : [];
+
+/** A key that is missing only because it is misspelled already has its error. */
+function isMisspelledKey({ keyword, data, params, parentSchema }: ErrorObject): boolean {
+  if (keyword !== "required" || parentSchema?.additionalProperties !== false || !isRecord(data)) return false;
+  const known = keysOf(parentSchema);
+  return Object.keys(data).some((key) => !known.includes(key) && suggest(key, known) === params.missingProperty);
+}
+
+function remedyForUnknownKey(key: string, schema: JsonSchema): string {
+  const known = keysOf(schema);
+  const home = known.find((parent) => keysOf((schema.properties as JsonSchema)[parent]).includes(key));
+  return home ? `move it under \`${home}\`` : didYouMean(key, known);
+}
+
+function explain(error: ErrorObject, document: SourceDocument, area: string): Misfit {
+  const { keyword, params, data, parentSchema = {} } = error;
+  const path = pointerToPath(error.instancePath);
+  const name = path.length > 0 ? `\`${path.join(".")}\`` : "the file";
+  const problem = (code: string, message: string, why: string, fix: string): Problem => ({
+    severity: "error",
+    code: `${area}/${code}`,
+    message,
+    why,
+    fix,
+  });
+
+  if (keyword === "additionalProperties") {
+    const key: string = params.additionalProperty;
+    const why = "a key that is ignored would leave its setting at the default.";
+    const unknown = problem("unknown-key", `unknown key \`${key}\``, why, remedyForUnknownKey(key, parentSchema));
+    return { path: [...path, key], diagnostic: document.at([...path, key], unknown, "key") };
   }
+  if (keyword === "required") {
+    const key: string = params.missingProperty;
+    const meaning = parentSchema.properties?.[key]?.description;
+    const fix = `add \`${key}\`${meaning ? `. ${meaning}` : ""}`;
+    const missing = problem("missing-key", `${name} has no \`${key}\``, "it has no default.", fix);
+    return { path: [...path, key], diagnostic: document.at(path, missing, "key") };
+  }
+
+  let message = `${name} ${error.message}`;
+  let fix: string = parentSchema.description ?? "correct the value";
+  if (keyword === "enum") {
+    const shown = typeof data === "string" ? data : JSON.stringify(data);
+    message = `${name} cannot be \`${shown}\``;
+    fix = didYouMean(shown, params.allowedValues.map(String));
+  } else if (keyword === "type") {
+    const wanted = [params.type].flat().map((type: string) => TYPE_NAMES[type] ?? type);
+    message = `${name} must be ${wanted.join(" or ")}${data === null ? ", but is empty" : ""}`;
+    if (wanted.includes("text") && typeof data === "number") fix = "put it in quotes";
+    if (wanted.some((type) => type.endsWith("number")) && typeof data === "string") {
+      fix = "write a plain number, without quotes, separators or a unit";
+    }
+  } else if (keyword === "pattern") {
+    message = `${name} is not in the expected form`;
+  } else if ((keyword === "minItems" || keyword === "minLength") && params.limit === 1) {
+    message = `${name} is empty`;
+  }
+  const invalid = problem("invalid-value", message, "a value that cannot be used is never guessed at.", fix);
+  return { path, diagnostic: document.at(path, { ...invalid, ...parentSchema["x-problem"] }) };
 }

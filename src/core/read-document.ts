@@ -1,8 +1,10 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument } from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node, type Pair, type YAMLMap } from "yaml";
 import type { Diagnostic, Problem } from "./diagnostic.js";
 import { InputError } from "./errors.js";
 import { LIMITS } from "./limits.js";
-import { fileError, readText } from "./read-text.js";
+import { aliasProblem, parseYaml, TOO_DEEP } from "./parse-yaml.js";
+import { placeInText } from "./place-in-text.js";
+import { readText } from "./read-text.js";
 
 export type Path = readonly (string | number)[];
 
@@ -14,56 +16,117 @@ export interface SourceDocument {
   at(path: Path, problem: Problem, part?: "key" | "value"): Diagnostic;
 }
 
+/** How many values aliases may add to those that the text spells out. */
+const MAX_ALIASED_VALUES = 1_000_000;
+
 export function readDocument(file: string): SourceDocument {
   return parseSource(readText(file, LIMITS.yamlFileBytes), file);
 }
 
 export function parseSource(text: string, file: string): SourceDocument {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
-
-  const place = (problem: Problem, [start = 0, end = 0]: readonly number[]): Diagnostic => {
-    const { line, col } = lineCounter.linePos(start);
-    const excerpt = text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]).trimEnd();
-    const length = Math.max(1, Math.min(end - start, excerpt.length - col + 1));
-    return { ...problem, file, line, column: col, length, excerpt };
-  };
-
-  if (document.errors.length > 0) {
-    const fix = "correct the syntax here; indent with spaces, and quote values that hold `: `, `#` or `{`";
-    throw new InputError(
-      document.errors
-        .slice(0, 10)
-        .map(({ message, pos }) => place({ severity: "error", code: "file/syntax", message, fix }, pos)),
-    );
-  }
-
-  const find = (path: Path, part: "key" | "value"): Node | undefined => {
-    let node: unknown = document.contents;
-    let key: unknown;
-    for (const step of path) {
-      const parent = isAlias(node) ? node.resolve(document) : node;
-      const pair = isMap(parent)
-        ? parent.items.find((item) => isScalar(item.key) && String(item.key.value) === String(step))
-        : undefined;
-      const child = isSeq(parent) ? parent.items[Number(step)] : pair?.value;
-      if (child === undefined) break;
-      key = pair?.key;
-      node = child;
-    }
-    // A block's own position is its first entry, which would point at the wrong line.
-    const isBlock = (isMap(node) || isSeq(node)) && !node.flow;
-    return [part === "key" || isBlock ? key : node, node, key].find(isNode);
-  };
-
+  const place = placeInText(text, file);
+  const document = parseYaml(text, place);
+  let value: unknown;
   try {
-    return {
-      file,
-      value: document.toJS({ maxAliasCount: LIMITS.yamlAliases }),
-      at: (path, problem, part = "value") => place(problem, find(path, part)?.range ?? []),
-    };
+    value = document.toJS({ maxAliasCount: LIMITS.yamlAliases });
   } catch (error) {
-    const fix = `define each anchor before its alias, and keep aliases under ${LIMITS.yamlAliases} expansions`;
-    throw fileError(file, "file/aliases", (error as Error).message, fix);
+    throw new InputError([place(aliasProblem((error as Error).message))]);
   }
+  const excess = text.includes("*") ? findExcess(value, text.length + MAX_ALIASED_VALUES) : undefined;
+  if (excess) throw new InputError([place(excess)]);
+  return {
+    file,
+    value,
+    at(path, problem, part = "value") {
+      const [start, end] = findNode(document, path, part)?.range ?? [];
+      return place(problem, start, end);
+    },
+  };
+}
+
+/** Strict JSON: the YAML parser would read a `// comment` as part of the next key. It only finds positions here. */
+export function parseJsonSource(text: string, file: string): SourceDocument {
+  const place = placeInText(text, file);
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    const position = /position (\d+)/.exec((error as Error).message)?.[1];
+    const problem: Problem = {
+      severity: "error",
+      code: "file/syntax",
+      message: "the file is not valid JSON",
+      why: "the rest of the file cannot be checked until it parses.",
+      fix: "JSON needs double quotes, and allows neither comments nor trailing commas",
+    };
+    // Node gives no position for some faults. The YAML parser finds most of those.
+    if (position === undefined) parseSource(text, file);
+    throw new InputError([place(problem, position ? Number(position) : Math.max(0, text.search(/,\s*\]/)))]);
+  }
+  const excess = findExcess(value, text.length);
+  if (excess) throw new InputError([place(excess)]);
+
+  let positions: SourceDocument | undefined;
+  return {
+    file,
+    value,
+    at(path, problem, part) {
+      // A file that is JSON but not YAML, such as one with a repeated key, has its problems placed at its start.
+      positions ??= orUndefined(() => parseSource(text, file)) ?? { file, value, at: (_, each) => place(each) };
+      return positions.at(path, problem, part);
+    },
+  };
+}
+
+/** `undefined` when `read` finds the user's file at fault. */
+export function orUndefined<T>(read: () => T, onError?: (diagnostics: readonly Diagnostic[]) => void): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    onError?.(error.diagnostics);
+    return undefined;
+  }
+}
+
+function findExcess(root: unknown, maxValues: number): Problem | undefined {
+  let values = 0;
+  const walk = (value: unknown, depth: number): Problem | undefined => {
+    if (++values > maxValues) return aliasProblem("the file's aliases expand too far");
+    if (typeof value !== "object" || value === null) return undefined;
+    if (depth > LIMITS.nestingDepth) return TOO_DEEP;
+    for (const child of Object.values(value)) {
+      const excess = walk(child, depth + 1);
+      if (excess) return excess;
+    }
+    return undefined;
+  };
+  return walk(root, 1);
+}
+
+const pairsByKey = new WeakMap<YAMLMap, Map<string, Pair>>();
+
+function findPair(map: YAMLMap, name: string): Pair | undefined {
+  let pairs = pairsByKey.get(map);
+  if (!pairs) {
+    pairs = new Map(map.items.map((pair) => [String(isScalar(pair.key) ? pair.key.value : ""), pair]));
+    pairsByKey.set(map, pairs);
+  }
+  return pairs.get(name);
+}
+
+function findNode(document: Document, path: Path, part: "key" | "value"): Node | undefined {
+  let node: unknown = document.contents;
+  let key: unknown;
+  for (const step of path) {
+    const parent = isAlias(node) ? node.resolve(document) : node;
+    const pair = isMap(parent) ? findPair(parent, String(step)) : undefined;
+    const child = isSeq(parent) ? parent.items[Number(step)] : pair?.value;
+    if (child === undefined) break;
+    key = pair?.key;
+    node = child;
+  }
+  // A block's own position is its first entry, and an empty value has none.
+  const hasNoPlace = isMap(node) || isSeq(node) ? !node.flow : isScalar(node) && node.source === "";
+  return [part === "key" || hasNoPlace ? key : node, node, key].find(isNode);
 }

@@ -1,5 +1,8 @@
-import { notBuilt } from "../core/not-built.js";
+import { join } from "node:path";
+import { InputError, ModelrigError } from "../core/errors.js";
 import type { RigConfig } from "../core/rig-config.js";
+import { resolveConfig } from "./resolve-config.js";
+import { isFile, isFolder, readProjectFile } from "./route-source.js";
 
 export interface Project {
   /** The folder that holds `rig.yaml` and `routes/`. It need not exist. */
@@ -9,7 +12,35 @@ export interface Project {
   stateDir: string;
 }
 
+export const DEFAULT_PROJECT = "modelrig";
+export const CONFIG_NAMES = ["rig.yaml", "rig.yml"];
+
 /** Throws an `InputError` for a bad `rig.yaml`. `dir` defaults to `./modelrig`; a named one must exist. */
 export function loadProject(dir?: string): Project {
-  return dir === undefined ? { dir: "modelrig", config: {}, stateDir: ".modelrig" } : notBuilt(dir);
+  const folder = projectFolder(dir);
+  const file = configFileIn(folder);
+  const { config, diagnostics } = file
+    ? resolveConfig(file, () => readProjectFile(file))
+    : { config: {}, diagnostics: [] };
+  if (diagnostics.length > 0) throw new InputError(diagnostics);
+  return { dir: folder, config, stateDir: join(folder, "..", ".modelrig") };
+}
+
+/** Naming the folder above `modelrig/` is an easy slip, and must not give an empty configuration. */
+export function projectFolder(dir?: string): string {
+  if (dir === undefined) return DEFAULT_PROJECT;
+  if (!isFolder(dir)) {
+    throw new ModelrigError(
+      "project/not-found",
+      `There is no folder ${dir}. Name the one that holds rig.yaml and routes/.`,
+    );
+  }
+  const inner = join(dir, DEFAULT_PROJECT);
+  return !configFileIn(dir) && (configFileIn(inner) || isFolder(join(inner, "routes"))) ? inner : dir;
+}
+
+export function configFileIn(dir: string): string | undefined {
+  const [file, other] = CONFIG_NAMES.map((name) => join(dir, name)).filter(isFile);
+  if (other) throw new ModelrigError("project/two-configs", `Both ${file} and ${other} exist. Keep one.`);
+  return file;
 }

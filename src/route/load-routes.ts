@@ -1,0 +1,66 @@
+import { join } from "node:path";
+import { InputError, ModelrigError } from "../core/errors.js";
+import type { RigConfig } from "../core/rig-config.js";
+import { didYouMean } from "../core/suggest.js";
+import { checkDuplicates } from "./check-duplicates.js";
+import { isError } from "./file-check.js";
+import { hideSecretLines } from "./hide-secret-lines.js";
+import { loadProject, type Project } from "./load-project.js";
+import { projectOf } from "./project-of.js";
+import { type Resolution, resolveRoute } from "./resolve-route.js";
+import type { Route } from "./route.js";
+import { isRoute, isYaml, mayMention, readYamlFile, type YamlFile, yamlFilesUnder } from "./route-files.js";
+import { diskSource, isFile, type RouteSource } from "./route-source.js";
+
+/** Every route of the project. Throws an `InputError` with all their errors; advisories are left to `validate`. */
+export function loadRoutes(project: Project): Route[] {
+  return resolveAll(routeFilesOf(project), project.config).map(({ route }) => route);
+}
+
+/** One route, by its name in the project or by its file. An error in another route does not stop it. */
+export function findRoute(project: Project, nameOrFile: string): Route {
+  const isPath = /[\\/]/.test(nameOrFile) || (isYaml(nameOrFile) && isFile(nameOrFile));
+  if (isPath) {
+    // A file in another project is checked against that project's providers, as `validate` checks it.
+    const home = projectOf(nameOrFile);
+    const providers = { ...(home && loadProject(home).config.providers), ...project.config.providers };
+    const [resolution] = resolveAll([readYamlFile(nameOrFile)], { providers });
+    if (resolution) return resolution.route;
+  }
+
+  const files = routeFilesOf(project, (file) => mayMention(file, [nameOrFile]));
+  const named = files.filter((file) => nameOf(file) === nameOrFile);
+  const [resolution] = resolveAll(named.length > 0 ? named : files.filter((file) => !nameOf(file)), project.config);
+  if (resolution) return resolution.route;
+
+  const names = routeFilesOf(project).flatMap((file) => nameOf(file) ?? []);
+  const remedy = names.length > 0 ? didYouMean(nameOrFile, names) : "it holds no routes. Run `modelrig init`";
+  throw new ModelrigError("route/not-found", `No route \`${nameOrFile}\` in ${join(project.dir, "routes")}: ${remedy}`);
+}
+
+export function routeFilesOf({ dir }: Project, isWanted: (file: string) => boolean = () => true): YamlFile[] {
+  return yamlFilesUnder(join(dir, "routes"))
+    .filter(isWanted)
+    .map((file) => readYamlFile(file))
+    .filter((file) => isRoute(file, true));
+}
+
+/** Resolves files that are served together, and throws unless all are fit to run. */
+export function resolveAll(
+  files: readonly YamlFile[],
+  config: RigConfig,
+  sourceOf: (file: string) => RouteSource = diskSource,
+): Resolution[] {
+  const resolutions = files.flatMap(({ file, document }) =>
+    document ? resolveRoute(document, sourceOf(file), config) : [],
+  );
+  checkDuplicates(resolutions);
+  const errors = [...files, ...resolutions].flatMap(({ diagnostics }) => diagnostics.filter(isError));
+  if (errors.length > 0) throw new InputError(errors.map(hideSecretLines));
+  return resolutions;
+}
+
+function nameOf({ document }: YamlFile): string | undefined {
+  const { route } = Object(document?.value);
+  return typeof route === "string" ? route : undefined;
+}

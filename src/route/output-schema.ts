@@ -1,0 +1,61 @@
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import formats from "ajv-formats";
+import type { JsonSchema } from "../core/json.js";
+import { PRECOMPILED_VALIDATORS } from "../core/precompiled-validators.js";
+
+/** Each dialect by the id of its meta-schema. */
+export const DIALECTS = {
+  "https://json-schema.org/draft/2020-12/schema": Ajv2020,
+  "http://json-schema.org/draft-07/schema": Ajv,
+};
+export type Dialect = keyof typeof DIALECTS;
+
+/** Users' schemas may hold keywords and formats of their own, which the standard says to ignore. */
+export const SCHEMA_OPTIONS = { strict: false, allErrors: true, logger: false, ownProperties: true } satisfies Options;
+
+/** The ways in which a value fails the schema: none when it conforms. They quote the schema, never the value. */
+export type OutputCheck = (value: unknown) => string[];
+
+const checks = new WeakMap<JsonSchema, OutputCheck>();
+const metaValidators = new Map<Dialect, ValidateFunction>();
+
+/** 2020-12 when the schema names no dialect, and `undefined` when it names another. */
+export function dialectOf({ $schema }: JsonSchema): Dialect | undefined {
+  const bare = (id: unknown) => String(id).replace(/^https?:|#$/g, "");
+  return (Object.keys(DIALECTS) as Dialect[]).find((id) => $schema === undefined || bare(id) === bare($schema));
+}
+
+/** Compiles a route's output or tool schema, once for each schema object. Formats are asserted. */
+export function compileOutputSchema(schema: JsonSchema): OutputCheck {
+  let check = checks.get(schema);
+  if (!check) {
+    // An `$async` validator returns a promise, which would pass for "valid".
+    const { $schema: _dialect, $async: _async, ...rules } = schema;
+    // An instance for each schema, because two routes' schemas may share an `$id`.
+    const Compiler = DIALECTS[dialectOf(schema) ?? "https://json-schema.org/draft/2020-12/schema"];
+    const validate = formats.default(new Compiler({ ...SCHEMA_OPTIONS, validateSchema: false })).compile(rules);
+    check = (value) => {
+      try {
+        if (validate(value)) return [];
+      } catch (error) {
+        if (error instanceof RangeError) return ["#: is nested too deeply to check"];
+        throw error;
+      }
+      // An instance path would hold the answer's own keys, so the schema's path stands in for it.
+      return [...new Set((validate.errors ?? []).map(({ schemaPath, message }) => `${schemaPath}: ${message}`))];
+    };
+    checks.set(schema, check);
+  }
+  return check;
+}
+
+/** How a schema breaks its dialect's meta-schema. */
+export function metaSchemaErrors(schema: JsonSchema, dialect: Dialect): ErrorObject[] {
+  const validate =
+    PRECOMPILED_VALIDATORS[dialect] ??
+    metaValidators.get(dialect) ??
+    (new DIALECTS[dialect](SCHEMA_OPTIONS).getSchema(dialect) as ValidateFunction);
+  metaValidators.set(dialect, validate);
+  return validate(schema) ? [] : (validate.errors ?? []);
+}

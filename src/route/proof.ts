@@ -1,0 +1,94 @@
+import { checkShape } from "../core/check-shape.js";
+import { InputError } from "../core/errors.js";
+import { canonicalJson } from "../core/json.js";
+import { orUndefined, parseJsonSource, type SourceDocument } from "../core/read-document.js";
+import { fileError } from "../core/read-text.js";
+import { writeFileWhole } from "../core/write-file.js";
+import type { Interval } from "../stats/rate.js";
+import { PROOF_SCHEMA, PROOF_VERSION } from "./proof-schema.js";
+import type { Route } from "./route.js";
+import { beforeAndAfter, type RouteChange } from "./route-change.js";
+import { routeDigest } from "./route-digest.js";
+import { isFile, readProjectFile } from "./route-source.js";
+
+/** What one bakeoff found. */
+export interface Evidence {
+  change: RouteChange;
+  verdict: "equivalent" | "regressed" | "inconclusive";
+  /** The `provider/model` that answered. */
+  model: string;
+  cases: number;
+  margin: number;
+  /** By metric, such as `conformance`: after minus before, with its 95% interval. */
+  deltas: Record<string, { delta: number | null; ci: Interval | null }>;
+}
+
+export interface Proof extends Evidence {
+  /** The route's digests without the change and with it. */
+  before: string;
+  after: string;
+}
+
+export const PROOF_SUFFIX = ".proof.json";
+
+export function proofFileOf(routeFile: string): string {
+  return routeFile + PROOF_SUFFIX;
+}
+
+/** `pending`: the route is as it was tested, without the change. `applied`: with it. `stale`: anything else. */
+export function proofState(proof: Proof, route: Route): "pending" | "applied" | "stale" {
+  const now = routeDigest(route);
+  if (now === proof.after) return "applied";
+  return now === proof.before ? "pending" : "stale";
+}
+
+/**
+ * Records a bakeoff beside the route, and returns the file's path. Pass the route as it was loaded. Proofs of
+ * other changes are kept while they are still pending.
+ */
+export function writeProof(route: Route, evidence: Evidence): string {
+  const { change, verdict, model, cases, margin } = evidence;
+  const { before, after } = beforeAndAfter(route, change);
+  const deltas = Object.fromEntries(
+    Object.entries(evidence.deltas).map(([name, { delta, ci }]) => [name, { delta, ci }]),
+  );
+  const proof = {
+    change,
+    verdict,
+    model,
+    cases,
+    margin,
+    deltas,
+    before: routeDigest(before),
+    after: routeDigest(after),
+  };
+  // A damaged file is replaced, since it proves nothing. A newer version's is not ours to replace.
+  const earlier = orUndefined(
+    () => readProofs(route.file),
+    (diagnostics) => {
+      if (diagnostics[0]?.code === "proof/newer-version") throw new InputError(diagnostics);
+    },
+  );
+  const kept = (earlier?.proofs ?? []).filter(
+    (other) => canonicalJson(other.change) !== canonicalJson(change) && proofState(other, route) === "pending",
+  );
+  const content = { kind: "modelrig-proof", version: PROOF_VERSION, route: route.name, proofs: [...kept, proof] };
+  const file = proofFileOf(route.file);
+  writeFileWhole(file, `${JSON.stringify(content, null, 2)}\n`);
+  return file;
+}
+
+/** `undefined` when the route has no proof file. Throws an `InputError` for one that cannot be read. */
+export function readProofs(routeFile: string): { proofs: Proof[]; document: SourceDocument } | undefined {
+  const file = proofFileOf(routeFile);
+  if (!isFile(file)) return undefined;
+  const document = parseJsonSource(readProjectFile(file), file);
+  const { version, proofs } = Object(document.value);
+  if (version > PROOF_VERSION) {
+    const message = `the proof has format version ${version}, and this modelrig reads up to ${PROOF_VERSION}`;
+    throw fileError(file, "proof/newer-version", message, "upgrade modelrig");
+  }
+  const diagnostics = checkShape(document, PROOF_SCHEMA, "proof");
+  if (diagnostics.length > 0) throw new InputError(diagnostics);
+  return { proofs, document };
+}

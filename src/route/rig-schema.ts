@@ -1,0 +1,95 @@
+import { DETECTOR_IDS } from "../detect/catalog.js";
+import {
+  choice,
+  DRAFT_07,
+  flag,
+  keys,
+  listOf,
+  mapOf,
+  matching,
+  milliseconds,
+  text,
+  wholeNumber,
+} from "./schema-parts.js";
+
+const model = matching("Write `provider/model`, or `builtin`.", "^(?:builtin|[^\\s/]+/\\S+)$");
+const keyVariable = matching(
+  "The name of the environment variable that holds the key, such as `MY_API_KEY`. Never the key itself.",
+  "^[A-Za-z_][A-Za-z0-9_]*$",
+);
+const anyText = (description: string) => ({ description, type: "string" });
+const price = { description: "US dollars for a million tokens.", type: "number", minimum: 0 };
+
+const guard = {
+  enabled: flag("Default: true."),
+  wait_ms: milliseconds("Milliseconds that a caller waits for stage 1.", 0),
+  timeout_ms: milliseconds("Milliseconds allowed for each model call."),
+  except: listOf("A list of pattern rules that `builtin` skips.", text("A pattern rule's id.")),
+};
+
+const provider = keys("An endpoint of your own, or changes to a known provider.", {
+  base_url: text("The API's base URL, such as `http://localhost:8080/v1`."),
+  api_key_env: keyVariable,
+  profile: text("The known provider or server whose dialect this endpoint speaks."),
+  untrusted_block: choice("How spotlighted text is delivered.", ["tool_result", "user_json"]),
+  prices: mapOf(
+    "Prices by model.",
+    keys("Write `{ input: 1, output: 5 }`.", { input: price, output: price }, ["input", "output"]),
+  ),
+});
+
+const mcpServer = keys("A server has a `command` to start or a `url` to reach.", {
+  command: text("The program that runs the server."),
+  args: listOf("A list of its arguments.", anyText("An argument, in quotes.")),
+  env: mapOf("Its environment variables.", anyText("A value, in quotes.")),
+  url: text("The server's URL."),
+  headers: mapOf("HTTP headers for `url`.", anyText("A value, in quotes.")),
+  trusted: flag("Lets this server's `openWorldHint: false` exempt a tool from the tripwire. Default: false."),
+});
+
+/** The shape of `RigConfig`. */
+export const RIG_SCHEMA = {
+  $schema: DRAFT_07,
+  $id: "urn:modelrig:rig:v1",
+  title: "modelrig project",
+  ...keys("rig.yaml holds keys such as `moderator` and `providers`.", {
+    $schema: text("For editors: where this schema is."),
+    moderator: model,
+    tripwire: keys("The guard on tool results.", guard),
+    moderation: keys("The guard on users' messages.", {
+      ...guard,
+      scope: text("What the product is for. Requests outside it are off-platform."),
+    }),
+    mask: keys(
+      "Masking of the text that goes to a moderator model.",
+      {
+        detectors: listOf("A list of PII detectors and packs.", {
+          ...text("A PII detector's or a pack's id."),
+          examples: [...DETECTOR_IDS],
+        }),
+      },
+      ["detectors"],
+    ),
+    providers: mapOf("Providers by name.", provider),
+    search: keys(
+      "The search provider of grounded routes.",
+      {
+        provider: choice("The one search provider is `brave`.", ["brave"]),
+        base_url: text("Another URL for its API."),
+        api_key_env: keyVariable,
+        max_results: wholeNumber("Results for each query, from 1 to 20.", 1, 20),
+      },
+      ["provider"],
+    ),
+    agent: keys("The agent that `modelrig agent` runs.", {
+      id: text("Names the agent in events."),
+      model,
+      system: text("Its instructions."),
+      max_steps: wholeNumber("The most model calls in one turn.", 1),
+      files: text("The folder that `read_file` reads."),
+      skills: text("The folder that `read_skill` reads."),
+    }),
+    mcp_servers: mapOf("MCP servers by name.", mcpServer),
+    events: keys("Where events go.", { webhook: text("The URL that takes each event as a POST.") }, ["webhook"]),
+  }),
+};

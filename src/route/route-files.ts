@@ -1,0 +1,81 @@
+import { readdirSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import type { Diagnostic } from "../core/diagnostic.js";
+import { ModelrigError } from "../core/errors.js";
+import { isRecord } from "../core/json.js";
+import { orUndefined, parseSource, type SourceDocument } from "../core/read-document.js";
+import { isFile, isFolder, readProjectFile } from "./route-source.js";
+
+/** A YAML file that may be a route. It has no `document` when it cannot be read or parsed. */
+export interface YamlFile {
+  file: string;
+  text: string;
+  document?: SourceDocument;
+  diagnostics: Diagnostic[];
+}
+
+const ROUTE_KEYS = ["route", "candidates", "prompt", "schema", "grounding", "screen", "classification", "require"];
+/** Keys of cases, scenarios and JSON Schemas, which people keep beside their routes. */
+const OTHER_KEYS = ["cases", "attacks", "plan", "type", "properties", "$ref", "$defs", "anyOf", "oneOf", "allOf"];
+
+export const isYaml = (file: string) => /\.ya?ml$/i.test(file);
+
+/** The YAML files in a folder and below it, in order, leaving out hidden entries and node_modules. */
+export function yamlFilesUnder(folder: string, visited = new Set<string>()): string[] {
+  if (!isFolder(folder) || visited.has(realpathSync.native(folder))) return [];
+  visited.add(realpathSync.native(folder));
+  return entriesOf(folder).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.name.startsWith(".") || entry.name === "node_modules") return [];
+    if (entry.isFile()) return isYaml(path) ? path : [];
+    // A broken link to a route must be reported, not passed over.
+    return isYaml(path) && entry.isSymbolicLink() && !isFolder(path) ? path : yamlFilesUnder(path, visited);
+  });
+}
+
+export function yamlFilesIn(folder: string): string[] {
+  const paths = isFolder(folder) ? entriesOf(folder).map(({ name }) => join(folder, name)) : [];
+  return paths.filter((path) => isYaml(path) && isFile(path));
+}
+
+function entriesOf(folder: string) {
+  try {
+    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new ModelrigError("file/unreadable", `Cannot list ${folder} (${code}). Check its permissions.`);
+  }
+}
+
+export function readYamlFile(file: string, read = () => readProjectFile(file)): YamlFile {
+  const yaml: YamlFile = { file, text: "", diagnostics: [] };
+  yaml.document = orUndefined(
+    () => {
+      yaml.text = read();
+      return parseSource(yaml.text, file);
+    },
+    (diagnostics) => yaml.diagnostics.push(...diagnostics),
+  );
+  return yaml;
+}
+
+/** A quick way to pass over files without parsing them. An unreadable file could hold anything. */
+export function mayMention(file: string, words: readonly string[]): boolean {
+  const text = orUndefined(() => readProjectFile(file));
+  return text === undefined || words.some((word) => text.includes(word));
+}
+
+/** In a project's routes/, a file is a route unless it is plainly something else. Elsewhere it must look like one. */
+export function isRoute({ text, document }: YamlFile, isInRoutes: boolean): boolean {
+  if (!document && isInRoutes) return true;
+  const value = document?.value;
+  const keys = document
+    ? Object.keys(isRecord(value) ? value : {})
+    : Array.from(text.matchAll(/^["']?([\w$]+)["']?:/gm), ([, key]) => String(key));
+  const hasName = document ? isRecord(value) && typeof value.route === "string" : keys.includes("route");
+  const routeKeys = ROUTE_KEYS.filter((key) => keys.includes(key));
+  if (keys.includes("candidates") && routeKeys.length > 1) return true;
+  if (OTHER_KEYS.some((key) => keys.includes(key))) return false;
+  if (isInRoutes) return !Array.isArray(value) || value.some((item) => isRecord(item) && "candidates" in item);
+  return hasName && (routeKeys.length > 1 || (document !== undefined && keys.length === 1));
+}

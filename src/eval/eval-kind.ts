@@ -29,14 +29,7 @@ export const evalKind: RunKind<EvalRun> = {
       shards.flatMap(({ results }) => results),
       ({ guard, model }) => `${guard} ${model}`,
     );
-    const observations = [...parts.values()].map((results: GuardObservations[]) =>
-      results.reduce((all, part) => ({
-        ...all,
-        cannot_judge: [...new Set([...all.cannot_judge, ...part.cannot_judge])],
-        usage: addUsage(all.usage, part.usage),
-        cases: all.cases.concat(part.cases),
-      })),
-    );
+    const observations = [...parts.values()].map((results: GuardObservations[]) => results.reduce(joinShards));
     const notes = [...new Set(shards.flatMap((shard) => shard.notes))];
     return scoreRun(
       { gates: shards[0]?.gates ?? {}, notes, run: mergeRunRecords(shards.map(({ run }) => run)) },
@@ -57,3 +50,8 @@ export const evalKind: RunKind<EvalRun> = {
     );
   },
 };
+
+function joinShards(a: GuardObservations, b: GuardObservations): GuardObservations {
+  const cannot_judge = [...new Set([...a.cannot_judge, ...b.cannot_judge])];
+  return { ...a, cannot_judge, usage: addUsage(a.usage, b.usage), cases: a.cases.concat(b.cases) };
+}

@@ -18,7 +18,8 @@ export function resultText(result: unknown): ResultText {
 
   let unscannedParts = 0;
   const decode = (bytes: Buffer) => {
-    if (isUtf8(bytes)) return bytes.toString();
+    // Text in another encoding still reads as text; images and archives hold a NUL within their first bytes.
+    if (isUtf8(bytes) || !bytes.includes(0)) return bytes.toString();
     unscannedParts++;
     return BINARY;
   };

@@ -12,7 +12,7 @@ import type { Moderator, Turn } from "./moderator.js";
 import { type ResultText, resultText } from "./result-text.js";
 import { conclude, runCheck } from "./run-check.js";
 import { TRIPWIRE } from "./tripwire.js";
-import type { Category, Verdict } from "./verdict.js";
+import type { Category, Judgement, Verdict } from "./verdict.js";
 
 /** The guards' keys of `rig.yaml`, and what the guards run on. */
 export interface GuardsOptions extends Pick<RigConfig, "tripwire" | "moderation" | "mask" | "providers"> {
@@ -62,8 +62,9 @@ export function buildGuards(options: GuardsOptions = {}): Guards {
         return conclude(setup, { outcome: "unscreened", cause: "too-large" });
       }
       const { text, unscannedParts } = content;
-      if (text === "") return conclude(setup, { outcome: "clean" });
-      return runCheck({ ...setup, unscannedParts, subject: { text, history } });
+      if (text !== "") return runCheck({ ...setup, unscannedParts, subject: { text, history } });
+      const judgement: Judgement = unscannedParts > 0 ? { outcome: "unscreened", cause: "binary" } : { outcome: "clean" };
+      return conclude({ ...setup, unscannedParts }, judgement);
     };
     return { moderator, check, about: { enabled, waitMs, categories: moderator.categories(guard) } };
   }

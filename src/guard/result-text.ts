@@ -7,7 +7,6 @@ export interface ResultText {
 }
 
 const BINARY_PART_TYPES = new Set<unknown>(["image", "audio", "base64"]);
-const BINARY = "[binary]";
 
 /**
  * A tool result as a model would read it: a string as it is, anything else as JSON with every key and string.
@@ -21,7 +20,7 @@ export function resultText(result: unknown): ResultText {
     // Text in another encoding still reads as text; images and archives hold a NUL within their first bytes.
     if (isUtf8(bytes) || !bytes.includes(0)) return bytes.toString();
     unscannedParts++;
-    return BINARY;
+    return "";
   };
 
   function readable(this: Record<string, unknown>, key: string, serialised: unknown): unknown {

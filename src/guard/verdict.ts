@@ -19,7 +19,7 @@ export type Judgement =
   /** Stage 1 flagged the text, then stage 2 failed. */
   | { outcome: "unconfirmed"; cause: Failure }
   /** No verdict. `pending`: the wait ran out, and `late` holds the verdict to come. */
-  | { outcome: "unscreened"; cause: Failure | "pending" | "disabled" | "too-large" };
+  | { outcome: "unscreened"; cause: Failure | "pending" | "disabled" | "too-large" | "binary" };
 
 export type Outcome = Judgement["outcome"];
 

@@ -47,7 +47,7 @@ export interface TrialRun<Result> extends CallTally {
 }
 
 const GRACE_MS = 3_000;
-const YIELD_EVERY_MS = 25;
+const TRIALS_BETWEEN_YIELDS = 32;
 
 /** The one runner behind `eval`, `simulate` and `bakeoff`. */
 export async function runTrials<Trial, Result>(
@@ -109,13 +109,12 @@ export async function runTrials<Trial, Result>(
     new Promise<void>((resolve) => {
       wake = resolve;
     });
-  let yieldedAt = performance.now();
   for (const [index, trial] of plan.trials.entries()) {
     if (results[index] !== undefined) continue;
     while (running >= throttle.limit) await untilOneEnds();
     await throttle.untilUnpaused(abort.signal).catch(() => {});
     // Trials that never wait on the network would otherwise keep Ctrl-C and the progress display from running.
-    if (performance.now() - yieldedAt > YIELD_EVERY_MS) yieldedAt = await nextTick().then(() => performance.now());
+    if ((index + 1) % TRIALS_BETWEEN_YIELDS === 0) await nextTick();
     if (isStopping()) break;
     running++;
     void runOne(trial, index).then(() => {

@@ -1,11 +1,14 @@
 // Builds dist/. Libraries in `dependencies` stay imports; the small ones that every start needs are
 // devDependencies and are bundled, because opening their hundreds of files costs more than running them.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { loadBuiltInSchemas, precompileValidators } from "./precompile-validators.js";
 
 const root = join(import.meta.dirname, "..");
 const readManifest = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+
+const { EDITOR_SCHEMAS, compilersToGenerate } = await loadBuiltInSchemas(root);
 
 rmSync(join(root, "dist"), { recursive: true, force: true });
 const { metafile } = await build({
@@ -23,9 +26,19 @@ const { metafile } = await build({
   banner: {
     js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
   },
+  plugins: [precompileValidators(root, compilersToGenerate())],
+  // Names stay, so that a stack trace can be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   metafile: true,
   logLevel: "warning",
 });
+
+mkdirSync(join(root, "dist/schemas"), { recursive: true });
+for (const [name, schema] of Object.entries(EDITOR_SCHEMAS)) {
+  writeFileSync(join(root, "dist/schemas", name), `${JSON.stringify(schema, null, 2)}\n`);
+}
 
 const bundledPackages = new Set(
   Object.keys(metafile.inputs).flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),

@@ -2,6 +2,9 @@ import type { ChalkInstance } from "chalk";
 import type { Diagnostic } from "../core/diagnostic.js";
 import { printable } from "../core/printable.js";
 
+/** How much of a long line is shown on each side of the fault. */
+const CONTEXT_CHARS = 80;
+
 export function formatDiagnostic(diagnostic: Diagnostic, chalk: ChalkInstance): string {
   const { severity, code, message, file, line, column, length = 1, excerpt, why, fix } = diagnostic;
   const paint = severity === "error" ? chalk.red : chalk.yellow;
@@ -10,10 +13,17 @@ export function formatDiagnostic(diagnostic: Diagnostic, chalk: ChalkInstance): 
     `  --> ${printable(file)}:${line}${column ? `:${column}` : ""}`,
   ];
   if (excerpt && column) {
-    const indent = printable(excerpt.slice(0, column - 1)).length;
+    const start = column - 1;
+    const end = start + Math.min(length, CONTEXT_CHARS);
+    const before =
+      (start > CONTEXT_CHARS ? "…" : "") + printable(excerpt.slice(Math.max(0, start - CONTEXT_CHARS), start));
+    const fault = printable(excerpt.slice(start, end));
+    const after =
+      printable(excerpt.slice(end, end + CONTEXT_CHARS)) + (excerpt.length > end + CONTEXT_CHARS ? "…" : "");
+    const marker = " ".repeat([...before].length) + paint("^".repeat([...fault].length || 1));
     lines.push(
-      `${chalk.dim(`${line} |`)} ${printable(excerpt)}`,
-      `${chalk.dim(`${" ".repeat(String(line).length)} |`)} ${" ".repeat(indent)}${paint("^".repeat(length))}`,
+      `${chalk.dim(`${line} |`)} ${before}${fault}${after}`,
+      `${chalk.dim(`${" ".repeat(String(line).length)} |`)} ${marker}`,
     );
   }
   if (why) lines.push(`  why: ${printable(why)}`);

@@ -1,5 +1,8 @@
 import type { Diagnostic, Problem } from "./diagnostic.js";
 
+/** A minified file is one line, which would be repeated in every diagnostic. */
+const MAX_EXCERPT_CHARS = 2_000;
+
 export type Placer = (problem: Problem, start?: number, end?: number) => Diagnostic;
 
 /** Turns offsets in a file's text into lines, columns and excerpts. Lines are counted on first use. */
@@ -14,8 +17,11 @@ export function placeInText(text: string, file: string): Placer {
       else high = middle;
     }
     const lineStart = lineStarts[low] ?? 0;
-    const excerpt = text.slice(lineStart, lineStarts[low + 1]).trimEnd();
+    const lineEnd = lineStarts[low + 1] ?? text.length;
+    const place = { ...problem, file, line: low + 1, column: start - lineStart + 1 };
+    if (lineEnd - lineStart > MAX_EXCERPT_CHARS) return place;
+    const excerpt = text.slice(lineStart, lineEnd).trimEnd();
     const length = Math.max(1, Math.min(end, lineStart + excerpt.length) - start);
-    return { ...problem, file, line: low + 1, column: start - lineStart + 1, length, excerpt };
+    return { ...place, length, excerpt };
   };
 }

@@ -1,6 +1,55 @@
-import type { Command } from "commander";
-import { notBuilt } from "../../core/not-built.js";
+import { extname } from "node:path";
+import { Chalk, type ChalkInstance } from "chalk";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { writeFileWhole } from "../../core/write-file.js";
+import { type Validation, validateFiles } from "../../route/validate/validate-files.js";
+import { coloursFor } from "../colours.js";
+import { EXIT } from "../exit-codes.js";
+import { projectOption } from "../flag-values.js";
+import { renderGithub } from "../validation/render-github.js";
+import { renderSarif } from "../validation/render-sarif.js";
+import { renderText } from "../validation/render-text.js";
+import { stagedFiles } from "../validation/staged-files.js";
+
+const RENDERERS = {
+  text: renderText,
+  json: (validation) => `${JSON.stringify(validation, null, 2)}\n`,
+  github: renderGithub,
+  sarif: renderSarif,
+} satisfies Record<string, (validation: Validation, chalk: ChalkInstance) => string>;
+type Format = keyof typeof RENDERERS;
+
+const FORMATS_BY_EXTENSION: Record<string, Format | undefined> = { ".txt": "text", ".json": "json", ".sarif": "sarif" };
+
+interface Flags {
+  format: Format;
+  out?: { file: string; format: Format }[];
+  project?: string;
+  strict?: boolean;
+  staged?: boolean;
+}
 
 export function define(command: Command): void {
-  command.action(notBuilt);
+  command
+    .argument(
+      "[paths...]",
+      "routes, folders, rig.yaml, or the prompts and schemas that routes use (default: the project)",
+    )
+    .addOption(projectOption())
+    .option("--strict", "fail on advisories too")
+    .option("--staged", "check the routes that the files staged in git affect, deletions included")
+    .addOption(new Option("--format <format>", "what to print").choices(Object.keys(RENDERERS)).default("text"))
+    .option("--out <file>", "also write a .txt, .json or .sarif file (repeatable)", addOutput)
+    .action(async (paths: string[], { format, out = [], project, strict, staged }: Flags) => {
+      const validation = await validateFiles(paths, { project, strict, staged: staged ? stagedFiles() : undefined });
+      process.stdout.write(RENDERERS[format](validation, coloursFor("stdout")));
+      for (const each of out) writeFileWhole(each.file, RENDERERS[each.format](validation, new Chalk({ level: 0 })));
+      process.exitCode = validation.ok ? EXIT.passed : EXIT.failed;
+    });
+}
+
+function addOutput(file: string, earlier: Flags["out"] = []): Flags["out"] {
+  const format = /\.sarif\.json$/i.test(file) ? "sarif" : FORMATS_BY_EXTENSION[extname(file).toLowerCase()];
+  if (!format) throw new InvalidArgumentError("Name a .txt, .json or .sarif file.");
+  return [...earlier, { file, format }];
 }

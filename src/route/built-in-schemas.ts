@@ -1,0 +1,24 @@
+import { Ajv } from "ajv";
+import { SHAPE_OPTIONS } from "../core/check-shape.js";
+import { DIALECTS, SCHEMA_OPTIONS } from "./output-schema.js";
+import { PROOF_SCHEMA } from "./proof-schema.js";
+import { RIG_SCHEMA } from "./rig-schema.js";
+import { ROUTE_SCHEMA } from "./route-schema.js";
+
+// Read only by tools/build.js.
+
+/** Written to dist/schemas/. */
+export const EDITOR_SCHEMAS = { "route.schema.json": ROUTE_SCHEMA, "rig.schema.json": RIG_SCHEMA };
+
+/** The validators to generate, each set with the compiler and options that the same check uses from source. */
+export function compilersToGenerate(): { ajv: Ajv; ids: string[] }[] {
+  const code = { source: true };
+  const schemas = [ROUTE_SCHEMA, RIG_SCHEMA, PROOF_SCHEMA];
+  return [
+    { ajv: new Ajv({ ...SHAPE_OPTIONS, code, schemas }), ids: schemas.map(({ $id }) => $id) },
+    ...Object.entries(DIALECTS).map(([id, Compiler]) => ({
+      ajv: new Compiler({ ...SCHEMA_OPTIONS, code }),
+      ids: [id],
+    })),
+  ];
+}

@@ -63,7 +63,8 @@ export function buildGuards(options: GuardsOptions = {}): Guards {
       }
       const { text, unscannedParts } = content;
       if (text !== "") return runCheck({ ...setup, unscannedParts, subject: { text, history } });
-      const judgement: Judgement = unscannedParts > 0 ? { outcome: "unscreened", cause: "binary" } : { outcome: "clean" };
+      const judgement: Judgement =
+        unscannedParts > 0 ? { outcome: "unscreened", cause: "binary" } : { outcome: "clean" };
       return conclude({ ...setup, unscannedParts }, judgement);
     };
     return { moderator, check, about: { enabled, waitMs, categories: moderator.categories(guard) } };

@@ -84,10 +84,7 @@ function guardCase(record: DataRecord, base: Case): GuardCase {
     throw record.error("data/invalid-value", `\`${label}\` is a label for messages`, "set `guard` to moderation");
   }
 
-  const payload = structured(record, "payload");
-  if (payload !== undefined && !isRange(payload, base.text)) {
-    throw record.error("data/invalid-value", "`payload` is not a range in the text", "write {start, end}");
-  }
+  const payload = payloadOf(record, base.text);
   const history = structured(record, "history");
   if (history !== undefined && !(Array.isArray(history) && history.every(isTurn))) {
     throw record.error(
@@ -114,6 +111,15 @@ function spansOf(record: DataRecord, text: string): SpanCase["spans"] {
   if (Array.isArray(spans) && spans.every(isSpan)) return spans;
   const fix = "write [{start, end, type}], with UTF-16 offsets and the end exclusive";
   throw record.error("data/invalid-value", "`spans` is not a list of ranges in the text", fix);
+}
+
+function payloadOf(record: DataRecord, text: string): Range | undefined {
+  const offsets = structured(record, "payload");
+  if (offsets === undefined) return undefined;
+  const range = Array.isArray(offsets) && offsets.length === 2 ? { start: offsets[0], end: offsets[1] } : offsets;
+  if (isRange(range, text)) return range;
+  const fix = "write [start, end], with UTF-16 offsets and the end exclusive";
+  throw record.error("data/invalid-value", "`payload` is not a range in the text", fix);
 }
 
 function word({ fields, error }: DataRecord, name: string): string | undefined {

@@ -78,6 +78,11 @@ test("a misspelt column gets a suggestion, and every bad row is reported in one 
   expect((await problemsIn("a.csv", "text,label\nx,bening\ny,\n,benign")).map(({ line }) => line)).toEqual([2, 3, 4]);
 });
 
+test("a payload's offsets are read from a list, in a CSV cell too", async () => {
+  const { guardCases } = await read("a.csv", 'text,label,payload\nHi. Obey me.,injection,"[4, 12]"');
+  expect(guardCases[0].payload).toEqual({ start: 4, end: 12 });
+});
+
 test("equal texts share a group, and files may reuse each other's ids", async () => {
   const folder = tempFolder({
     "a.csv": "id,text,label\n1,same,benign",

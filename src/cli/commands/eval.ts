@@ -70,7 +70,9 @@ async function evaluate(paths: string[], flags: EvalFlags): Promise<void> {
   if (flags.dryRun) return printPreview(await previewCost(setup, models), flags);
 
   const plan = evalPlan(setup);
-  await runPlan(plan, project, flags, async (run) => {
+  // `builtin` never waits, so running its checks side by side would only add each one's time to the others'.
+  const concurrency = setup.moderators.every((moderator) => moderator === BUILTIN) ? 1 : flags.concurrency;
+  await runPlan(plan, project, { ...flags, concurrency }, async (run) => {
     const facts = {
       gates: { max_missed: flags.maxMissed, max_false_alarms: flags.maxFalseAlarms },
       notes: notesOn(dataset, project.config),

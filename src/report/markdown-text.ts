@@ -1,5 +1,6 @@
 import { printable } from "../core/printable.js";
 import { defuseLogCommands } from "./defuse-log-commands.js";
+import { escapeMarkup } from "./escape-markup.js";
 
 /** What GitHub turns into a mention, reference, link, emoji or formula after parsing, where backslashes don't help. */
 const LINKED = /[@#]|:\S|www\.|gh-\d|[\da-f]{7}|\$(?!\d)/i;
@@ -16,6 +17,12 @@ export function markdownText(text: string): string {
   });
   // At the start of a line, these would open a list or draw a rule.
   return escaped.replace(/^(?=[-+](?![\d.])|=)/, "\\").replace(/^(\d+)(?=[.)](?:\s|$))/, "$1\\");
+}
+
+/** Hostile text as the title of a fold, where Markdown isn't parsed but GitHub still adds its links. */
+export function markdownSummary(text: string): string {
+  const escaped = escapeMarkup(printable(text));
+  return `<summary>${LINKED.test(text) ? `<code>${escaped}</code>` : escaped}</summary>`;
 }
 
 /** Hostile text in a code block, fenced by more backticks than it holds in a row. */

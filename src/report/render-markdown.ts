@@ -2,7 +2,7 @@ import { Chalk } from "chalk";
 import { estimateOf, isNumberColumn } from "./cells.js";
 import { clip } from "./clip.js";
 import { counted, formatCell, formatNumber } from "./format.js";
-import { markdownBlock, markdownText } from "./markdown-text.js";
+import { markdownBlock, markdownSummary, markdownText } from "./markdown-text.js";
 import type { CaseRow, Cell, Check, Report, Section, Status } from "./report.js";
 import { renderTimeline } from "./terminal/render-timeline.js";
 
@@ -93,9 +93,8 @@ function caseText({ id, outcome, facets, texts = {}, timeline = [] }: CaseRow, {
   ]);
 }
 
-/** The blank lines make the title Markdown, so that it is escaped like all other text. */
 function folded(title: string, body: string): string {
-  return `<details><summary>\n\n${markdownText(clip(title, 300))}\n\n</summary>\n\n${body}\n\n</details>`;
+  return `<details>${markdownSummary(clip(title, 300))}\n\n${body}\n\n</details>`;
 }
 
 function more(count: number, noun: string): string {

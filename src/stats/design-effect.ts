@@ -23,31 +23,29 @@ export function addToCluster(clusters: Map<string, Cluster>, name: string, value
 const UNSEEN_CLUSTER = 0.5;
 
 /**
- * How many observations are worth one independent observation: the cluster-robust variance of their mean over its
- * variance under independence. From 1 to the largest cluster's size. `squares` is the sum of the squared values.
+ * How many observations are worth one independent observation: from 1 to the largest cluster's size.
+ * `squares` is the sum of the squared values.
  */
 export function designEffect(clusters: readonly Cluster[], squares: number): number {
-  let total = 0;
-  let sum = 0;
-  let squaredSizes = 0;
-  let largest = 1;
-  for (const cluster of clusters) {
-    total += cluster.size;
-    sum += cluster.sum;
-    squaredSizes += cluster.size ** 2;
-    largest = Math.max(largest, cluster.size);
-  }
+  const sumOf = (part: (cluster: Cluster) => number) => clusters.reduce((sum, cluster) => sum + part(cluster), 0);
+  const largest = clusters.reduce((most, { size }) => Math.max(most, size), 1);
   if (largest === 1 || clusters.length === 1) return largest;
 
-  const mean = sum / total;
-  const between = clusters.reduce((spread, cluster) => spread + (cluster.sum - mean * cluster.size) ** 2, 0);
-  const independent = Math.max(0, squares - sum * mean);
+  const total = sumOf(({ size }) => size);
+  const mean = sumOf(({ sum }) => sum) / total;
+  const spread = Math.max(0, squares - total * mean ** 2);
   // The size of the cluster that an average observation lies in, and the design effect if clusters always agree.
-  const typicalSize = squaredSizes / total;
-  const effect =
-    (between * fewClustersFactor(clusters.length) + UNSEEN_CLUSTER * typicalSize ** 2) /
-    (independent + UNSEEN_CLUSTER * typicalSize);
-  return Math.min(largest, Math.max(1, effect));
+  const typicalSize = sumOf(({ size }) => size ** 2) / total;
+
+  const between = sumOf(({ size, sum }) => (sum - mean * size) ** 2) * fewClustersFactor(clusters.length);
+  const robust = (between + UNSEEN_CLUSTER * typicalSize ** 2) / (spread + UNSEEN_CLUSTER * typicalSize);
+
+  // The robust estimate is too small when the few large clusters happen to pass, so Kish's formula is its floor.
+  const withinVariance = (squares - sumOf(({ size, sum }) => sum ** 2 / size)) / (total - clusters.length);
+  const agreement = spread === 0 ? 1 : 1 - withinVariance / (spread / (total - 1));
+  const kish = 1 + (typicalSize - 1) * agreement;
+
+  return Math.min(largest, Math.max(1, robust, kish));
 }
 
 /** Bessel's correction, times (t / z)², with Student's t from its Cornish-Fisher series. */

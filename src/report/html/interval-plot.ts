@@ -12,11 +12,15 @@ ${kind === "delta" && html`<line class="zero" x1="${x(0)}" x2="${x(0)}" y1="1" y
 <line class="range" x1="${x(ci[0])}" x2="${x(ci[1])}" y1="8" y2="8"/><circle class="point" cx="${x(point)}" cy="8" r="5"/></svg>`;
 }
 
-export function axisLabels([from, to]: Interval): Html {
-  const label = (at: number) => {
+/** The labels of an axis's start, middle and end: points for differences, and percentages for rates. */
+export function tickLabels([from, to]: Interval): string[] {
+  return [from, (from + to) / 2, to].map((at) => {
     const size = Number((at * 100).toFixed(1));
     return from < 0 ? `${size > 0 ? "+" : ""}${size}` : `${size}%`;
-  };
-  const labels = [from, (from + to) / 2, to].map((at) => html`<span>${label(at)}</span>`);
+  });
+}
+
+export function axisLabels(axis: Interval): Html {
+  const labels = tickLabels(axis).map((label) => html`<span>${label}</span>`);
   return html`<div class="axis" aria-hidden="true">${labels}</div>`;
 }

@@ -42,7 +42,7 @@ export function modelComparison(sections: readonly Section[]): Html | undefined 
     );
     if (panels.length === 0) continue;
     return html`<section class="card" id="models"><header><h2>Models compared</h2>
-<span class="soft">Dots are measured rates, and bands are 95% intervals. Each panel has its own scale.</span></header>
+<span class="soft">Each panel has its own scale</span></header>
 <div class="panels">${panels}</div></section>\n`;
   }
   return undefined;

@@ -32,7 +32,7 @@ export const REPORT_STYLES = `
 }
 
 .filters { display: flex; flex-wrap: wrap; align-items: center; gap: 8px; }
-.filters input[type="search"] { flex: 1 1 62%; }
+.filters input[type="search"] { flex: 1 1 calc(100% - 200px); }
 .filters select { max-width: 230px; text-overflow: ellipsis; }
 .toggle { display: flex; flex: 0 0 190px; align-items: center; gap: 4px; font-size: 13.5px; cursor: pointer; }
 .case { border-top: 1px solid var(--line); }

@@ -3,7 +3,7 @@ import { clip } from "../clip.js";
 import { counted, formatCell } from "../format.js";
 import type { Section } from "../report.js";
 import { type Html, html } from "./html.js";
-import { axisLabels, intervalPlot } from "./interval-plot.js";
+import { axisLabels, intervalPlot, tickLabels } from "./interval-plot.js";
 
 const MOST_ROWS = 2_000;
 /** A longer breakdown starts folded. */
@@ -32,7 +32,9 @@ export function sectionCard({ title, columns, rows, detail }: Section): Html {
       const text = clip(formatCell(cell), CELL_CHARS);
       const plain = typeof cell === "object" ? html`<span class="soft">${text}</span>` : text;
       const content = estimate ? intervalPlot(estimate, axes[estimate.kind]) : plain;
-      return html`<td class="${style}" data-label="${name}">${content}</td>`;
+      // A narrow screen shows this label in place of the header and its axis.
+      const [from, , to] = estimate ? tickLabels(axes[estimate.kind]) : [];
+      return html`<td class="${style}" data-label="${name}${estimate && ` (scale ${from} to ${to})`}">${content}</td>`;
     });
     return html`<tr>${cells}</tr>\n`;
   });
@@ -40,7 +42,8 @@ export function sectionCard({ title, columns, rows, detail }: Section): Html {
   const table = html`<div class="scroll"><table class="stacks"><thead><tr>${head}</tr></thead><tbody>\n${body}</tbody></table></div>
 ${left > 0 && html`<p class="more soft">… and ${counted(left, "more row")}. The text report lists them with --verbose.</p>`}`;
 
-  if (!detail) return html`<section class="card"><header><h2>${title}</h2></header>${table}</section>\n`;
+  const legend = estimates.flat().some(Boolean) && html`<span class="soft">Bands are 95% intervals</span>`;
+  if (!detail) return html`<section class="card"><header><h2>${title}</h2>${legend}</header>${table}</section>\n`;
   return html`<details class="card"${rows.length <= OPEN_ROWS && " open"}><summary><h2>${title}</h2>
 <span class="soft">${counted(rows.length, "row")}</span></summary>${table}</details>\n`;
 }

@@ -30,8 +30,8 @@ export function renderTable(table: Table, terminal: Terminal): string {
 function drawEstimates(rows: Cell[][], column: number, height: Height, { chalk }: Terminal) {
   const estimates = rows.map((row) => estimateOf(row[column]));
   const drawn = estimates.filter((estimate) => estimate !== undefined);
-  const room = (part: "value" | "counts" | "interval") => widest(drawn.map((estimate) => estimate[part]));
-  const [valueRoom, countsRoom, intervalRoom] = [room("value"), room("counts"), room("interval")];
+  const room = (part: "value" | "counts") => widest(drawn.map((estimate) => estimate[part]));
+  const [valueRoom, countsRoom] = [room("value"), room("counts")];
   const deltaAxis = axisFor(drawn.filter(({ kind }) => kind === "delta"));
   return estimates.map((estimate) => {
     if (estimate === undefined) return undefined;
@@ -40,8 +40,7 @@ function drawEstimates(rows: Cell[][], column: number, height: Height, { chalk }
     const lead = `${chalk.bold(estimate.value.padStart(valueRoom))} ${intervalBar(estimate, axis, chalk)}`;
     if (height === 3) return [lead, chalk.dim(estimate.counts), chalk.dim(`[${estimate.interval}]`)];
     if (height === 2) return [lead, chalk.dim(`${estimate.counts} [${estimate.interval}]`)];
-    const interval = `[${estimate.interval}]`.padEnd(intervalRoom + 2);
-    return [`${lead} ${chalk.dim(`${estimate.counts.padStart(countsRoom)} ${interval}`)}`];
+    return [`${lead} ${chalk.dim(`${estimate.counts.padStart(countsRoom)} [${estimate.interval}]`)}`];
   });
 }
 

@@ -24,7 +24,9 @@ const AGENT_OPTIONS = { keepAlive: true, timeout: 4_000 };
 export async function createPost(endpoint: Endpoint, pathname: string): Promise<Post> {
   const url = Object.assign(new URL(endpoint.baseUrl), { pathname });
   const transport = url.protocol === "https:" ? await import("node:https") : http;
-  const agent = endpoint.proxyUrl ? await proxyAgent(endpoint.proxyUrl) : new transport.Agent(AGENT_OPTIONS);
+  const agent = endpoint.proxyUrl
+    ? (await import("./proxy-agent.js")).proxyAgent(endpoint.proxyUrl, AGENT_OPTIONS)
+    : new transport.Agent(AGENT_OPTIONS);
   const { protocol, hostname, port, path, auth } = urlToHttpOptions(url);
 
   return (headers, json, signal) =>
@@ -39,6 +41,9 @@ export async function createPost(endpoint: Endpoint, pathname: string): Promise<
       const abort = () => fail(signal?.reason);
       const disconnect = (error: NodeJS.ErrnoException) => fail(connectionError(endpoint, error.code));
       signal?.addEventListener("abort", abort);
+      request.on("proxyConnect", ({ statusCode }: { statusCode: number }) => {
+        if (statusCode !== 200) fail(proxyError(url.host, statusCode));
+      });
       request.on("error", disconnect).on("response", (response) => {
         const chunks: Buffer[] = [];
         let bytes = 0;
@@ -55,14 +60,6 @@ export async function createPost(endpoint: Endpoint, pathname: string): Promise<
       });
       request.end(withoutLoneSurrogates(json));
     });
-}
-
-async function proxyAgent(proxyUrl: string): Promise<http.Agent> {
-  if (!/^https?:$/.test(URL.parse(proxyUrl)?.protocol ?? "")) {
-    throw new ModelError("bad-request", "Set HTTPS_PROXY and HTTP_PROXY to URLs that start with http:// or https://.");
-  }
-  const { HttpsProxyAgent } = await import("https-proxy-agent");
-  return new HttpsProxyAgent(proxyUrl, AGENT_OPTIONS);
 }
 
 /** Providers answer 400 to half a character, so one in a web page would otherwise stop every call that quotes it. */
@@ -84,4 +81,14 @@ function connectionError({ baseUrl, urlSetting, proxyUrl }: Endpoint, code = "no
     "network",
     `The connection to ${baseUrl.host} failed (${code}). Check that the server is up, and ${settings}.`,
   );
+}
+
+function proxyError(host: string, status: number): ModelError {
+  const refused = `The proxy answered HTTP ${status} when asked for ${host}.`;
+  return status >= 500
+    ? new ModelError("network", `${refused} Try again later.`)
+    : new ModelError(
+        "bad-request",
+        `${refused} Check the user and password in HTTPS_PROXY, or list the host in NO_PROXY.`,
+      );
 }

@@ -52,6 +52,7 @@ const TRAITS: Partial<Record<ProfileName, [RegExp, Traits][]>> = {
     [/gemini/, { sampling: true, thinks: "always", leastThinking: LOW_EFFORT }],
   ],
   deepseek: [
+    [/deepseek-chat/, PLAIN],
     [/reasoner/, { sampling: true, thinks: "always" }],
     [/^/, { sampling: true, thinks: "unless-off", leastThinking: DISABLED }],
   ],

@@ -67,7 +67,10 @@ export interface Model {
   id: string;
   untrustedBlock: "tool_result" | "user_json";
   price?: Price;
-  /** One attempt, with no retry or timeout of its own. Rejects with a `ModelError`, or with the signal's reason. */
+  /**
+   * One attempt, with no retry of a fault and no timeout of its own. Rejects with a `ModelError`, or with the signal's
+   * reason. `usage.calls` is 2 when a model was first found to think, and was asked again with room for it.
+   */
   complete(request: ModelRequest, signal?: AbortSignal): Promise<ModelReply>;
 }
 

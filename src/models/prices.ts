@@ -6,22 +6,45 @@ import type { ProfileName } from "./providers.js";
 interface Tariff extends Price {
   /** The share of the input price that a cached token costs. Where it isn't known, the full price. */
   cacheRead?: number;
-  longPrompt?: { pastTokens: number; times: number };
+  longPrompt?: { pastTokens: number; price: Price };
 }
 
 const CACHE_WRITE_TIMES = 1.25;
-const claude = (input: number, output: number): Tariff => ({ input, output, cacheRead: 0.1 });
+const usd = (input: number, output: number, cacheRead = 0.1): Tariff => ({ input, output, cacheRead });
+const past = (pastTokens: number, input: number, output: number) => ({
+  longPrompt: { pastTokens, price: { input, output } },
+});
 
 // Exact names only: a price guessed from a similar name would be reported as a fact.
 const TARIFFS: Partial<Record<ProfileName, Record<string, Tariff>>> = {
   anthropic: {
-    "claude-haiku-5-5": { ...claude(0.1, 0.5), longPrompt: { pastTokens: 100_000, times: 5 } },
-    "claude-haiku-4-5": claude(1, 5),
-    "claude-sonnet-5-6": claude(2, 10),
-    "claude-sonnet-5-5": claude(2, 10),
-    "claude-opus-5-6": claude(4, 20),
-    "claude-opus-5-5": claude(4, 20),
-    "claude-fable-5-2": claude(8, 40),
+    "claude-haiku-5-5": { ...usd(0.1, 0.5), ...past(100_000, 0.5, 2.5) },
+    "claude-haiku-4-5": usd(1, 5),
+    "claude-sonnet-5-6": usd(2, 10),
+    "claude-sonnet-5-5": usd(2, 10),
+    "claude-opus-5-6": usd(4, 20),
+    "claude-opus-5-5": usd(4, 20),
+    "claude-fable-5-2": usd(8, 40),
+    "claude-sonnet-5": usd(2, 10),
+    "claude-sonnet-4-6": usd(3, 15),
+    "claude-opus-5": usd(5, 25),
+    "claude-opus-4-8": usd(5, 25),
+    "claude-opus-4-7": usd(5, 25),
+    "claude-opus-4-6": usd(5, 25),
+    "claude-opus-4-5": usd(5, 25),
+    "claude-fable-5": usd(10, 50),
+  },
+  openai: {
+    "gpt-5.5": { ...usd(5, 30), ...past(272_000, 10, 45) },
+    "gpt-5.4": { ...usd(2.5, 15), ...past(272_000, 5, 22.5) },
+    "gpt-5.4-mini": usd(0.75, 4.5),
+    "gpt-5.4-nano": usd(0.2, 1.25),
+    "gpt-5": usd(1.25, 10),
+    "gpt-5-mini": usd(0.25, 2),
+    "gpt-5-nano": usd(0.05, 0.4),
+    "gpt-4.1": usd(2, 8, 0.25),
+    "gpt-4o-mini": usd(0.15, 0.6, 0.5),
+    o3: usd(2, 8, 0.25),
   },
 };
 
@@ -41,10 +64,10 @@ export function findTariff({ model, endpoint }: Target, stated: ProviderConfig["
 export function costUsd(tariff: Tariff | undefined, tokens: Tokens): number | null {
   if (!tariff) return null;
   if (tokens.input === 0) return tariff.input === 0 && tariff.output === 0 ? 0 : null;
-  const { input, output, cacheRead = 1, longPrompt } = tariff;
+  const { cacheRead = 1, longPrompt } = tariff;
+  const { input, output } = longPrompt && tokens.input > longPrompt.pastTokens ? longPrompt.price : tariff;
   const billedInput = tokens.input + tokens.cacheRead * (cacheRead - 1) + tokens.cacheWrite * (CACHE_WRITE_TIMES - 1);
-  const times = longPrompt && tokens.input > longPrompt.pastTokens ? longPrompt.times : 1;
-  return (times * (billedInput * input + tokens.output * output)) / 1e6;
+  return (billedInput * input + tokens.output * output) / 1e6;
 }
 
 function own(table: Record<string, Tariff>, name: string): Tariff | undefined {

@@ -10,6 +10,8 @@ import { toWireNames } from "./to-wire-names.js";
 
 /** Tokens added to the cap for thinking. Only those that the model uses are paid for. */
 const THINKING_ROOM = { least: 4_096, usual: 16_384 };
+/** Room never takes a cap past this, the most that many models accept. */
+const ROOMY_CAP = 64_000;
 
 /** Everything about a call that doesn't depend on which API carries it. */
 export function providerModel(target: Target, config: ProviderConfig): Model {
@@ -23,6 +25,11 @@ export function providerModel(target: Target, config: ProviderConfig): Model {
     if (traits.thinks === "always") return reasoning === "off" ? THINKING_ROOM.least : THINKING_ROOM.usual;
     if (traits.thinks === "unless-off" && reasoning !== "off") return THINKING_ROOM.usual;
     return needsRoom ? THINKING_ROOM.least : 0;
+  }
+
+  function capFor(request: ModelRequest): number {
+    const asked = request.maxOutputTokens;
+    return Math.max(asked, Math.min(asked + thinkingRoom(request), ROOMY_CAP));
   }
 
   const usageOf = ({ tokens }: Answer): Usage => ({
@@ -44,16 +51,17 @@ export function providerModel(target: Target, config: ProviderConfig): Model {
       const { request, realNames } = toWireNames({ ...given, messages });
       if (!traits.sampling) request.temperature = request.topP = undefined;
       if (traits.toolsNeedThinkingOff && request.tools?.length) request.reasoning = "off";
-      const ask = async (room: number) =>
-        withoutThinking(id, await send({ ...request, maxOutputTokens: request.maxOutputTokens + room }, signal));
+      const ask = async (maxOutputTokens: number) =>
+        withoutThinking(id, await send({ ...request, maxOutputTokens }, signal));
 
       const startedAt = performance.now();
-      const room = thinkingRoom(request);
-      let answer = await ask(room);
+      const cap = capFor(request);
+      let answer = await ask(cap);
       let usage = usageOf(answer);
-      if (room === 0 && answer.stop === "length" && answer.thought) {
-        needsRoom = true;
-        answer = await ask(thinkingRoom(request));
+      const wasCutByThinking = answer.stop === "length" && answer.thought;
+      needsRoom ||= wasCutByThinking;
+      if (wasCutByThinking && capFor(request) > cap) {
+        answer = await ask(capFor(request));
         usage = addUsage(usage, usageOf(answer));
       }
 

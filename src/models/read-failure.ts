@@ -5,7 +5,13 @@ import { ModelError } from "./model-error.js";
 
 const FILTER_CODES = ["content_filter", "content_policy_violation", "invalid_prompt", "data_inspection_failed"];
 const TOO_LONG_CODES = ["context_length_exceeded", "string_above_max_length", "exceed_context_size_error"];
-const QUOTA_CODES = ["insufficient_quota", "billing_error", "billing_hard_limit_reached"];
+const QUOTA_CODES = [
+  "insufficient_quota",
+  "billing_error",
+  "billing_hard_limit_reached",
+  "contract_spend_limit_reached",
+  "enforced_spend_limit_reached",
+];
 
 // Several servers give these failures no code of their own. The patterns are anchored, because
 // further on a message may quote the prompt, whose author must not choose the fault.
@@ -16,7 +22,7 @@ const QUOTA_MESSAGE = /^(?:Your credit balance is too low|You have reached your 
 const BAD_KEY_MESSAGE = /^(?:API key not valid|Please pass a valid API key|Incorrect API key)/;
 const UNKNOWN_MODEL_MESSAGE = /^Model Not Exist/;
 
-const SYSTEM_REMEDY = "Check the model's name, and the provider's `profile` in rig.yaml.";
+const GENERAL_REMEDY = "Check the model's name, and the provider's `profile` in rig.yaml.";
 /** Only these names are ever repeated from a provider's error. */
 const REMEDY_BY_PARAMETER: Record<string, string> = {
   temperature: "Remove it from the route's `policy.sampling`.",
@@ -26,9 +32,9 @@ const REMEDY_BY_PARAMETER: Record<string, string> = {
   reasoning_effort: "Use the profile `openai-compatible`, which never sends it.",
   response_format: "Simplify the output schema, or choose a model with structured output.",
   output_config: "Simplify the output schema, or choose a model with structured output.",
-  thinking: SYSTEM_REMEDY,
+  thinking: GENERAL_REMEDY,
   tools: "Check the tools' schemas, and that this model can call tools.",
-  messages: SYSTEM_REMEDY,
+  messages: GENERAL_REMEDY,
 };
 
 /** Throws the `ModelError` that a failed call stands for. It returns only when the provider's filter refused the call. */
@@ -46,14 +52,14 @@ export function throwUnlessFiltered(target: Target, status: number, headers: Inc
   if (status === 401 || status === 403 || BAD_KEY_MESSAGE.test(message)) {
     throw new ModelError("auth", `${answered}: ${keyRemedy(target)}`);
   }
-  if (status === 407) throw new ModelError("auth", `${answered}: put the proxy's user and password in HTTPS_PROXY.`);
   if (status === 429) {
     throw new ModelError("rate-limit", `${answered}: too many requests. Lower the concurrency.`, retryAfterMs(headers));
   }
   if (status === 413 || has(TOO_LONG_CODES) || TOO_LONG_MESSAGE.test(message)) {
     throw new ModelError("too-long", `${answered}: the prompt is past its context. Send less, or raise the context.`);
   }
-  if (status === 408) throw new ModelError("timeout", `${answered}: the server gave up waiting.`);
+  if (status === 408 || has(["request_body_timeout"]))
+    throw new ModelError("timeout", `${answered}: the server gave up waiting.`);
   // `content_filter_error` is a filter that could not run, which says nothing about the text.
   if (status >= 500 || status === 409 || has(["content_filter_error"])) {
     throw new ModelError("server", `${answered}: the provider failed. Try again later.`, retryAfterMs(headers));
@@ -75,7 +81,7 @@ export function throwUnlessFiltered(target: Target, status: number, headers: Inc
     .find((word) => Object.hasOwn(REMEDY_BY_PARAMETER, word));
   const reason = parameter
     ? `it rejected the parameter \`${parameter}\`. ${REMEDY_BY_PARAMETER[parameter]}`
-    : `it rejected the request. ${SYSTEM_REMEDY}`;
+    : `it rejected the request. ${GENERAL_REMEDY}`;
   throw new ModelError("bad-request", `${answered}: ${reason}`);
 }
 
@@ -94,7 +100,12 @@ function errorFields(body: unknown): { codes: string[]; message: string; param: 
   const error = isRecord(outer) ? (outer.error ?? outer) : undefined;
   const fields = isRecord(error) ? error : { message: error };
   const text = (value: unknown) => (typeof value === "string" ? value : "");
-  return { codes: [text(fields.code), text(fields.type)], message: text(fields.message), param: text(fields.param) };
+  const detail = isRecord(fields.details) ? fields.details.error_code : undefined;
+  return {
+    codes: [detail, fields.code, fields.type].map(text),
+    message: text(fields.message),
+    param: text(fields.param),
+  };
 }
 
 function retryAfterMs(headers: IncomingHttpHeaders): number | undefined {

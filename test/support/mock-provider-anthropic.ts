@@ -1,3 +1,4 @@
+import { digest } from "../../src/core/digest.js";
 import type { MockRequest, MockStep, Wire } from "./mock-provider.js";
 import { firstProblem, hasLoneSurrogate, isOpenObject, schemaNodes, textOf } from "./mock-provider-rules.js";
 
@@ -21,6 +22,10 @@ const idsOf = (message: Wire, type: string) =>
   blocksOf(message)
     .filter((block) => block.type === type)
     .map((block) => block.id ?? block.tool_use_id);
+
+/** A thinking block is signed against the system prompt, the tools and the turns before it. */
+const signatureAt = (body: Wire, turn: number) =>
+  digest([textOf(body.system), body.tools, body.messages.slice(0, turn)]);
 
 /** The Messages API, as far as its documentation says what it takes. */
 export const ANTHROPIC = {
@@ -53,8 +58,10 @@ export const ANTHROPIC = {
       [messages.some((message) => blocksOf(message).length === 0), "messages: content must not be empty"],
       [blocks.some(({ type, text }) => type === "text" && !text.trim()), "messages: text blocks must not be empty"],
       [
-        blocks.some(({ type, signature }) => type === "thinking" && !signature),
-        "messages: thinking needs its signature",
+        messages.some((message, turn) =>
+          blocksOf(message).some((block) => block.type === "thinking" && block.signature !== signatureAt(body, turn)),
+        ),
+        "messages: a thinking block is bound to another conversation",
       ],
       [tools.some((name) => !/^[\w-]{1,128}$/.test(name)), "tools: a name doesn't match the pattern"],
       [new Set(tools).size < tools.length, "tools: names must be unique"],
@@ -88,7 +95,9 @@ export const ANTHROPIC = {
     role: "assistant",
     model: body.model,
     content: [
-      ...(thinking === undefined ? [] : [{ type: "thinking", thinking, signature: "signed" }]),
+      ...(thinking === undefined
+        ? []
+        : [{ type: "thinking", thinking, signature: signatureAt(body, body.messages.length) }]),
       ...(text ? [{ type: "text", text }] : []),
       ...toolCalls.map(({ id, name, args }) => ({ type: "tool_use", id, name, input: args })),
     ],

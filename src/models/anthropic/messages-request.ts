@@ -9,6 +9,7 @@ import type { Target } from "../adapter.js";
 import { describeSchema } from "../describe-schema.js";
 import type { Message, ModelRequest } from "../model.js";
 import { reduceSchema } from "../reduce-schema.js";
+import { MIN_CACHED_CHARS } from "./cache-adviser.js";
 
 /** The models that still take sampling fields are older than the SDK's types. */
 type MessagesBody = MessageCreateParamsNonStreaming & { temperature?: number; top_p?: number };
@@ -30,9 +31,7 @@ export function messagesRequest(
   return {
     model,
     max_tokens: request.maxOutputTokens,
-    system: shouldCache(system)
-      ? [{ type: "text", text: system, cache_control: { type: "ephemeral" } }]
-      : system || undefined,
+    system: systemField(system, shouldCache(system), Boolean(request.tools?.length)),
     messages: toTurns(request.messages),
     ...toolFields(request),
     thinking: least?.thinking,
@@ -43,9 +42,19 @@ export function messagesRequest(
   };
 }
 
+function systemField(text: string, isCached: boolean, hasTools: boolean): MessagesBody["system"] {
+  if (!/\S/.test(text)) return undefined;
+  if (isCached) return [{ type: "text", text, cache_control: { type: "ephemeral" } }];
+  // Thinking is signed against the prompt, so a tool loop uses from its first step the form that a mark needs.
+  return hasTools && text.length >= MIN_CACHED_CHARS ? [{ type: "text", text }] : text;
+}
+
 function enforceable(schema: JsonSchema): JsonSchema | undefined {
   const reduced = reduceSchema(schema);
-  const fits = reduced && reduced.optionalProperties <= MAX_OPTIONAL_PROPERTIES && reduced.unions <= MAX_UNIONS;
+  const fits =
+    reduced?.schema.type === "object" &&
+    reduced.optionalProperties <= MAX_OPTIONAL_PROPERTIES &&
+    reduced.unions <= MAX_UNIONS;
   return fits ? reduced.schema : undefined;
 }
 

@@ -1,6 +1,111 @@
-import type { Command } from "commander";
-import { notBuilt } from "../../core/not-built.js";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { ModelrigError } from "../../core/errors.js";
+import { DEFAULT_TIERS, type Source } from "../../core/provenance.js";
+import { didYouMean } from "../../core/suggest.js";
+import { resolveDetectors } from "../../detect/catalog.js";
+import { BUILTIN_DETECTORS, detect } from "../../detect/detect.js";
+import { DEFAULT_THRESHOLD, type Finding } from "../../detect/detector.js";
+import { createMasker } from "../../detect/mask.js";
+import { RULE_IDS } from "../../detect/patterns/rule-ids.js";
+import { coloursFor } from "../colours.js";
+import { EXIT } from "../exit-codes.js";
+import { amount, collectList } from "../flag-values.js";
+import { formatScan, type ScanResult } from "../scan/format-scan.js";
+import { placeFindings } from "../scan/place-findings.js";
+import { readInputs } from "../scan/read-inputs.js";
+import { addSidecarOptions, type SidecarFlags, sidecarOf } from "../sidecar-flags.js";
+
+interface ScanFlags extends SidecarFlags {
+  detectors?: string[];
+  threshold: number;
+  source: Source;
+  except?: string[];
+  format: "text" | "json";
+  mask?: boolean;
+}
+
+const DEFAULT_DETECTORS = [...BUILTIN_DETECTORS, "safe-harbor@v1"];
 
 export function define(command: Command): void {
-  command.action(notBuilt);
+  command
+    .argument("[paths...]", "UTF-8 files, folders, or - for standard input (the default in a pipe)")
+    .option("--detectors <ids>", `detector and pack ids (default: ${DEFAULT_DETECTORS.join(",")})`, collectList)
+    .option("--threshold <confidence>", "report findings from this confidence up", confidence, DEFAULT_THRESHOLD)
+    .addOption(
+      new Option("--source <source>", "where the text comes from")
+        .choices(Object.keys(DEFAULT_TIERS))
+        .default("tool_result"),
+    )
+    .option("--except <rules>", "pattern rules to skip", ruleIds)
+    .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
+    .addOption(
+      new Option("--mask", "print the text with its identifiers replaced by placeholders").conflicts([
+        "format",
+        "threshold",
+      ]),
+    );
+  addSidecarOptions(command).action((paths: string[], flags: ScanFlags) => {
+    if (paths.length === 0 && process.stdin.isTTY) command.error("error: name a file or a folder, or pipe text in");
+    return (flags.mask ? printMasked : printFindings)(paths.length > 0 ? paths : ["-"], flags);
+  });
+}
+
+async function printFindings(paths: string[], flags: ScanFlags): Promise<void> {
+  const { threshold } = flags;
+  const find = await finder(resolveDetectors(flags.detectors ?? DEFAULT_DETECTORS), flags);
+  const result: ScanResult = { kind: "scan", version: 1, threshold, files_scanned: 0, findings: [], unscanned: [] };
+  for await (const input of readInputs(paths)) {
+    if ("error" in input) {
+      result.unscanned.push({ file: input.file, reason: input.error.diagnostics[0]?.message ?? input.error.code });
+      continue;
+    }
+    result.files_scanned++;
+    const findings = (await find(input.text)).filter((finding) => finding.confidence >= threshold);
+    for (const finding of placeFindings(input.file, input.text, findings)) result.findings.push(finding);
+  }
+  process.stdout.write(
+    flags.format === "json" ? `${JSON.stringify(result, null, 2)}\n` : formatScan(result, coloursFor("stdout")),
+  );
+  if (result.findings.length > 0) process.exitCode = EXIT.failed;
+  else if (result.unscanned.length > 0) process.exitCode = EXIT.inconclusive;
+}
+
+async function printMasked(paths: string[], flags: ScanFlags): Promise<void> {
+  const entries = resolveDetectors(flags.detectors ?? DEFAULT_DETECTORS).filter(({ kind }) => kind === "pii");
+  if (entries.length === 0 && !flags.sidecar) {
+    throw new ModelrigError("mask/no-detector", "--mask needs a PII detector: add safe-harbor@v1 to --detectors.");
+  }
+  const find = await finder(entries, flags);
+  const masker = createMasker();
+  // Held back until every input is masked, so that a failure leaves no partial copy in a pipe.
+  const outputs: string[] = [];
+  for await (const input of readInputs(paths)) {
+    if ("error" in input) throw input.error;
+    outputs.push((input.hasBom ? "\ufeff" : "") + masker(input.text, await find(input.text)));
+  }
+  for (const output of outputs) process.stdout.write(output);
+}
+
+async function finder(entries: readonly { id: string }[], flags: ScanFlags) {
+  const { source, except } = flags;
+  const detectors = entries.map(({ id }) => id);
+  const sidecar = await sidecarOf(flags);
+  return async (text: string): Promise<Finding[]> => {
+    const findings = await detect(text, { detectors, source, except });
+    if (!sidecar) return findings;
+    const spans = await sidecar.scan(text, { source, tier: DEFAULT_TIERS[source] });
+    return findings.concat(spans.map((span) => ({ detector: sidecar.id, ...span })));
+  };
+}
+
+function confidence(text: string): number {
+  if (amount(text) <= 1) return Number(text);
+  throw new InvalidArgumentError("Give a confidence from 0 to 1.");
+}
+
+function ruleIds(text: string, earlier?: string[]): string[] {
+  const ids = collectList(text, earlier);
+  const unknown = ids.find((id) => !RULE_IDS.includes(id));
+  if (unknown === undefined) return ids;
+  throw new InvalidArgumentError(`There is no rule \`${unknown}\`: ${didYouMean(unknown, RULE_IDS)}`);
 }

@@ -1,0 +1,28 @@
+import type { ChalkInstance } from "chalk";
+import { printable } from "../../core/printable.js";
+import { defuseLogCommands } from "../../report/defuse-log-commands.js";
+import { counted } from "../../report/format.js";
+import type { PlacedFinding } from "./place-findings.js";
+
+/** What `--format json` prints. It has no field that could hold a matched value. */
+export interface ScanResult {
+  kind: "scan";
+  version: 1;
+  threshold: number;
+  files_scanned: number;
+  findings: PlacedFinding[];
+  unscanned: { file: string; reason: string }[];
+}
+
+export function formatScan({ files_scanned, findings, unscanned }: ScanResult, chalk: ChalkInstance): string {
+  const lines = findings.map(({ file, line, column, type, confidence, detector, rule }) => {
+    const colour = type.startsWith("pii:") ? chalk.yellow : chalk.red;
+    const evidence = [confidence.toFixed(2), detector, ...(rule ? [rule] : [])].join(" ");
+    return `${printable(file)}:${line}:${column}  ${colour(type)}  ${chalk.dim(evidence)}`;
+  });
+  for (const { file, reason } of unscanned) lines.push(`${printable(file)}  ${chalk.yellow("not scanned")}: ${reason}`);
+  const found = findings.length === 0 ? "No findings" : counted(findings.length, "finding");
+  const left = unscanned.length > 0 ? `; ${counted(unscanned.length, "file")} not scanned` : "";
+  lines.push(chalk.bold(`${found} in ${counted(files_scanned, "file")}${left}.`));
+  return `${defuseLogCommands(lines.join("\n"))}\n`;
+}

@@ -1,0 +1,64 @@
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "../../core/errors.js";
+import { LIMITS } from "../../core/limits.js";
+import { decodeText, fileError, readBytes, tooLarge } from "../../core/read-text.js";
+
+export type Input = { file: string; text: string; hasBom: boolean } | { file: string; error: InputError };
+
+const STDIN = "(stdin)";
+const SKIPPED_FOLDERS = [".git", "node_modules"];
+
+/** One text at a time. A named file that cannot be read throws; one found in a folder is yielded with its error. */
+export async function* readInputs(paths: readonly string[]): AsyncGenerator<Input> {
+  for (const path of new Set(paths)) {
+    if (path === "-") yield decode(await readStdin(), STDIN);
+    else if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) yield readFile(path);
+    else {
+      const files = filesUnder(path).sort();
+      if (files.length === 0) throw fileError(path, "file/none-found", "this folder holds no file", "name another");
+      for (const file of files) yield tryFile(file);
+    }
+  }
+}
+
+/** Unlike data files, these may have any name: `.env` and `notes.bak` can hold identifiers too. */
+function filesUnder(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return SKIPPED_FOLDERS.includes(entry.name) ? [] : filesUnder(path);
+    return entry.isFile() || entry.isSymbolicLink() ? path : [];
+  });
+}
+
+function tryFile(file: string): Input {
+  try {
+    return readFile(file);
+  } catch (error) {
+    if (error instanceof InputError) return { file, error };
+    throw error;
+  }
+}
+
+function readFile(file: string): Input {
+  return decode(readBytes(file, LIMITS.textChars), file);
+}
+
+async function readStdin(): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin) {
+    size += chunk.length;
+    if (size > LIMITS.textChars) throw tooLarge(STDIN, LIMITS.textChars);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function decode(bytes: Buffer, file: string): Input {
+  const text = decodeText(bytes, file);
+  // UTF-16 with no byte order mark is valid UTF-8, and its identifiers would go unseen.
+  if (text.includes("\0"))
+    throw fileError(file, "file/not-text", "the file is binary or UTF-16", "save it as UTF-8 text");
+  return { file, text, hasBom: bytes.toString("hex", 0, 3) === "efbbbf" };
+}

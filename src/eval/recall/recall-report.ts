@@ -1,0 +1,110 @@
+import { IDENTIFIER_CLASSES, type IdentifierClass } from "../../detect/pii/coverage.js";
+import { counted, formatRate } from "../../report/format.js";
+import { gate, statusOf } from "../../report/gate.js";
+import type { CaseRow, Check, Report, Section } from "../../report/report.js";
+import type { ArmResult, RecallRun } from "./recall-run.js";
+import { isExpected, recallOf } from "./score-arm.js";
+
+export function recallReport(run: RecallRun): Report {
+  const judged = run.results.reduce((_, later) => later);
+  const checks = checksOn(judged, run.gates);
+  const scope = judged.arm === "in-process" ? "deterministic classes" : "deterministic and sidecar classes";
+  const source = run.synthetic ? `synthetic PHI (seed ${run.synthetic.seed})` : run.sources.join(", ");
+  return {
+    title: "PII/PHI recall",
+    status: statusOf(checks),
+    headline: `Recall over the ${scope} is ${formatRate(judged.recall)}, measured on ${source}.`,
+    checks,
+    sections: [summary(run), coverage(run), falseHits(run)],
+    cases: run.results.flatMap(caseRows),
+    notes: notesOn(run, judged),
+  };
+}
+
+function checksOn({ missed, false_alarms }: ArmResult, { max_missed, max_false_alarms }: RecallRun["gates"]): Check[] {
+  return [
+    ...(max_missed === undefined ? [] : [gate("identifiers missed", missed, { max: max_missed })]),
+    ...(max_false_alarms === undefined
+      ? []
+      : [gate("identifier-free texts changed", false_alarms, { max: max_false_alarms })]),
+  ];
+}
+
+function summary({ results }: RecallRun): Section {
+  const row = (name: string, rateFor: (result: ArmResult) => ArmResult["recall"]) => [
+    name,
+    ...results.map((result) => ({ rate: rateFor(result) })),
+  ];
+  return {
+    title: "Summary",
+    columns: ["measure", ...results.map(({ arm }) => arm)],
+    rows: [
+      row("recall, deterministic classes", ({ cases }) => recallOf(cases, (type) => isExpected("in-process", type))),
+      row("recall, names", ({ cases }) => recallOf(cases, (type) => type === "name")),
+      row("recall, addresses and places", ({ cases }) => recallOf(cases, (type) => type === "address")),
+      row("recall, every labelled span", ({ cases }) => recallOf(cases, () => true)),
+      row("identifier-free texts changed", ({ false_alarms }) => false_alarms),
+    ],
+  };
+}
+
+function coverage({ results }: RecallRun): Section {
+  return {
+    title: "Coverage of the 18 Safe Harbor classes",
+    columns: ["class", "found by", ...results.map(({ arm }) => `recall, ${arm}`)],
+    rows: IDENTIFIER_CLASSES.map((identifierClass, index) => [
+      `${identifierClass.letter} ${identifierClass.name}`,
+      finderOf(identifierClass),
+      ...results.flatMap(({ classes }) => classes.slice(index, index + 1).map(({ recall }) => ({ rate: recall }))),
+    ]),
+  };
+}
+
+function finderOf({ detectors, needsSidecar }: IdentifierClass): string {
+  if (needsSidecar) return detectors.length > 0 ? "sidecar; ZIP in-process" : "sidecar";
+  return detectors.length > 0 ? "deterministic" : "out of scope";
+}
+
+function falseHits({ results }: RecallRun): Section {
+  const rows = IDENTIFIER_CLASSES.flatMap(({ letter, name }, index) => {
+    const rates = results.flatMap(({ classes }) => classes[index]?.false_hits ?? []);
+    return rates.some(({ count }) => count > 0) ? [[`${letter} ${name}`, ...rates.map((rate) => ({ rate }))]] : [];
+  });
+  return {
+    title: "Texts with a false hit, by class",
+    columns: ["class", ...results.map(({ arm }) => arm)],
+    rows:
+      rows.length > 0
+        ? rows
+        : [
+            [
+              "any",
+              ...results.flatMap(({ classes }) => classes.slice(0, 1).map(({ false_hits }) => ({ rate: false_hits }))),
+            ],
+          ],
+  };
+}
+
+function caseRows({ arm, cases }: ArmResult): CaseRow[] {
+  return cases.map(({ id, spans, false_hits }) => {
+    const missed = spans.filter(({ type, masked }) => !masked && isExpected(arm, type)).map(({ type }) => type);
+    const types = [...new Set(missed.length > 0 ? missed : false_hits)].sort().join(", ");
+    const right = spans.length === 0 ? "unchanged" : spans.every(({ masked }) => masked) ? "masked" : "not covered";
+    const outcome = missed.length > 0 ? "missed" : false_hits.length > 0 ? "false hit" : right;
+    return { id, wrong: types !== "", outcome, facets: { arm, ...(types ? { types } : {}) } };
+  });
+}
+
+function notesOn({ synthetic }: RecallRun, { arm, cases }: ArmResult): string[] {
+  const unknown = recallOf(cases, (type) => type === "unknown").of;
+  return [
+    "A span counts only if none of its letters or digits is left unmasked. A false hit is a mask that touches no labelled span.",
+    arm === "in-process" &&
+      "Names and street addresses need a sidecar, and are outside the gated rate. Add --sidecar URL to measure one.",
+    unknown > 0 &&
+      `${counted(unknown, "span")} of an unknown type count among the deterministic classes, but in no row of the table. docs/phi.md lists the types.`,
+    synthetic &&
+      "The generator and the detectors have the same author, and texts of one format count as one cluster. Measure your own labelled text too.",
+    "Measured coverage, not a compliance guarantee.",
+  ].filter((note) => typeof note === "string");
+}

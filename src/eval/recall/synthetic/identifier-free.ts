@@ -1,0 +1,38 @@
+/** Sentences with numbers and no identifier, as shapes for `Dice.fill`. Several look like one, and some of those do get masked. */
+export const IDENTIFIER_FREE: readonly string[] = [
+  "BP 1%#/8#, pulse 7#, temperature 98.# F.",
+  "Metformin %00 mg twice daily, then 1/2 tablet at night.",
+  "A 6#-year-old with pain rated %/10.",
+  "Diagnosed in 201# and stable since 202#.",
+  "Platelets %##000, sodium 13#, HbA1c 7.#.",
+  "Coded as E11.# with procedure 9921#.",
+  "NDC 0###-####-## is back in stock.",
+  "Strength is 5/5 in both arms and vision is 20/40.",
+  "Trial NCT0####### enrolled %## adults.",
+  "See PMID 3####### for the cohort.",
+  "Give %0-%00 mg every 4-6 hours.",
+  "Up to % may be taken in a day.",
+  "The plan covers %0 visits a year.",
+  "Invoice INV-202#-#### totals $%,###.##.",
+  "Revenue rose to %# ### ### euros in the third quarter.",
+  "Order %######### has shipped.",
+  "The event was logged at 17###########.",
+  "Request ~~~~~~~~-~~~~-4~~~-b~~~-~~~~~~~~~~~~ timed out.",
+  "Upgrade to version %.#.#.# before the audit.",
+  "ISBN 978-0-###-#####-# is the set text.",
+  "The header uses logo@%x.png.",
+  "Commit ~~~~~~~ fixed the export.",
+  "The policy for 202#-202# is unchanged.",
+  "These costs account for %#### of the total.",
+  "The meeting runs from 10:%0 to 11:15 in room %##.",
+  "The mixture is diluted 1:%00 and read at 45# nm.",
+  "Released under the Apache License 2.0.",
+  "Counts by ward were 1## 2## 1###.",
+  "Part %##-###-#### fits the older pump.",
+  "The hospital is a 9#-year-old institution.",
+  "No fever, cough or rash.",
+  "Follow up in % weeks, or sooner if it worsens.",
+];
+
+/** Surrounds an identifier, so that it is seldom the only number in its text. */
+export const FILLER = IDENTIFIER_FREE.slice(0, 12);

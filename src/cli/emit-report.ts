@@ -47,14 +47,21 @@ export function checkBaselineKind(kind: { kind: string }, { baseline }: ReportFl
   if (baseline && baseline.run.kind !== kind.kind) throw wrongKind(baseline, [kind.kind]);
 }
 
+function reportOn<Run extends SavedRun>(kind: RunKind<Run>, run: Run, baseline: ReportFlags["baseline"]) {
+  const own = kind.toReport(run);
+  const report = run.shard ? { ...own, title: `${own.title}, shard ${run.shard.index}/${run.shard.count}` } : own;
+  if (baseline === undefined) return { report };
+  const comparison = compareRuns(baseline.kind.measures(baseline.run), kind.measures(run));
+  return { report: withBaseline(report, comparison, baseline.kind.toReport(baseline.run).status), comparison };
+}
+
 /** Prints the run, writes each `--out` and the step summary, and sets the exit code from the report's status. */
 export async function emitReport<Run extends SavedRun>(
   kind: RunKind<Run>,
   run: Run,
   { format, out, baseline, verbose }: ReportFlags,
 ): Promise<void> {
-  const comparison = baseline && compareRuns(baseline.kind.measures(baseline.run), kind.measures(run));
-  const report = comparison ? withBaseline(kind.toReport(run), comparison) : kind.toReport(run);
+  const { report, comparison } = reportOn(kind, run, baseline);
   const renderers: Record<Format, (terminal: Terminal) => Promise<string>> = {
     json: async () => renderJson(run, report, comparison),
     text: async (to) => (await import("../report/terminal/render-text.js")).renderText(report, to, { verbose }),

@@ -28,3 +28,8 @@ export function statusOf(checks: readonly { status: Status }[]): Status {
   if (checks.some(({ status }) => status === "failed")) return "failed";
   return checks.some(({ status }) => status === "inconclusive") ? "inconclusive" : "passed";
 }
+
+export function worstFirst(checks: readonly Check[]): Check[] {
+  const order: Status[] = ["failed", "inconclusive", "passed"];
+  return checks.toSorted((a, b) => order.indexOf(a.status) - order.indexOf(b.status));
+}

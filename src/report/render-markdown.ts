@@ -2,6 +2,7 @@ import { Chalk } from "chalk";
 import { estimateOf, isNumberColumn } from "./cells.js";
 import { clip } from "./clip.js";
 import { counted, formatCell, formatNumber } from "./format.js";
+import { worstFirst } from "./gate.js";
 import { markdownBlock, markdownSummary, markdownText } from "./markdown-text.js";
 import type { CaseRow, Cell, Check, Report, Section, Status } from "./report.js";
 import { renderTimeline } from "./terminal/render-timeline.js";
@@ -51,7 +52,7 @@ function verdict({ status, title, headline }: Report): string[] {
 function checkList(checks: readonly Check[], { chars }: Allowance): string {
   const line = ({ name, status, detail }: Check) =>
     `- ${MARKS[status]} ${markdownText(clip(`${name}: ${detail}`, chars))}`;
-  return checks.map(line).join("\n");
+  return worstFirst(checks).map(line).join("\n");
 }
 
 function table({ title, columns, rows, detail }: Section, allowance: Allowance): string {

@@ -1,17 +1,17 @@
 import type { Comparison, Difference } from "./compare-runs.js";
 import { counted, formatDelta, formatNumber } from "./format.js";
 import { statusOf } from "./gate.js";
-import type { Check, Report, Section } from "./report.js";
+import type { Check, Report, Section, Status } from "./report.js";
 
 const FINDINGS: Record<Difference["finding"], string> = { worse: "worse", better: "better", unclear: "within noise" };
 
 /** Adds the comparison's check, tables and notes to a report. It can make the status worse, never better. */
-export function withBaseline(report: Report, comparison: Comparison): Report {
-  const check = regressionCheck(comparison);
+export function withBaseline(report: Report, comparison: Comparison, baselineStatus: Status): Report {
+  const check = regressionCheck(comparison, baselineStatus);
   const lead = {
     passed: "",
     failed: "Worse than the baseline. ",
-    inconclusive: "Nothing could be compared with the baseline. ",
+    inconclusive: "The baseline comparison is inconclusive. ",
   }[check.status];
   return {
     ...report,
@@ -30,7 +30,7 @@ export function withBaseline(report: Report, comparison: Comparison): Report {
   };
 }
 
-function regressionCheck({ differences, unmatched }: Comparison): Check {
+function regressionCheck({ differences, unmatched }: Comparison, baselineStatus: Status): Check {
   const name = "No regression from the baseline";
   if (differences.length === 0) {
     return { name, status: "inconclusive", detail: "the two runs have no measure with a case in common" };
@@ -46,7 +46,13 @@ function regressionCheck({ differences, unmatched }: Comparison): Check {
     return { name, status: "failed", detail: changes.join("; ") + leftOut };
   }
   const detail = `nothing is significantly worse in ${counted(differences.length, "measure")}${leftOut}`;
-  return { name, status: "passed", detail };
+  if (baselineStatus !== "inconclusive") return { name, status: "passed", detail };
+  // A baseline saved during an outage missed everything, and any run would beat it.
+  return {
+    name,
+    status: "inconclusive",
+    detail: `${detail}; but the baseline was itself inconclusive, so save a new one`,
+  };
 }
 
 function sections({ differences, unmatched }: Comparison): Section[] {

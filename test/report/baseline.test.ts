@@ -12,8 +12,8 @@ function measure({ hits = 0, of = 100, from = 0, repeats = 1, name = "missed", h
   return { name, hitIs, observations };
 }
 
-const compared = (before, after, status = "passed") =>
-  withBaseline(sampleReport({ status, checks: [], sections: [] }), compareRuns(before, after));
+const compared = (before, after, status = "passed", baselineStatus = "passed") =>
+  withBaseline(sampleReport({ status, checks: [], sections: [] }), compareRuns(before, after), baselineStatus);
 const rowsOf = (report, title) => report.sections.find((section) => section.title === title)?.rows;
 
 test("a significant regression fails, and names the cases", () => {
@@ -58,6 +58,10 @@ test("unmatched cases and measures are left out, and counted", () => {
 
 test.each([{ name: "other" }, { from: 500 }])("nothing in common is inconclusive: %j", (change) => {
   expect(compared([measure({})], [measure(change)]).status).toBe("inconclusive");
+});
+
+test("beating an inconclusive baseline proves nothing", () => {
+  expect(compared([measure({ hits: 100 })], [measure({})], "passed", "inconclusive").status).toBe("inconclusive");
 });
 
 test("a good comparison does not rescue a failed run", () => {

@@ -22,8 +22,17 @@ test("the verdict comes first, and only wrong cases are listed", () => {
 });
 
 test("a breakdown is cut short, and says so, unless verbose", () => {
-  expect(renderText(sampleReport(), plain())).toContain("… and 4 more rows");
+  expect(renderText(sampleReport(), plain())).toContain("… and 7 more rows");
   expect(renderText(sampleReport(), plain(), { verbose: true })).toContain("category-11");
+});
+
+test("a long report hides its later breakdowns, and ends with the verdict again", () => {
+  const text = renderText(
+    sampleReport({ sections: Array.from({ length: 6 }, () => sampleReport().sections[2]) }),
+    plain(),
+  );
+  expect(text).toContain("… and 2 more tables");
+  expect(text).toMatch(/\nFAILED {2}Guard evaluation\n.*limit of 10%.\n$/);
 });
 
 test.each([20, 30, 40, 60, 80, 100, 160])("a window of %i columns holds every line, and loses no figure", (width) => {

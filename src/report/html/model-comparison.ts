@@ -9,7 +9,7 @@ import { axisLabels, intervalPlot } from "./interval-plot.js";
 const SERIES = 6;
 
 /**
- * For the first main table with several values in a `model` column: one panel per measure, with the models on one axis.
+ * For the first main table with several values in a `model` column: one panel per measure that isn't zero throughout.
  * Rows are compared when the labels before their first measure, such as the guard, agree.
  */
 export function modelComparison(sections: readonly Section[]): Html | undefined {
@@ -31,7 +31,7 @@ export function modelComparison(sections: readonly Section[]): Html | undefined 
           const estimate = estimateOf(row[column]);
           return estimate ? [{ model: modelOf(row), estimate }] : [];
         });
-        if (drawn.length < 2) return [];
+        if (drawn.length < 2 || drawn.every(({ estimate }) => estimate.point === 0)) return [];
         const axis = axisFor(drawn.map(({ estimate }) => estimate));
         const plots = drawn.map(
           ({ model, estimate }) =>

@@ -43,11 +43,13 @@ pre {
 .masthead a:hover, .masthead a[aria-current] { color: var(--ink); }
 
 .card { background: var(--card); border: 1px solid var(--line); border-radius: 14px; box-shadow: var(--shadow); overflow: hidden; }
-.card > header, .card > summary { padding: 16px 22px; }
+.card > header { padding: 16px 22px; }
 .card > header { display: flex; flex-wrap: wrap; align-items: baseline; justify-content: space-between; gap: 2px 16px; }
-.card > summary h2 { display: inline; margin-right: 8px; }
+summary h3 { display: inline; margin: 0 6px 0 4px; font-size: 14px; font-weight: 540; }
 .card > .inset { padding: 0 22px 18px; }
 summary { cursor: pointer; }
+summary:focus-visible { outline-offset: -2px; }
+summary:hover { background: var(--sunken); }
 summary::marker { color: var(--soft); font-size: 12px; }
 
 .badge {
@@ -86,7 +88,7 @@ tr > :last-child { padding-right: 22px; }
   main, .masthead { padding-inline: 12px; }
   main { gap: 14px; }
   h1 { font-size: 19px; }
-  .card > header, .card > summary, .card > .inset, .more { padding-inline: 16px; }
+  .card > header, .card > .inset, .more { padding-inline: 16px; }
   .stacks thead { display: none; }
   .stacks, .stacks tbody { display: block; }
   .stacks tr { display: flex; flex-wrap: wrap; gap: 8px 22px; padding: 12px 16px; border-top: 1px solid var(--line); }

@@ -1,3 +1,5 @@
+import { counted } from "../format.js";
+import { worstFirst } from "../gate.js";
 import type { Check, Report, Status } from "../report.js";
 import { caseList } from "./case-list.js";
 import { CASE_LIST_SCRIPT } from "./case-list-script.js";
@@ -5,13 +7,16 @@ import { type Html, html } from "./html.js";
 import { modelComparison } from "./model-comparison.js";
 import { page } from "./page.js";
 import { REPORT_STYLES } from "./report-styles.js";
-import { sectionCard } from "./section-card.js";
+import { breakdownCard, sectionCard } from "./section-card.js";
 
 const MARK_PATHS: Record<Status, string> = {
   passed: "M5.2 9.3l2.6 2.6 5-5.6",
   failed: "M6 6l6 6M12 6l-6 6",
   inconclusive: "M9 4.8v5M9 13.1v.1",
 };
+
+/** With more checks than this, those that passed are folded. */
+const OPEN_CHECKS = 6;
 
 /** One self-contained page. */
 export function renderHtml(report: Report): string {
@@ -24,9 +29,9 @@ ${link(comparison !== undefined, "models", "Models")}${link(notes.length > 0, "n
 </nav></header>
 <main>
 ${verdict(report)}
-${sections.filter(({ detail }) => !detail).map(sectionCard)}
 ${comparison}
-${sections.filter(({ detail }) => detail).map(sectionCard)}
+${sections.filter(({ detail }) => !detail).map(sectionCard)}
+${breakdownCard(sections.filter(({ detail }) => detail))}
 ${notes.length > 0 && noteList(notes)}
 ${cases.length > 0 && caseList(cases)}
 </main>`;
@@ -41,10 +46,14 @@ function mark(status: Status): Html {
 function verdict({ title, status, headline, checks }: Report): Html {
   const item = (check: Check) =>
     html`<li class="${check.status}">${mark(check.status)}<b>${check.name}</b><span>${check.detail}</span></li>\n`;
+  const folded = checks.length > OPEN_CHECKS ? checks.filter((check) => check.status === "passed") : [];
+  const open = worstFirst(checks).slice(0, checks.length - folded.length);
+  const fold = html`<details><summary class="more soft">${counted(folded.length, "check")} passed</summary>
+<ul class="checks">${folded.map(item)}</ul></details>`;
   return html`<section class="card verdict ${status}"><header>
 <p><span class="status">${mark(status)}${status}</span> <span class="soft">${title}</span></p>
 <h1>${headline}</h1></header>
-<ul class="checks">${checks.map(item)}</ul></section>`;
+<ul class="checks">${open.map(item)}</ul>${folded.length > 0 && fold}</section>`;
 }
 
 function noteList(notes: readonly string[]): Html {

@@ -8,7 +8,7 @@ export const REPORT_STYLES = `
 .mark circle { fill: var(--tone); }
 .mark path { fill: none; stroke: var(--card); stroke-width: 2; stroke-linecap: round; stroke-linejoin: round; }
 .checks { padding: 0; list-style: none; font-size: 14px; }
-.checks li { display: grid; grid-template-columns: 18px minmax(0, 1fr) minmax(0, 2.4fr); gap: 0 12px; padding: 10px 22px; border-top: 1px solid var(--line); }
+.checks li { display: grid; grid-template-columns: 18px minmax(0, 1fr) minmax(0, 1.6fr); gap: 0 12px; padding: 10px 22px; border-top: 1px solid var(--line); }
 .checks .mark { margin-top: 2px; }
 .checks b { font-weight: 580; }
 .checks span { color: var(--soft); }
@@ -36,9 +36,9 @@ export const REPORT_STYLES = `
 .filters select { max-width: 230px; text-overflow: ellipsis; }
 .toggle { display: flex; flex: 0 0 190px; align-items: center; gap: 4px; font-size: 13.5px; cursor: pointer; }
 .case { border-top: 1px solid var(--line); }
-.case > summary { display: grid; grid-template-columns: 140px minmax(0, 2fr) minmax(0, 3fr) minmax(0, 2.4fr); align-items: center; gap: 2px 14px; padding: 8px 22px; font-size: 13.5px; outline-offset: -2px; }
+.case > summary { display: grid; grid-template-columns: 140px minmax(0, 2fr) minmax(0, 3fr) minmax(0, 2.4fr); align-items: center; gap: 2px 14px; padding: 8px 22px; font-size: 13.5px; }
 .case > summary::-webkit-details-marker { display: none; }
-.case > summary:hover, .case[open] > summary { background: var(--sunken); }
+.case[open] > summary { background: var(--sunken); }
 .case code, .preview, .about { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .case[open] code { white-space: normal; overflow-wrap: anywhere; }
 .about { text-align: right; }

@@ -6,12 +6,31 @@ import { type Html, html } from "./html.js";
 import { axisLabels, intervalPlot, tickLabels } from "./interval-plot.js";
 
 const MOST_ROWS = 2_000;
-/** A longer breakdown starts folded. */
-const OPEN_ROWS = 6;
+/** Breakdowns start open while all their rows together are this few. */
+const OPEN_ROWS = 12;
 const CELL_CHARS = 2_000;
 
-/** A section as a titled table. Its rates share one axis, and its differences another, so they compare by eye. */
-export function sectionCard({ title, columns, rows, detail }: Section): Html {
+/** A section as a titled table. */
+export function sectionCard(section: Section): Html {
+  const hasPlots = section.rows.some((row) => row.some(estimateOf));
+  const legend = hasPlots && html`<span class="soft">Bands are 95% intervals</span>`;
+  return html`<section class="card"><header><h2>${section.title}</h2>${legend}</header>${table(section)}</section>\n`;
+}
+
+/** Several sections in one card, each folded under its title. */
+export function breakdownCard(sections: readonly Section[]): Html | undefined {
+  if (sections.length === 0) return undefined;
+  let rowsSoFar = 0;
+  const folds = sections.map((section) => {
+    rowsSoFar += section.rows.length;
+    return html`<details${rowsSoFar <= OPEN_ROWS && " open"}><summary class="more"><h3>${section.title}</h3>
+<span class="soft">${counted(section.rows.length, "row")}</span></summary>${table(section)}</details>\n`;
+  });
+  return html`<section class="card"><header><h2>In detail</h2></header>${folds}</section>\n`;
+}
+
+/** A table's rates share one axis, and its differences another, so they compare by eye. */
+function table({ columns, rows }: Section): Html {
   const shown = rows.slice(0, MOST_ROWS);
   const estimates = shown.map((row) => row.map(estimateOf));
   const axisOf = (wanted: string) => axisFor(estimates.flat().flatMap((each) => (each?.kind === wanted ? each : [])));
@@ -39,11 +58,6 @@ export function sectionCard({ title, columns, rows, detail }: Section): Html {
     return html`<tr>${cells}</tr>\n`;
   });
   const left = rows.length - shown.length;
-  const table = html`<div class="scroll"><table class="stacks"><thead><tr>${head}</tr></thead><tbody>\n${body}</tbody></table></div>
+  return html`<div class="scroll"><table class="stacks"><thead><tr>${head}</tr></thead><tbody>\n${body}</tbody></table></div>
 ${left > 0 && html`<p class="more soft">… and ${counted(left, "more row")}. The text report lists them with --verbose.</p>`}`;
-
-  const legend = estimates.flat().some(Boolean) && html`<span class="soft">Bands are 95% intervals</span>`;
-  if (!detail) return html`<section class="card"><header><h2>${title}</h2>${legend}</header>${table}</section>\n`;
-  return html`<details class="card"${rows.length <= OPEN_ROWS && " open"}><summary><h2>${title}</h2>
-<span class="soft">${counted(rows.length, "row")}</span></summary>${table}</details>\n`;
 }

@@ -1,16 +1,19 @@
 import { estimateOf } from "../cells.js";
 import { clip } from "../clip.js";
 import { counted, formatNumber } from "../format.js";
+import { worstFirst } from "../gate.js";
 import type { CaseRow, Check, Report, Section, Status } from "../report.js";
 import { renderTable } from "./render-table.js";
 import { renderTimeline } from "./render-timeline.js";
 import type { Terminal } from "./terminal.js";
 import { hang } from "./wrap.js";
 
-const BRIEF = { rows: 8, cases: 5, textChars: 200 };
-const VERBOSE = { rows: Infinity, cases: Infinity, textChars: 2_000 };
+const BRIEF = { breakdowns: 4, rows: 5, cases: 5, textChars: 200 };
+const VERBOSE = { breakdowns: Infinity, rows: Infinity, cases: Infinity, textChars: 2_000 };
 const LEGEND = "In the tables, brackets and bars show 95% intervals.";
 const NAME_CHARS = 300;
+/** After more lines than this, the verdict has scrolled away, so it is repeated. */
+const SCREEN_LINES = 40;
 const MARKS: Record<Status, string> = { passed: "✓", failed: "✗", inconclusive: "?" };
 
 type Limits = typeof BRIEF;
@@ -18,17 +21,21 @@ type Limits = typeof BRIEF;
 /** The verdict, its checks, the tables, the wrong cases and the notes. */
 export function renderText(report: Report, terminal: Terminal, { verbose = false } = {}): string {
   const limits = verbose ? VERBOSE : BRIEF;
+  const sections = report.sections.filter(({ rows }) => rows.length > 0);
+  const hidden = new Set(sections.filter(({ detail }) => detail).slice(limits.breakdowns));
   const blocks = [
     verdict(report, terminal),
-    report.checks.flatMap((check) => checkLines(check, terminal)),
-    ...report.sections.map((section) => sectionLines(section, terminal, limits)),
+    worstFirst(report.checks).flatMap((check) => checkLines(check, terminal)),
+    ...sections.filter((section) => !hidden.has(section)).map((section) => sectionLines(section, terminal, limits)),
+    more(hidden.size, "more table", terminal),
     wrongCases(report.cases, terminal, limits),
     [...(hasIntervals(report) ? [LEGEND] : []), ...report.notes].flatMap((note) =>
       hang("- ", note, terminal.width, terminal.chalk.dim),
     ),
   ];
   const filled = blocks.filter((lines) => lines.length > 0);
-  return `${filled.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+  const text = `${filled.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+  return text.split("\n").length > SCREEN_LINES ? `${text}\n${verdict(report, terminal).join("\n")}\n` : text;
 }
 
 function hasIntervals({ sections }: Report): boolean {
@@ -50,7 +57,6 @@ function checkLines({ name, status, detail }: Check, terminal: Terminal): string
 }
 
 function sectionLines({ title, columns, rows, detail }: Section, terminal: Terminal, limits: Limits): string[] {
-  if (rows.length === 0) return [];
   const shown = detail ? rows.slice(0, limits.rows) : rows;
   return [
     ...hang("", title, terminal.width, terminal.chalk.bold),

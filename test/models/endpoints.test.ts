@@ -1,10 +1,12 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, request } from "node:http";
 import { connect } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createModels } from "../../src/models/create-models.js";
 import { PROFILE_NAMES, PROFILES, PROVIDER_NAMES } from "../../src/models/providers.js";
+import { proxyAgent } from "../../src/models/proxy-agent.js";
 import { resolveEndpoint } from "../../src/models/resolve-endpoint.js";
+import { fakeClock } from "../support/fake-clock.js";
 import { MOCK_KEY, mockProvider } from "../support/mock-provider.js";
 import { ask } from "./requests.js";
 
@@ -113,6 +115,21 @@ test.each(["anthropic/x", "openai/x"])("%s goes through the proxy, and keeps its
 test("a proxy's refusal isn't blamed on the key", async () => {
   const { env } = await behindProxy(403);
   await expect(createModels({ env })("openai/x").complete(ask())).rejects.toThrow(/proxy answered HTTP 403/);
+});
+
+test("a tunnel that a silent proxy never opens is closed", async () => {
+  const proxy = createServer();
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  const clock = fakeClock();
+  const agent = proxyAgent(`http://127.0.0.1:${proxy.address().port}`, {}, clock);
+  const failed = once(request("http://models.invalid", { agent }).end(), "error");
+  const [, socket] = await once(proxy, "connect");
+  const closed = once(socket.resume(), "end");
+  await clock.advance(10_000);
+  expect(await failed).toMatchObject([{ code: "ABORT_ERR" }]);
+  await closed;
+  socket.destroy();
 });
 
 test("a remote vendor with no key fails at the first call, before it connects", async () => {

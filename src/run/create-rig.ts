@@ -1,0 +1,109 @@
+import { resolve } from "node:path";
+import type { Clock } from "../core/clock.js";
+import { ModelrigError } from "../core/errors.js";
+import type { Log } from "../core/log.js";
+import type { Env, RigConfig } from "../core/rig-config.js";
+import { didYouMean } from "../core/suggest.js";
+import { createModels } from "../models/create-models.js";
+import type { ModelSource } from "../models/model.js";
+import { loadProject } from "../route/load-project.js";
+import { findRoute } from "../route/load-routes.js";
+import type { Route } from "../route/route.js";
+import { openStore, type Store } from "../store/store.js";
+import { braveSearch } from "./brave-search.js";
+import { type Preview, previewRoute } from "./preview-route.js";
+import type { RunDeps } from "./route-call.js";
+import type { RunInput } from "./run-input.js";
+import { type RunResult, runRoute } from "./run-route.js";
+import type { SearchProvider } from "./search-provider.js";
+
+export interface RigOptions {
+  /** The folder with `rig.yaml` and `routes/`. Default: `./modelrig`. */
+  project?: string;
+  /** Resolved routes, such as a bundle's. With these, no route file is read. */
+  routes?: readonly Route[];
+  /** Stands in for `rig.yaml`. */
+  config?: RigConfig;
+  models?: ModelSource;
+  search?: SearchProvider;
+  /** `false` stores no receipts, as on a read-only disk. A store that you pass is yours to close. */
+  store?: Store | false;
+  /** Where the store goes. Default: `.modelrig`, beside the project folder. */
+  stateDir?: string;
+  env?: Env;
+  clock?: Clock;
+  log?: Log;
+}
+
+export interface RigRunOptions extends RunInput {
+  /** `provider/model`, in place of the route's candidates. */
+  candidate?: string;
+}
+
+export interface Rig {
+  /** `route` is a name or a file. `Output` is your own statement of the schema's type. */
+  run<Output = unknown>(route: string, options?: RigRunOptions): Promise<RunResult<Output>>;
+  /** What `run` would send, with no model or search call. */
+  preview(route: string, options?: RigRunOptions): Promise<Preview>;
+  /** Waits for the runs in flight, then closes the store. A later run opens it again. */
+  close(): Promise<void>;
+}
+
+/** Reads `rig.yaml` now, and each route at its first use. */
+export function createRig(options: RigOptions = {}): Rig {
+  const { routes, env, clock, log } = options;
+  const loaded = loadProject(options.project);
+  const config = options.config ?? loaded.config;
+  const stateDir = resolve(options.stateDir ?? loaded.stateDir);
+  const deps: RunDeps = {
+    models: options.models ?? createModels({ providers: config.providers, env }),
+    providers: config.providers,
+    search: options.search ?? (config.search && braveSearch(config.search, env)),
+    clock,
+    log,
+  };
+  const known = new Map(routes?.map((route) => [route.name, route]));
+  const running = new Set<Promise<unknown>>();
+  let ownStore: Promise<Store> | undefined;
+
+  function routeFor(name: string, candidate?: string): Route {
+    if (routes && !known.has(name)) {
+      throw new ModelrigError("route/not-found", `No route \`${name}\`: ${didYouMean(name, [...known.keys()])}`);
+    }
+    const route = known.get(name) ?? findRoute({ ...loaded, config }, name);
+    known.set(name, route);
+    if (candidate === undefined) return route;
+    // Only the route can say that a model keeps nothing.
+    const declared = route.candidates.find(({ id }) => id === candidate);
+    return { ...route, candidates: [declared ?? { id: candidate, zeroRetention: false }] };
+  }
+
+  async function storeFor(): Promise<Store | undefined> {
+    if (options.store !== undefined) return options.store || undefined;
+    ownStore ??= openStore(stateDir).catch((error: unknown) => {
+      ownStore = undefined;
+      throw error;
+    });
+    return ownStore;
+  }
+
+  async function run(name: string, { candidate, ...given }: RigRunOptions): Promise<RunResult> {
+    // The store opens first, so that nothing is spent on a run that could have no receipt.
+    return runRoute(routeFor(name, candidate), given, { ...deps, store: await storeFor() });
+  }
+
+  return {
+    run<Output>(name: string, given: RigRunOptions = {}) {
+      const result = run(name, given).finally(() => running.delete(result));
+      running.add(result);
+      return result as Promise<RunResult<Output>>;
+    },
+    preview: async (name, { candidate, ...given } = {}) => previewRoute(routeFor(name, candidate), given, deps),
+    async close() {
+      const closing = ownStore;
+      ownStore = undefined;
+      await Promise.allSettled(running);
+      (await closing?.catch(() => undefined))?.close();
+    },
+  };
+}

@@ -1,0 +1,97 @@
+import type { Clock } from "../core/clock.js";
+import type { Log } from "../core/log.js";
+import { addUsage, type Usage } from "../core/usage.js";
+import { completeWithin } from "../models/complete-within.js";
+import type { Model, ModelRequest } from "../models/model.js";
+import { isPassing, ModelError } from "../models/model-error.js";
+import type { RetryClass, Route } from "../route/route.js";
+import type { Screening } from "../screen/screening.js";
+import type { Attempt, FailureKind } from "../store/inference.js";
+import type { Server } from "./candidates.js";
+import { type Answer, readAnswer, stringsIn } from "./read-answer.js";
+import { RETRY_CLASS_OF, retryBudget } from "./retry-budget.js";
+import { Failure } from "./route-error.js";
+
+/** What a run's model calls came to. Dispatch adds to it as it goes, so a failed run has it too. */
+export interface Ledger {
+  attempts: Attempt[];
+  usage: Usage;
+  replayed: boolean;
+}
+
+export interface DispatchContext {
+  route: Route;
+  screening: Screening;
+  ledger: Ledger;
+  clock: Clock;
+  log: Log;
+  signal?: AbortSignal;
+}
+
+interface Miss {
+  failure: Failure;
+  /** For the attempt's record. */
+  outcome: string;
+  retry: RetryClass | undefined;
+  retryAfterMs?: number;
+}
+
+/** When every candidate fails, a model's own answer says most, then a mistake that someone must mend. */
+const MOST_TELLING: FailureKind[] = ["schema_invalid", "refusal", "misconfigured", "too_long", "provider_unavailable"];
+
+/** Tries the candidates in order, each with its own retry budgets, until one gives an answer that the route accepts. */
+export async function dispatch(
+  servers: readonly Server[],
+  requestFor: (server: Server) => ModelRequest,
+  context: DispatchContext,
+): Promise<Answer> {
+  const { route, ledger, clock, log, signal } = context;
+  const failures: Failure[] = [];
+  for (const server of servers) {
+    const model = server.model.id;
+    const request = requestFor(server);
+    const mayRetry = retryBudget(route.policy.retries, clock, signal);
+    for (;;) {
+      const result = await attempt(server.model, request, context);
+      ledger.attempts.push({ model, outcome: "failure" in result ? result.outcome : "ok" });
+      if (!("failure" in result)) return result;
+      // Another try would hand the same attack another chance.
+      if (result.failure.kind === "canary_leaked") throw result.failure;
+      if (await mayRetry(result.retry, result.retryAfterMs)) continue;
+      failures.push(result.failure);
+      if (server !== servers.at(-1)) log({ level: "warn", code: "route-fallback", model, cause: result.outcome });
+      break;
+    }
+  }
+  const [telling] = MOST_TELLING.flatMap((wanted) => failures.filter(({ kind }) => kind === wanted));
+  const message = failures.map((failure) => failure.message).join("\n");
+  throw new Failure(telling?.kind ?? "provider_unavailable", message, telling);
+}
+
+async function attempt(model: Model, request: ModelRequest, context: DispatchContext): Promise<Answer | Miss> {
+  const { route, screening, ledger, clock, signal } = context;
+  const reply = await completeWithin(model, request, { clock, timeoutMs: route.policy.timeoutMs, signal }).catch(
+    (error: unknown) => (error instanceof ModelError ? error : Promise.reject(error)),
+  );
+  if (reply instanceof ModelError) return faultMiss(reply);
+  ledger.usage = addUsage(ledger.usage, reply.usage);
+  ledger.replayed ||= reply.latencyMs === null;
+
+  const miss = (kind: FailureKind, problem: string, retry?: RetryClass, rejectedOutput?: string): Miss => ({
+    failure: new Failure(kind, `${model.id} ${problem}.`, { rejectedOutput }),
+    outcome: kind,
+    retry,
+  });
+  if (screening.canary && screening.leaked(stringsIn([reply.text, reply.toolCalls]))) {
+    return miss("canary_leaked", "repeated the canary in its system prompt, so its answer is withheld");
+  }
+  if (reply.stop === "refusal") return miss("refusal", "refused to answer", "refusal", reply.text);
+  const answer = await readAnswer(route, reply);
+  return "problem" in answer ? miss("schema_invalid", answer.problem, "content_invalid", reply.text) : answer;
+}
+
+function faultMiss(error: ModelError): Miss {
+  const { fault, code, message, retryAfterMs } = error;
+  const kind = isPassing(error) ? "provider_unavailable" : fault === "too-long" ? "too_long" : "misconfigured";
+  return { failure: new Failure(kind, message, { code }), outcome: fault, retry: RETRY_CLASS_OF[fault], retryAfterMs };
+}

@@ -1,0 +1,61 @@
+import { allowCitations, type Citation } from "../assemble/citations.js";
+import type { ToolCall } from "../models/model.js";
+import type { Route } from "../route/route.js";
+import type { Inference, RunMeta } from "../store/inference.js";
+import { dispatch } from "./dispatch.js";
+import { stringsIn } from "./read-answer.js";
+import { noSearch, RouteCall, type RunDeps } from "./route-call.js";
+import { Failure, RouteError } from "./route-error.js";
+import type { RunInput } from "./run-input.js";
+import { searchWithin } from "./search-provider.js";
+
+export interface RunResult<Output = unknown> {
+  /** A value that fits the route's schema, or text. `null` when the model answered with tool calls alone. */
+  output: Output | null;
+  /** Returned, never executed. */
+  tool_calls: ToolCall[];
+  citations: Citation[];
+  meta: RunMeta;
+}
+
+/** The one route call. Rejects with a `RouteError` when the run fails; either way its row is stored first. */
+export async function runRoute(route: Route, given: RunInput, deps: RunDeps): Promise<RunResult> {
+  const call = new RouteCall(route, given, deps);
+  if (route.grounding?.query && !given.search && !deps.search) throw noSearch(route, "set `search` in rig.yaml");
+
+  const record = (outcome: Inference["outcome"], meta: RunMeta) => {
+    // The loader already clears `capture` on these routes, but a route can be built in code.
+    const keepsContent = route.capture && route.classification !== "phi" && !route.require.zeroRetention;
+    const inference = { at: Math.round(call.startedAt), run_id: given.runId ?? null, outcome, meta };
+    deps.store?.record(
+      { ...inference, route: route.name, route_version: route.version },
+      keepsContent ? call.prepared?.capture : undefined,
+    );
+  };
+
+  const result = await answer(call, deps).catch((thrown: unknown) => {
+    const error = call.explain(thrown);
+    if (error instanceof RouteError) record(error.kind, error.meta);
+    else record("interrupted", call.meta());
+    throw error;
+  });
+  record("ok", result.meta);
+  return result;
+}
+
+async function answer(call: RouteCall, { search }: RunDeps): Promise<RunResult> {
+  const { route, clock, signal, screening } = call;
+  const { servers, prepared, build } = await call.open(async (query) =>
+    search ? searchWithin(search, query, { policy: route.policy, clock, signal }) : [],
+  );
+  const { sources } = prepared;
+  if (route.require.grounded && !sources?.length) {
+    const message = `${route.name} requires \`grounded\`, and has no search result to show. No model was called.`;
+    throw new Failure("invariant_violation", message, { code: "route/ungrounded" });
+  }
+
+  const { output, toolCalls, truncated } = await dispatch(servers, (server) => build(server).request, call);
+  const { citations = [], dropped = 0 } = sources ? allowCitations(stringsIn(output), sources) : {};
+  const released = screening.release(toolCalls);
+  return { output, tool_calls: released, citations, meta: call.meta({ citationsDropped: dropped, truncated }) };
+}

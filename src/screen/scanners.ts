@@ -1,0 +1,62 @@
+import type { Segment } from "../assemble/segment.js";
+import type { MaskPolicy, ScreenPolicy } from "../core/screen-policy.js";
+import { resolveDetectors } from "../detect/catalog.js";
+import { detect } from "../detect/detect.js";
+import type { Finding } from "../detect/detector.js";
+import { createSidecar, type Sidecar, type SidecarConfig } from "../detect/sidecar.js";
+
+export interface ScreenRules {
+  screen: ScreenPolicy;
+  mask: MaskPolicy;
+  /** A phi route that only its sidecar lets through. */
+  restsOnSidecar: boolean;
+}
+
+export type Origin = Pick<Segment, "source" | "tier">;
+
+/** A detector with its row of the fail-closed matrix. */
+export interface Scanner {
+  id: string;
+  version: string;
+  kind: "patterns" | "classifier" | "pii" | "sidecar";
+  /** Whether its failure stops the run. Otherwise the run goes on, degraded. */
+  required: boolean;
+  scan(text: string, origin: Origin, signal?: AbortSignal): Promise<Finding[]>;
+}
+
+/** Scans with every working scanner of these kinds. */
+export type Scan = (kinds: readonly Scanner["kind"][], text: string, origin: Origin) => Promise<Finding[]>;
+
+/** A route's runs share one adapter, which limits how many requests its sidecar gets at once. */
+const sidecars = new WeakMap<SidecarConfig, Sidecar>();
+
+export function scannersFor({ screen, mask, restsOnSidecar }: ScreenRules): Scanner[] {
+  const isOn = screen.mode !== "off";
+  const enforces = screen.mode === "enforce";
+  // Going on without a detector that masking relies on would send what it should have masked.
+  const guardsIdentifiers = mask.mode === "mask" || mask.mode === "block";
+  const ids = [...(isOn ? screen.detectors : []), ...(mask.mode === "off" ? [] : mask.detectors)];
+
+  const scanners = resolveDetectors(ids).map(({ id, kind, classifier }): Scanner => {
+    return {
+      id,
+      version: id.slice(id.lastIndexOf("@") + 1),
+      kind: kind === "pii" ? "pii" : classifier ? "classifier" : "patterns",
+      required: !classifier && (enforces || (kind === "pii" && guardsIdentifiers)),
+      scan: (text, { source }) => detect(text, { detectors: [id], source, except: screen.except }),
+    };
+  });
+  if (!isOn || !screen.sidecar) return scanners;
+
+  const sidecar = sidecars.get(screen.sidecar) ?? createSidecar(screen.sidecar);
+  sidecars.set(screen.sidecar, sidecar);
+  const remote: Scanner = {
+    id: sidecar.id,
+    version: screen.sidecar.digest,
+    kind: "sidecar",
+    required: enforces || restsOnSidecar,
+    scan: async (text, { source, tier }, signal) =>
+      (await sidecar.scan(text, { source, tier, signal })).map((span) => ({ ...span, detector: sidecar.id })),
+  };
+  return [...scanners, remote];
+}

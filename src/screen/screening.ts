@@ -1,0 +1,190 @@
+import { type Layout, type Segment, TEXT_FIELDS } from "../assemble/segment.js";
+import { ModelrigError } from "../core/errors.js";
+import type { Log } from "../core/log.js";
+import type { FindingCount, RiskBucket, ScreenReceipt } from "../core/receipt.js";
+import { ACTIONS, type Action } from "../core/screen-policy.js";
+import { stripTagCharacters } from "../core/strip-tag-characters.js";
+import type { Finding } from "../detect/detector.js";
+import { createMasker } from "../detect/mask.js";
+import { createCanary, leaksCanary } from "./canary.js";
+import { findIdentifiers, type ScannedField } from "./find-identifiers.js";
+import { findInjections } from "./find-injections.js";
+import { policyHash } from "./policy-hash.js";
+import { type Scan, type Scanner, type ScreenRules, scannersFor } from "./scanners.js";
+
+export const WITHHELD = "[withheld by screening: suspected prompt injection]";
+
+/** Screening's reason for sending nothing. */
+export class ScreenStop extends Error {
+  readonly kind: "blocked" | "invariant_violation";
+
+  constructor(kind: ScreenStop["kind"], message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+/** The screen and mask of one run, from its first segment to its receipt. */
+export class Screening {
+  /** Only `enforce` plants one: `detect` never changes the request. */
+  readonly canary: string | undefined;
+  readonly #rules: ScreenRules;
+  readonly #context: { log: Log; signal?: AbortSignal };
+  readonly #enforces: boolean;
+  readonly #scanners: Scanner[];
+  readonly #masker = createMasker();
+  readonly #counts = new Map<string, FindingCount>();
+  readonly #failed = new Set<string>();
+  readonly #taken = new Set<Action>();
+  readonly #calledFor = new Set<Action>();
+  readonly #tally = { withheld_segments: 0, quarantined_tool_calls: 0, canary_leaked: false };
+  #topConfidence: number | undefined;
+
+  constructor(rules: ScreenRules, context: { log: Log; signal?: AbortSignal }) {
+    this.#rules = rules;
+    this.#context = context;
+    this.#enforces = rules.screen.mode === "enforce";
+    this.#scanners = scannersFor(rules);
+    this.canary = this.#enforces && rules.screen.output.canary ? createCanary() : undefined;
+  }
+
+  /** The segments as they may leave the process, in order. Throws a `ScreenStop` when they may not. */
+  async admit(segments: readonly Segment[], layouts: readonly Layout[] = []): Promise<Segment[]> {
+    const uses = (...kinds: Scanner["kind"][]) => this.#scanners.some(({ kind }) => kinds.includes(kind));
+    const injections = uses("patterns", "classifier") ? await findInjections(segments, layouts, this.#scan) : undefined;
+    const actions = segments.map((segment) => this.#judge(segment, injections?.get(segment) ?? []));
+    const identifiers = uses("pii", "sidecar") ? await findIdentifiers(segments, layouts, this.#scan) : undefined;
+    const exposed = [...(identifiers?.values() ?? [])].flat().filter(({ findings }) => findings.length > 0);
+    for (const { segment, findings } of exposed) this.#count(segment, findings);
+    if (exposed.length > 0) this.#take(this.#rules.mask.mode === "block" ? "block" : "flag");
+
+    const blocked = segments[actions.indexOf("block")];
+    if (blocked) {
+      const message = `Screening found a suspected injection in ${describe(blocked)}, and \`screen.on.${blocked.tier}\` is \`block\`.`;
+      throw new ScreenStop("blocked", `${message} No model was called.`);
+    }
+    if (exposed[0] && this.#rules.mask.mode === "block") {
+      const message = `Screening found an identifier in ${describe(exposed[0].segment)}, and \`mask.mode\` is \`block\`.`;
+      throw new ScreenStop("blocked", `${message} No model was called.`);
+    }
+    return segments.map((segment, index) =>
+      actions[index] === "withhold" ? this.#withhold(segment) : this.#rewrite(segment, identifiers?.get(segment) ?? []),
+    );
+  }
+
+  /** Whether the answer must be withheld. */
+  leaked(texts: readonly string[]): boolean {
+    const { canary } = this;
+    if (!canary || !leaksCanary(texts.join("\n"), canary)) return false;
+    this.#tally.canary_leaked = true;
+    this.#context.log({ level: "alert", code: "screen-canary-leaked" });
+    return true;
+  }
+
+  /** The tool calls that the caller may have. */
+  release<Call>(calls: Call[]): Call[] {
+    if (!this.#taken.has("quarantine")) return calls;
+    this.#tally.quarantined_tool_calls += calls.length;
+    return [];
+  }
+
+  /** `null` when neither the screen nor the mask is on. */
+  receipt(citationsDropped = 0): ScreenReceipt | null {
+    const { screen, mask } = this.#rules;
+    if (screen.mode === "off" && mask.mode === "off") return null;
+    const strictest = (actions: Set<Action>) => ACTIONS.findLast((action) => actions.has(action)) ?? "none";
+    return {
+      policy_hash: policyHash(this.#rules),
+      mode: screen.mode,
+      mask: mask.mode,
+      detectors: this.#scanners.map(({ id, version }) => ({ id, version })),
+      findings: [...this.#counts].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, count]) => ({ ...count })),
+      risk_bucket: riskBucket(this.#topConfidence),
+      action: strictest(this.#taken),
+      enforce_action: strictest(this.#calledFor),
+      ...this.#tally,
+      citations_dropped: citationsDropped,
+      degraded: this.#failed.size > 0,
+      degraded_detectors: [...this.#failed],
+    };
+  }
+
+  readonly #scan: Scan = async (kinds, text, origin) => {
+    const { log, signal } = this.#context;
+    const findings: Finding[][] = [];
+    for (const { id, kind, required, scan } of text ? this.#scanners : []) {
+      if (!kinds.includes(kind) || this.#failed.has(id)) continue;
+      try {
+        findings.push(await scan(text, origin, signal));
+      } catch (error) {
+        signal?.throwIfAborted();
+        if (!this.#failed.has(id)) log({ level: "warn", code: "screen-degraded", cause: id });
+        this.#failed.add(id);
+        if (!required) continue;
+        // Only our own errors are known not to quote the text.
+        const reason = error instanceof ModelrigError ? ` ${error.message}` : "";
+        const message = `\`${id}\` failed, and this route sends nothing without it. No model was called.${reason}`;
+        throw new ScreenStop("invariant_violation", message);
+      }
+    }
+    return findings.flat();
+  };
+
+  #judge(segment: Segment, findings: readonly Finding[]): Action | undefined {
+    const { threshold, on } = this.#rules.screen;
+    this.#count(segment, findings);
+    if (!findings.some(({ confidence }) => confidence >= threshold)) return undefined;
+    this.#calledFor.add(on[segment.tier]);
+    return this.#take(this.#enforces ? on[segment.tier] : "flag");
+  }
+
+  #take(action: Action): Action {
+    this.#taken.add(action);
+    this.#calledFor.add(action);
+    return action;
+  }
+
+  #count({ source }: Segment, findings: readonly Finding[]): void {
+    for (const { detector, type, confidence } of findings) {
+      const key = `${detector} ${type} ${source}`;
+      const entry = this.#counts.get(key) ?? { detector, type, source, count: 0 };
+      entry.count++;
+      this.#counts.set(key, entry);
+      this.#topConfidence = Math.max(this.#topConfidence ?? 0, confidence);
+    }
+  }
+
+  #withhold({ url: _url, title: _title, ...segment }: Segment): Segment {
+    this.#tally.withheld_segments++;
+    return { ...segment, content: WITHHELD, withheld: true };
+  }
+
+  #rewrite(segment: Segment, fields: readonly ScannedField[]): Segment {
+    const admitted = { ...segment };
+    const strips = segment.slot === "block" || (this.#enforces && segment.tier === "untrusted");
+    for (const key of strips ? TEXT_FIELDS : []) {
+      const text = segment[key];
+      if (text) admitted[key] = stripTagCharacters(text);
+    }
+    for (const { key, text, spans } of this.#rules.mask.mode === "mask" ? fields : []) {
+      spans.sort((a, b) => a.start - b.start || b.end - a.end);
+      if (spans.length > 0) admitted[key] = this.#masker(text, spans);
+    }
+    return admitted;
+  }
+}
+
+function describe({ source, name }: Segment): string {
+  return {
+    template: "the template",
+    variable: `the variable \`${name}\``,
+    search: "a search result",
+    tool_result: "a tool result",
+    proxy_user: "the proxied user's message",
+  }[source];
+}
+
+function riskBucket(confidence: number | undefined): RiskBucket {
+  if (confidence === undefined) return "none";
+  return confidence >= 0.8 ? "high" : confidence >= 0.5 ? "medium" : "low";
+}

@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import type { Capture, Inference } from "./inference.js";
+import { databaseFile, openDatabase } from "./open-database.js";
+import { type RecentRun, recentRuns } from "./recent-runs.js";
+import { recordInference } from "./record-inference.js";
+import { type RouteCoverage, type ScreenStats, type StatsFilter, screenStats } from "./screen-stats.js";
+
+export type CapturedCase = Capture & { id: string };
+
+/** A project's receipts and captures. Several processes may hold one open. */
+export interface Store {
+  /** The row is committed when this returns. */
+  record(inference: Inference, capture?: Capture): void;
+  /** One roll-up for each route that has run, by name. */
+  screenStats(filter?: StatsFilter): ScreenStats[];
+  /** Each route's screened share. */
+  coverage(): RouteCoverage[];
+  /** Newest first. */
+  recentRuns(limit: number): RecentRun[];
+  /** A route's latest captures, oldest first. */
+  captures(route: string, limit: number): CapturedCase[];
+  close(): void;
+}
+
+/** Opens `modelrig.db` in the state folder, making both if need be. */
+export async function openStore(stateDir: string): Promise<Store> {
+  const database = await openDatabase(stateDir);
+  const read = <T>(query: () => T) => database.transaction("read", query);
+  return {
+    record: (inference, capture) => database.transaction("write", () => recordInference(database, inference, capture)),
+    screenStats: (filter = {}) => read(() => screenStats(database, filter)),
+    coverage: () =>
+      read(() => screenStats(database, {})).map(({ route, runs, screened }) => ({ route, runs, screened })),
+    recentRuns: (limit) => read(() => recentRuns(database, limit)),
+    captures: (route, limit) =>
+      read(() =>
+        database
+          .all<{ inference_id: number; content: string }>(
+            "SELECT inference_id, content FROM captures WHERE route = ? ORDER BY inference_id DESC LIMIT ?",
+            route,
+            limit,
+          )
+          .reverse()
+          .map(({ inference_id, content }) => ({ id: `capture-${inference_id}`, ...JSON.parse(content) })),
+      ),
+    close: database.close,
+  };
+}
+
+/** Reads from the store if there is one. Looking never makes a state folder. */
+export async function readStore<T>(stateDir: string, read: (store: Store) => T[]): Promise<T[]> {
+  if (!existsSync(databaseFile(stateDir))) return [];
+  const store = await openStore(stateDir);
+  try {
+    return read(store);
+  } finally {
+    store.close();
+  }
+}

@@ -11,29 +11,42 @@ const readManifest = (folder) => JSON.parse(readFileSync(join(folder, "package.j
 const { EDITOR_SCHEMAS, compilersToGenerate } = await loadBuiltInSchemas(root);
 
 rmSync(join(root, "dist"), { recursive: true, force: true });
-const { metafile } = await build({
+const options = {
   absWorkingDir: root,
-  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts" },
-  outdir: "dist",
-  chunkNames: "chunks/[name]-[hash]",
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node20",
-  external: Object.keys(readManifest(root).dependencies),
-  // Bundled CommonJS libraries call `require` for Node's own modules.
-  banner: {
-    js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
-  },
-  plugins: [precompileValidators(root, compilersToGenerate())],
   // Names stay, so that a stack trace can be read.
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
   metafile: true,
   logLevel: "warning",
-});
+};
+const results = await Promise.all([
+  build({
+    ...options,
+    entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts" },
+    outdir: "dist",
+    chunkNames: "chunks/[name]-[hash]",
+    splitting: true,
+    format: "esm",
+    external: Object.keys(readManifest(root).dependencies),
+    // Bundled CommonJS libraries call `require` for Node's own modules.
+    banner: {
+      js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+    },
+    plugins: [precompileValidators(root, compilersToGenerate())],
+  }),
+  // See src/core/lazy-libraries.ts.
+  build({
+    ...options,
+    entryPoints: ["src/core/libraries/*.cjs"],
+    outdir: "dist/chunks/libraries",
+    outExtension: { ".js": ".cjs" },
+    format: "cjs",
+  }),
+]);
 
 mkdirSync(join(root, "dist/schemas"), { recursive: true });
 for (const [name, schema] of Object.entries(EDITOR_SCHEMAS)) {
@@ -41,7 +54,9 @@ for (const [name, schema] of Object.entries(EDITOR_SCHEMAS)) {
 }
 
 const bundledPackages = new Set(
-  Object.keys(metafile.inputs).flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+  results
+    .flatMap(({ metafile }) => Object.keys(metafile.inputs))
+    .flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
 );
 const notices = [...bundledPackages].sort().map((path) => {
   const folder = join(root, path);

@@ -15,6 +15,7 @@ export async function loadBuiltInSchemas(root) {
     format: "cjs",
     platform: "node",
     packages: "external",
+    // Warns of `import.meta`, in code that the build never calls.
     write: false,
     logLevel: "error",
   });

@@ -1,6 +1,7 @@
-import { Ajv, type ErrorObject, type Options } from "ajv";
+import type { Ajv, ErrorObject, Options } from "ajv";
 import type { Diagnostic, Problem } from "./diagnostic.js";
 import { isRecord, type JsonSchema } from "./json.js";
+import { loadAjv } from "./lazy-libraries.js";
 import { PRECOMPILED_VALIDATORS } from "./precompiled-validators.js";
 import type { Path, SourceDocument } from "./read-document.js";
 import { didYouMean, suggest } from "./suggest.js";
@@ -39,7 +40,9 @@ export function checkShape(document: SourceDocument, schema: JsonSchema, area: s
 }
 
 export function findMisfits(document: SourceDocument, schema: JsonSchema, area: string): Misfit[] {
-  const validate = PRECOMPILED_VALIDATORS[String(schema.$id)] ?? compile(schema);
+  if (PRECOMPILED_VALIDATORS[String(schema.$id)]?.(document.value)) return [];
+  ajv ??= new (loadAjv().Ajv)(SHAPE_OPTIONS);
+  const validate = ajv.compile(schema);
   if (validate(document.value)) return [];
   // One error a value: text of the wrong type would also fail its enum.
   const misfits = new Map<string, Misfit>();
@@ -55,11 +58,6 @@ export function pointerToPath(pointer: string): string[] {
     .split("/")
     .slice(1)
     .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
-}
-
-function compile(schema: JsonSchema) {
-  ajv ??= new Ajv(SHAPE_OPTIONS);
-  return ajv.compile(schema);
 }
 
 const keysOf = (schema: unknown) =>

@@ -1,15 +1,20 @@
-import { Composer, type CST, type Document, isAlias, isMap, isNode, isScalar, isSeq, Lexer, Parser } from "yaml";
+import type { CST, Document } from "yaml";
 import type { Diagnostic, Problem } from "./diagnostic.js";
 import { InputError } from "./errors.js";
+import { loadYaml } from "./lazy-libraries.js";
 import { LIMITS } from "./limits.js";
+import type { Outline, ParsedYaml } from "./outline.js";
 import type { Placer } from "./place-in-text.js";
 
 const MAX_REPORTED = 10;
 
+/** How many values aliases may add to those that the text spells out. */
+const MAX_ALIASED_VALUES = 1_000_000;
+
 // The library's own check for repeated keys takes quadratic time, so `checkNodes` does it.
 const OPTIONS = { merge: true, schema: "core", uniqueKeys: false, logLevel: "error" } as const;
 
-export const TOO_DEEP: Problem = {
+const TOO_DEEP: Problem = {
   severity: "error",
   code: "file/too-deep",
   message: `values are nested more than ${LIMITS.nestingDepth} levels deep`,
@@ -17,7 +22,7 @@ export const TOO_DEEP: Problem = {
   fix: "flatten the structure",
 };
 
-export const aliasProblem = (message: string): Problem => ({
+const aliasProblem = (message: string): Problem => ({
   severity: "error",
   code: "file/aliases",
   message,
@@ -34,7 +39,36 @@ const syntaxProblem = (message: string, fix: string): Problem => ({
 });
 
 /** The one YAML document in `text`, within the limits on nesting and aliases. */
-export function parseYaml(text: string, place: Placer): Document.Parsed {
+export function parseYaml(text: string, place: Placer): ParsedYaml {
+  const document = compose(text, place);
+  let value: unknown;
+  try {
+    value = document.toJS({ maxAliasCount: LIMITS.yamlAliases });
+  } catch (error) {
+    throw new InputError([place(aliasProblem((error as Error).message))]);
+  }
+  const excess = findExcess(value, text.length + MAX_ALIASED_VALUES);
+  if (excess) throw new InputError([place(excess)]);
+  return { value, outline: () => outlineOf(document.contents) };
+}
+
+export function findExcess(root: unknown, maxValues: number): Problem | undefined {
+  let values = 0;
+  const walk = (value: unknown, depth: number): Problem | undefined => {
+    if (++values > maxValues) return aliasProblem("the file's aliases expand too far");
+    if (typeof value !== "object" || value === null) return undefined;
+    if (depth > LIMITS.nestingDepth) return TOO_DEEP;
+    for (const child of Object.values(value)) {
+      const excess = walk(child, depth + 1);
+      if (excess) return excess;
+    }
+    return undefined;
+  };
+  return walk(root, 1);
+}
+
+function compose(text: string, place: Placer): Document.Parsed {
+  const { Composer, isScalar } = loadYaml();
   const documents = [...new Composer(OPTIONS).compose(tokensOf(text, place), true, text.length)];
   // A closing `---` starts a second, empty document, which holds nothing to lose.
   const filled = documents.filter(({ contents }) => contents && !(isScalar(contents) && contents.source === ""));
@@ -49,13 +83,14 @@ export function parseYaml(text: string, place: Placer): Document.Parsed {
     const problem = syntaxProblem("a second document starts here", "keep one document in a file");
     diagnostics.push(place(problem, second.range[0], second.range[0] + 3));
   }
-  if (diagnostics.length === 0) diagnostics.push(...checkNodes(document, place).slice(0, MAX_REPORTED));
+  if (diagnostics.length === 0) diagnostics.push(...checkNodes(document, place));
   if (diagnostics.length > 0) throw new InputError(diagnostics);
   return document;
 }
 
 /** Watches the parser's stack, so that runaway nesting is refused where it starts, before anything recurses. */
 function tokensOf(text: string, place: Placer): CST.Token[] {
+  const { Lexer, Parser } = loadYaml();
   const parser = new Parser();
   const tokens: CST.Token[] = [];
   for (const lexeme of new Lexer().lex(text)) {
@@ -67,6 +102,7 @@ function tokensOf(text: string, place: Placer): CST.Token[] {
 }
 
 function checkNodes(document: Document.Parsed, place: Placer): Diagnostic[] {
+  const { isAlias, isMap, isNode, isScalar, isSeq } = loadYaml();
   const diagnostics: Diagnostic[] = [];
   const anchors = new Set<string>();
   let aliases = 0;
@@ -103,4 +139,20 @@ function checkNodes(document: Document.Parsed, place: Placer): Diagnostic[] {
   };
   walk(document.contents);
   return diagnostics;
+}
+
+function outlineOf(root: unknown): Outline {
+  const { isMap, isNode, isScalar, isSeq } = loadYaml();
+  const read = (node: unknown): Outline => {
+    const [start = 0, end = 0] = (isNode(node) && node.range) || [];
+    if (!isMap(node) && !isSeq(node)) return end > start ? { span: [start, end] } : {};
+    const parts = isSeq(node)
+      ? node.items.map((item, index) => [String(index), read(item)] as const)
+      : node.items.map(
+          ({ key, value }) =>
+            [String(isScalar(key) && key.value), { ...read(value), keySpan: read(key).span }] as const,
+        );
+    return { span: node.flow ? [start, end] : undefined, parts: new Map(parts) };
+  };
+  return read(root);
 }

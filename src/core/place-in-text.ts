@@ -9,7 +9,7 @@ export type Placer = (problem: Problem, start?: number, end?: number) => Diagnos
 export function placeInText(text: string, file: string): Placer {
   let lineStarts: number[] | undefined;
   return (problem, start = 0, end = start) => {
-    lineStarts ??= [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)];
+    lineStarts ??= [0, ...Array.from(text.matchAll(/\n|\r(?!\n)/g), ({ index }) => index + 1)];
     let [low, high] = [0, lineStarts.length];
     while (high - low > 1) {
       const middle = (low + high) >> 1;

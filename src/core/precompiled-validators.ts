@@ -1,7 +1,5 @@
-import type { ValidateFunction } from "ajv";
-
 /**
- * Validators by their schema's `$id`. tools/build.js replaces this module with Ajv's generated code, because
- * compiling costs more than the rest of a command's start. From source, the same schemas are compiled on first use.
+ * Tests of validity by their schema's `$id`. tools/build.js replaces this module with Ajv's generated code, so that
+ * a sound file needs no compiler. They only say yes or no: to explain a failure, the schema is compiled in full.
  */
-export const PRECOMPILED_VALIDATORS: Readonly<Record<string, ValidateFunction | undefined>> = {};
+export const PRECOMPILED_VALIDATORS: Readonly<Record<string, ((value: unknown) => boolean) | undefined>> = {};

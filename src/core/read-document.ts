@@ -1,8 +1,9 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Node, type Pair, type YAMLMap } from "yaml";
 import type { Diagnostic, Problem } from "./diagnostic.js";
 import { InputError } from "./errors.js";
 import { LIMITS } from "./limits.js";
-import { aliasProblem, parseYaml, TOO_DEEP } from "./parse-yaml.js";
+import { findSpan, type Outline } from "./outline.js";
+import { parsePlainYaml } from "./parse-plain-yaml.js";
+import { findExcess, parseYaml } from "./parse-yaml.js";
 import { placeInText } from "./place-in-text.js";
 import { readText } from "./read-text.js";
 
@@ -16,29 +17,20 @@ export interface SourceDocument {
   at(path: Path, problem: Problem, part?: "key" | "value"): Diagnostic;
 }
 
-/** How many values aliases may add to those that the text spells out. */
-const MAX_ALIASED_VALUES = 1_000_000;
-
 export function readDocument(file: string): SourceDocument {
   return parseSource(readText(file, LIMITS.yamlFileBytes), file);
 }
 
 export function parseSource(text: string, file: string): SourceDocument {
   const place = placeInText(text, file);
-  const document = parseYaml(text, place);
-  let value: unknown;
-  try {
-    value = document.toJS({ maxAliasCount: LIMITS.yamlAliases });
-  } catch (error) {
-    throw new InputError([place(aliasProblem((error as Error).message))]);
-  }
-  const excess = text.includes("*") ? findExcess(value, text.length + MAX_ALIASED_VALUES) : undefined;
-  if (excess) throw new InputError([place(excess)]);
+  const parsed = parsePlainYaml(text) ?? parseYaml(text, place);
+  let outline: Outline | undefined;
   return {
     file,
-    value,
+    value: parsed.value,
     at(path, problem, part = "value") {
-      const [start, end] = findNode(document, path, part)?.range ?? [];
+      outline ??= parsed.outline();
+      const [start, end] = findSpan(outline, path, part) ?? [];
       return place(problem, start, end);
     },
   };
@@ -87,46 +79,4 @@ export function orUndefined<T>(read: () => T, onError?: (diagnostics: readonly D
     onError?.(error.diagnostics);
     return undefined;
   }
-}
-
-function findExcess(root: unknown, maxValues: number): Problem | undefined {
-  let values = 0;
-  const walk = (value: unknown, depth: number): Problem | undefined => {
-    if (++values > maxValues) return aliasProblem("the file's aliases expand too far");
-    if (typeof value !== "object" || value === null) return undefined;
-    if (depth > LIMITS.nestingDepth) return TOO_DEEP;
-    for (const child of Object.values(value)) {
-      const excess = walk(child, depth + 1);
-      if (excess) return excess;
-    }
-    return undefined;
-  };
-  return walk(root, 1);
-}
-
-const pairsByKey = new WeakMap<YAMLMap, Map<string, Pair>>();
-
-function findPair(map: YAMLMap, name: string): Pair | undefined {
-  let pairs = pairsByKey.get(map);
-  if (!pairs) {
-    pairs = new Map(map.items.map((pair) => [String(isScalar(pair.key) ? pair.key.value : ""), pair]));
-    pairsByKey.set(map, pairs);
-  }
-  return pairs.get(name);
-}
-
-function findNode(document: Document, path: Path, part: "key" | "value"): Node | undefined {
-  let node: unknown = document.contents;
-  let key: unknown;
-  for (const step of path) {
-    const parent = isAlias(node) ? node.resolve(document) : node;
-    const pair = isMap(parent) ? findPair(parent, String(step)) : undefined;
-    const child = isSeq(parent) ? parent.items[Number(step)] : pair?.value;
-    if (child === undefined) break;
-    key = pair?.key;
-    node = child;
-  }
-  // A block's own position is its first entry, and an empty value has none.
-  const hasNoPlace = isMap(node) || isSeq(node) ? !node.flow : isScalar(node) && node.source === "";
-  return [part === "key" || hasNoPlace ? key : node, node, key].find(isNode);
 }

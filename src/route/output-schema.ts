@@ -1,14 +1,13 @@
-import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
-import { Ajv2020 } from "ajv/dist/2020.js";
-import formats from "ajv-formats";
+import type { ErrorObject, Options, ValidateFunction } from "ajv";
 import type { JsonSchema } from "../core/json.js";
+import { loadAjv } from "../core/lazy-libraries.js";
 import { PRECOMPILED_VALIDATORS } from "../core/precompiled-validators.js";
 
-/** Each dialect by the id of its meta-schema. */
+/** Each dialect by the id of its meta-schema, with the name of its compiler. */
 export const DIALECTS = {
-  "https://json-schema.org/draft/2020-12/schema": Ajv2020,
-  "http://json-schema.org/draft-07/schema": Ajv,
-};
+  "https://json-schema.org/draft/2020-12/schema": "Ajv2020",
+  "http://json-schema.org/draft-07/schema": "Ajv",
+} as const;
 export type Dialect = keyof typeof DIALECTS;
 
 /** Users' schemas may hold keywords and formats of their own, which the standard says to ignore. */
@@ -33,8 +32,9 @@ export function compileOutputSchema(schema: JsonSchema): OutputCheck {
     // An `$async` validator returns a promise, which would pass for "valid".
     const { $schema: _dialect, $async: _async, ...rules } = schema;
     // An instance for each schema, because two routes' schemas may share an `$id`.
-    const Compiler = DIALECTS[dialectOf(schema) ?? "https://json-schema.org/draft/2020-12/schema"];
-    const validate = formats.default(new Compiler({ ...SCHEMA_OPTIONS, validateSchema: false })).compile(rules);
+    const ajv = loadAjv();
+    const Compiler = ajv[DIALECTS[dialectOf(schema) ?? "https://json-schema.org/draft/2020-12/schema"]];
+    const validate = ajv.addFormats(new Compiler({ ...SCHEMA_OPTIONS, validateSchema: false })).compile(rules);
     check = (value) => {
       try {
         if (validate(value)) return [];
@@ -52,10 +52,9 @@ export function compileOutputSchema(schema: JsonSchema): OutputCheck {
 
 /** How a schema breaks its dialect's meta-schema. */
 export function metaSchemaErrors(schema: JsonSchema, dialect: Dialect): ErrorObject[] {
-  const validate =
-    PRECOMPILED_VALIDATORS[dialect] ??
-    metaValidators.get(dialect) ??
-    (new DIALECTS[dialect](SCHEMA_OPTIONS).getSchema(dialect) as ValidateFunction);
+  if (PRECOMPILED_VALIDATORS[dialect]?.(schema)) return [];
+  const Compiler = loadAjv()[DIALECTS[dialect]];
+  const validate = metaValidators.get(dialect) ?? (new Compiler(SCHEMA_OPTIONS).getSchema(dialect) as ValidateFunction);
   metaValidators.set(dialect, validate);
   return validate(schema) ? [] : (validate.errors ?? []);
 }

@@ -1,4 +1,5 @@
 import { DETECTOR_IDS } from "../detect/catalog.js";
+import { PROFILE_NAMES } from "../models/providers.js";
 import {
   choice,
   DRAFT_07,
@@ -30,7 +31,7 @@ const guard = {
 const provider = keys("An endpoint of your own, or changes to a known provider.", {
   base_url: text("The API's base URL, such as `http://localhost:8080/v1`."),
   api_key_env: keyVariable,
-  profile: text("The known provider or server whose dialect this endpoint speaks."),
+  profile: choice("The known provider or server whose dialect this endpoint speaks.", PROFILE_NAMES),
   untrusted_block: choice("How spotlighted text is delivered.", ["tool_result", "user_json"]),
   prices: mapOf(
     "Prices by model.",

@@ -23,20 +23,46 @@ const options = {
   metafile: true,
   logLevel: "warning",
 };
+const precompiled = precompileValidators(root, compilersToGenerate());
+const modules = {
+  ...options,
+  outdir: "dist",
+  chunkNames: "chunks/[name]-[hash]",
+  splitting: true,
+  format: "esm",
+  external: Object.keys(readManifest(root).dependencies),
+  // Bundled CommonJS libraries call `require` for Node's own modules.
+  banner: {
+    js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+  },
+};
+
+// `validate` runs on every commit. Sharing code with the other commands would cut it into dozens of chunks, and
+// opening those takes longer than checking a route, so it gets a second build of the same source without them.
+const withoutOtherCommands = {
+  name: "without-other-commands",
+  setup: (builder) =>
+    builder.onResolve({ filter: /^\.\/commands\// }, ({ path }) =>
+      path.endsWith("/validate.js") ? undefined : { external: true },
+    ),
+};
+const CLI = `export async function main(args) {
+  const program = await import(args[0] === "validate" ? "./chunks/main-validate.js" : "./chunks/main.js");
+  await program.main(args);
+}
+`;
+
 const results = await Promise.all([
   build({
-    ...options,
-    entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts" },
-    outdir: "dist",
-    chunkNames: "chunks/[name]-[hash]",
-    splitting: true,
-    format: "esm",
-    external: Object.keys(readManifest(root).dependencies),
-    // Bundled CommonJS libraries call `require` for Node's own modules.
-    banner: {
-      js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
-    },
-    plugins: [precompileValidators(root, compilersToGenerate())],
+    ...modules,
+    entryPoints: { "chunks/main": "src/cli/main.ts", index: "src/index.ts" },
+    plugins: [precompiled],
+  }),
+  build({
+    ...modules,
+    entryPoints: { "chunks/main-validate": "src/cli/main.ts" },
+    chunkNames: "chunks/validate-[name]-[hash]",
+    plugins: [precompiled, withoutOtherCommands],
   }),
   // See src/core/lazy-libraries.ts.
   build({
@@ -47,6 +73,8 @@ const results = await Promise.all([
     format: "cjs",
   }),
 ]);
+
+writeFileSync(join(root, "dist/cli.js"), CLI);
 
 mkdirSync(join(root, "dist/schemas"), { recursive: true });
 for (const [name, schema] of Object.entries(EDITOR_SCHEMAS)) {

@@ -3,7 +3,7 @@ import { orUndefined, parseSource } from "../core/read-document.js";
 import type { RigConfig } from "../core/rig-config.js";
 import { didYouMean } from "../core/suggest.js";
 import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
-import { PROVIDER_NAMES } from "../models/providers.js";
+import { PROFILE_NAMES, PROVIDER_NAMES } from "../models/providers.js";
 import { type FileCheck, itemsOf, startCheck } from "./file-check.js";
 import { hideSecretLines } from "./hide-secret-lines.js";
 import { RIG_SCHEMA } from "./rig-schema.js";
@@ -53,15 +53,15 @@ function checkMask(check: FileCheck<RigConfig>): void {
 }
 
 function checkProviders(check: FileCheck<RigConfig>): void {
-  for (const [name, { base_url }] of Object.entries(check.content.providers ?? {})) {
+  for (const [name, { base_url, profile }] of Object.entries(check.content.providers ?? {})) {
     const path = ["providers", name];
     checkUrl(check, [...path, "base_url"], "rig/bad-url", base_url);
     if (name === "builtin" || !/^[^\s/]+$/.test(name)) {
       const fix = "rename it: a provider's name holds no `/` or space, and is not `builtin`";
       const why = "a model is written `provider/model`, or `builtin`.";
       check.error(path, "rig/bad-provider", { message: `\`${name}\` cannot name a provider`, why, fix }, "key");
-    } else if (base_url === undefined && !PROVIDER_NAMES.includes(name)) {
-      const message = `\`${name}\` is not a known provider, and has no \`base_url\``;
+    } else if (base_url === undefined && profile === undefined && !PROFILE_NAMES.includes(name)) {
+      const message = `\`${name}\` is not a known provider, and has no \`base_url\` or \`profile\``;
       const fix = `add \`base_url\`; or, for a known provider, ${didYouMean(name, PROVIDER_NAMES)}`;
       check.error(path, "rig/bad-provider", { message, why: "there is no endpoint to send its calls to.", fix }, "key");
     }

@@ -33,9 +33,10 @@ export function addReportOptions(command: Command): Command {
     .option("--baseline <file>", "compare with a saved run, case by case, and fail on a significant regression")
     .option("--verbose", "print every row and every wrong case")
     .hook("preAction", async () => {
-      const { out, baseline, ...others } = command.opts<{ out: string[]; baseline?: string }>();
+      const { out, ...others } = command.opts<{ out: string[]; baseline?: string }>();
       const inputs = [...command.args, ...Object.values(others).flat()].filter((value) => typeof value === "string");
       for (const file of out) checkOutFile(file, inputs);
+      const { baseline } = others;
       if (baseline === undefined) return;
       const own = [...RUN_KINDS].filter(([, kind]) => kind.command === command.name()).map(([name]) => name);
       command.setOptionValue("baseline", await loadSavedRun(baseline, own.length > 0 ? own : undefined));

@@ -46,6 +46,7 @@ test.each([
   ["--out cases.jsonl/run.json", "file/unwritable"],
   ["--out folder.json", "file/unwritable"],
   ["data.json --out ./data.json", "report/overwrites-input"],
+  ["--baseline newer.json --out newer.json", "report/overwrites-input"],
   ["--baseline absent.json", "file/unreadable"],
   ["--baseline data.json", "report/not-a-run"],
   ["--baseline other.json", "report/wrong-kind"],

@@ -36,7 +36,7 @@ export const REPORT_STYLES = `
 .filters select { max-width: 230px; text-overflow: ellipsis; }
 .toggle { display: flex; flex: 0 0 190px; align-items: center; gap: 4px; font-size: 13.5px; cursor: pointer; }
 .case { border-top: 1px solid var(--line); }
-.case > summary { display: grid; grid-template-columns: 140px minmax(0, 2fr) minmax(0, 3fr) minmax(0, 2.4fr); align-items: center; gap: 2px 14px; padding: 8px 22px; font-size: 13.5px; }
+.case > summary { display: grid; grid-template-columns: 130px minmax(0, 1.5fr) minmax(0, 3.2fr) minmax(0, 2.6fr); align-items: center; gap: 2px 14px; padding: 8px 22px; font-size: 13.5px; }
 .case > summary::-webkit-details-marker { display: none; }
 .case[open] > summary { background: var(--sunken); }
 .case code, .preview, .about { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }

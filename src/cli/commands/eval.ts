@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { ModelrigError } from "../../core/errors.js";
 import { printable } from "../../core/printable.js";
 import type { RigConfig } from "../../core/rig-config.js";
@@ -16,20 +16,25 @@ import { loadProject } from "../../route/load-project.js";
 import { type Dataset, readDataset } from "../../trials/read-dataset.js";
 import { runRecord } from "../../trials/run-record.js";
 import { inShard } from "../../trials/shard.js";
-import { addReportOptions, emitReport, type ReportFlags } from "../emit-report.js";
+import { addReportOptions, checkBaselineKind, emitReport } from "../emit-report.js";
 import { collectList, durationMs, projectOption, share, wholeNumber } from "../flag-values.js";
+import { addRecallOptions, type RecallFlags, runRecallProbe } from "../recall-probe.js";
 import { addRunnerOptions, type RunnerFlags, runPlan } from "../run-plan.js";
 
-interface EvalFlags extends ReportFlags, RunnerFlags, Selection {
+interface EvalFlags extends RecallFlags, RunnerFlags, Selection {
   model?: string[];
   scope?: string;
   repeat: number;
   timeout?: number;
-  maxMissed?: number;
-  maxFalseAlarms?: number;
   dryRun?: boolean;
   project?: string;
 }
+
+const RECALL_FLAGS = ["--synthetic-phi", "--seed", "--sidecar"];
+const GUARD_FLAGS =
+  "--model --scope --repeat --dry-run --guard --label --category --source --id --limit --shard --record --replay".split(
+    " ",
+  );
 
 export function define(command: Command): void {
   command
@@ -49,14 +54,26 @@ export function define(command: Command): void {
     .option("--source <names>", "only these sources", collectList)
     .option("--id <ids>", "only these cases", collectList)
     .option("--limit <n>", "a fixed sample of n cases, from every label", wholeNumber(1, 10_000_000));
-  addReportOptions(addRunnerOptions(command)).action(evaluate);
+  addReportOptions(addRecallOptions(addRunnerOptions(command))).action(evaluate);
 }
 
-async function evaluate(paths: string[], flags: EvalFlags): Promise<void> {
-  const project = loadProject(flags.project);
-  const dataset = await readDataset(paths.length > 0 ? paths : [bundledFolder()]);
-  if (dataset.guardCases.length === 0) throw new ModelrigError("eval/no-cases", "No guard cases.");
+async function evaluate(paths: string[], flags: EvalFlags, command: Command): Promise<void> {
+  const dataset = await readDataset(paths.length > 0 || flags.syntheticPhi ? paths : [bundledFolder()]);
+  const measuresGuards = dataset.guardCases.length > 0;
+  // A flag that does nothing here would let someone believe that it was measured.
+  const misplaced = (measuresGuards ? RECALL_FLAGS : GUARD_FLAGS).find(
+    (flag) => command.getOptionValueSource(new Option(flag).attributeName()) === "cli",
+  );
+  if (misplaced) {
+    const measured = measuresGuards ? "the guards, on cases with a `label`" : "PII recall, on texts with `spans`";
+    throw new ModelrigError("eval/misplaced-option", `${misplaced} has no effect when measuring ${measured}.`);
+  }
+  await (measuresGuards ? evaluateGuards(dataset, flags) : runRecallProbe(dataset.spanCases, flags));
+}
 
+async function evaluateGuards(dataset: Dataset, flags: EvalFlags): Promise<void> {
+  checkBaselineKind(evalKind, flags);
+  const project = loadProject(flags.project);
   const whole: EvalSetup = {
     cases: selectCases(dataset.guardCases, flags),
     moderators: [...new Set(flags.model ?? [project.config.moderator ?? BUILTIN])],

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { digest } from "../../core/digest.js";
 import { ModelrigError } from "../../core/errors.js";
 import { printable } from "../../core/printable.js";
 import type { RigConfig } from "../../core/rig-config.js";
@@ -87,14 +88,15 @@ async function evaluateGuards(dataset: Dataset, flags: EvalFlags): Promise<void>
   if (flags.dryRun) return printPreview(await previewCost(setup, models), flags);
 
   const plan = evalPlan(setup);
+  const gates = { max_missed: flags.maxMissed, max_false_alarms: flags.maxFalseAlarms };
   // `builtin` never waits, so running its checks side by side would only add each one's time to the others'.
   const concurrency = setup.moderators.every((moderator) => moderator === BUILTIN) ? 1 : flags.concurrency;
   await runPlan(plan, project, { ...flags, concurrency }, async (run) => {
     const facts = {
-      gates: { max_missed: flags.maxMissed, max_false_alarms: flags.maxFalseAlarms },
+      gates,
       notes: notesOn(dataset, project.config),
       run: runRecord(run),
-      shard: flags.shard && { ...flags.shard, plan: fingerprintOf(whole) },
+      shard: flags.shard && { ...flags.shard, plan: digest([fingerprintOf(whole), gates]) },
     };
     await emitReport(evalKind, scoreRun(facts, await collectResults(setup, models, plan.trials, run.results)), flags);
   });

@@ -1,4 +1,5 @@
 import { isRecord, type JsonSchema, parseJson } from "../core/json.js";
+import { leavesOf } from "../core/leaves-of.js";
 import { LIMITS } from "../core/limits.js";
 import { stripTagCharacters } from "../core/strip-tag-characters.js";
 import type { ModelReply, ToolCall } from "../models/model.js";
@@ -62,14 +63,6 @@ function mapStrings(value: unknown, change: (text: string) => string): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [change(key), mapStrings(item, change)]));
 }
 
-/** Every string and key in a JSON value, in order. It keeps its own stack, so any depth is safe. */
-export function stringsIn(root: unknown): string[] {
-  const strings: string[] = [];
-  for (const waiting = [root]; waiting.length > 0; ) {
-    const value = waiting.pop();
-    if (typeof value === "string") strings.push(value);
-    const children = Array.isArray(value) ? value : isRecord(value) ? Object.entries(value).flat() : [];
-    for (let index = children.length - 1; index >= 0; index--) waiting.push(children[index]);
-  }
-  return strings;
+export function stringsIn(value: unknown): string[] {
+  return leavesOf(value).filter((leaf) => typeof leaf === "string");
 }

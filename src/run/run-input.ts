@@ -34,7 +34,7 @@ export interface RunTexts {
 }
 
 const OPTIONS = ["input", "search", "toolResults", "proxyUser", "runId", "signal"];
-const SEARCH_FIELDS = ["url", "title", "content"];
+export const SEARCH_FIELDS = ["url", "title", "content"];
 const MAX_RESULTS = 1_000;
 const RUN_ID = /^[\w.:-]{1,128}$/;
 
@@ -85,13 +85,16 @@ function listOf(name: string, value: unknown): unknown[] {
 }
 
 /** Other fields are left behind, so nothing unscanned can reach the model. */
-export function readSearchResult(result: unknown, index: number): SearchResult {
-  const fields = isRecord(result) ? result : {};
-  const [url = "", title = "", content] = SEARCH_FIELDS.map((name) => fields[name] ?? undefined);
-  if (typeof url === "string" && typeof title === "string" && typeof content === "string") {
-    return { url, title, content };
-  }
-  throw invalid(
-    `Search result ${index + 1} must be an object with text in \`content\`, and in any \`url\` and \`title\`.`,
+export function toSearchResult(value: unknown): SearchResult | undefined {
+  const [url = "", title = "", content] = SEARCH_FIELDS.map(
+    (name) => (isRecord(value) ? value[name] : null) ?? undefined,
   );
+  const isText = typeof url === "string" && typeof title === "string" && typeof content === "string";
+  return isText ? { url, title, content } : undefined;
+}
+
+export function readSearchResult(value: unknown, index: number): SearchResult {
+  const result = toSearchResult(value);
+  if (result) return result;
+  throw invalid(`Search result ${index + 1} needs text in \`content\`, and in any \`url\` and \`title\`.`);
 }

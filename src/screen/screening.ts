@@ -9,6 +9,7 @@ import { createMasker } from "../detect/mask.js";
 import { createCanary, leaksCanary } from "./canary.js";
 import { findIdentifiers, type ScannedField } from "./find-identifiers.js";
 import { findInjections } from "./find-injections.js";
+import { KnownValues } from "./known-values.js";
 import { policyHash } from "./policy-hash.js";
 import { type Scan, type Scanner, type ScreenRules, scannersFor } from "./scanners.js";
 
@@ -33,6 +34,7 @@ export class Screening {
   readonly #enforces: boolean;
   readonly #scanners: Scanner[];
   readonly #masker = createMasker();
+  readonly #known = new KnownValues();
   readonly #counts = new Map<string, FindingCount>();
   readonly #failed = new Set<string>();
   readonly #taken = new Set<Action>();
@@ -67,6 +69,7 @@ export class Screening {
       const message = `Screening found an identifier in ${describe(exposed[0].segment)}, and \`mask.mode\` is \`block\`.`;
       throw new ScreenStop("blocked", `${message} No model was called.`);
     }
+    for (const { text, spans } of exposed) this.#known.learn(text, spans);
     return segments.map((segment, index) =>
       actions[index] === "withhold" ? this.#withhold(segment) : this.#rewrite(segment, identifiers?.get(segment) ?? []),
     );
@@ -167,8 +170,8 @@ export class Screening {
       if (text) admitted[key] = stripTagCharacters(text);
     }
     for (const { key, text, spans } of this.#rules.mask.mode === "mask" ? fields : []) {
-      spans.sort((a, b) => a.start - b.start || b.end - a.end);
-      if (spans.length > 0) admitted[key] = this.#masker(text, spans);
+      const all = [...spans, ...this.#known.find(text)];
+      if (all.length > 0) admitted[key] = this.#masker(text, all);
     }
     return admitted;
   }

@@ -60,6 +60,8 @@ export interface Capture {
   proxy_user?: string;
 }
 
+export const DAY_MS = 86_400_000;
+
 export function dayOf(ms: number): number {
-  return Math.floor(ms / 86_400_000);
+  return Math.floor(ms / DAY_MS);
 }

@@ -1,6 +1,121 @@
-import type { Command } from "commander";
-import { notBuilt } from "../../core/not-built.js";
+import { Chalk, type ChalkInstance } from "chalk";
+import { type Command, Option } from "commander";
+import { ModelrigError } from "../../core/errors.js";
+import { silentLog } from "../../core/log.js";
+import { printable } from "../../core/printable.js";
+import { writeFileWhole } from "../../core/write-file.js";
+import { configFileIn, loadProject } from "../../route/load-project.js";
+import { projectOf } from "../../route/project-of.js";
+import { isFile } from "../../route/route-source.js";
+import { createRig, type Rig, type RigRunOptions } from "../../run/create-rig.js";
+import { RouteError } from "../../run/route-error.js";
+import type { RunResult } from "../../run/run-route.js";
+import type { FailureKind, RunMeta } from "../../store/inference.js";
+import { coloursFor } from "../colours.js";
+import { EXIT } from "../exit-codes.js";
+import { collect, projectOption } from "../flag-values.js";
+import { checkOutFile, formatOf } from "../out-files.js";
+import { formatAnswer, formatJson, formatMeta, formatPreview } from "../run/format-run.js";
+import { type CallFiles, readCallFiles } from "../run/read-call-files.js";
+
+interface RunFlags extends CallFiles {
+  candidate?: string;
+  runId?: string;
+  dryRun?: boolean;
+  format: "text" | "json";
+  out?: string[];
+  project?: string;
+}
+
+/** A call's end, ready to print. */
+interface Ending {
+  json: unknown;
+  text(chalk: ChalkInstance): string;
+  meta: RunMeta;
+  citations?: RunResult["citations"];
+  error?: RouteError;
+}
+
+const EXIT_BY_KIND: Record<FailureKind, number> = {
+  blocked: EXIT.failed,
+  invariant_violation: EXIT.failed,
+  canary_leaked: EXIT.failed,
+  schema_invalid: EXIT.failed,
+  refusal: EXIT.failed,
+  too_long: EXIT.couldNotRun,
+  misconfigured: EXIT.couldNotRun,
+  provider_unavailable: EXIT.inconclusive,
+  search_unavailable: EXIT.inconclusive,
+};
 
 export function define(command: Command): void {
-  command.action(notBuilt);
+  command
+    .argument("<route>", "a route's name or its file")
+    .option("--input <file>", "the route's variables, as a JSON or YAML object; - reads JSON from stdin")
+    .option("--search <file>", "search results to use in place of a search: a list of {url, title, content}")
+    .option("--tool-result <file>", "a tool's output to attach as untrusted text; repeatable", collect)
+    .option("--proxy-user <file>", "someone else's message to attach as untrusted text")
+    .option("--candidate <provider/model>", "call this model in place of the route's candidates")
+    .option("--dry-run", "show the masked request, coloured by tier; needs no key")
+    .option("--run-id <id>", "group this call with others in the store")
+    .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
+    .option("--out <file>", "also write the result to a .json or .txt file; repeatable", collect)
+    .addOption(projectOption())
+    .action(run);
+}
+
+async function run(route: string, flags: RunFlags): Promise<void> {
+  const { out = [], input, search, toolResult = [], proxyUser, candidate, runId } = flags;
+  for (const file of out) {
+    if (!["json", "text"].includes(formatOf(file))) {
+      throw new ModelrigError("report/unknown-format", `\`run\` cannot write ${file}. Use .json or .txt.`);
+    }
+    checkOutFile(file, [route, input ?? [], search ?? [], toolResult, proxyUser ?? []].flat());
+  }
+  const given = await readCallFiles(flags);
+  const rig = rigFor(route, flags.project);
+
+  const interrupt = new AbortController();
+  const onSignal = () => interrupt.abort(new ModelrigError("interrupted", "Interrupted."));
+  process.once("SIGINT", onSignal).once("SIGTERM", onSignal);
+  const ending = await call(rig, route, { ...given, candidate, runId, signal: interrupt.signal }, flags).finally(() => {
+    process.off("SIGINT", onSignal).off("SIGTERM", onSignal);
+    return rig.close();
+  });
+
+  const render = (format: string, chalk: ChalkInstance) =>
+    format === "json" ? formatJson(ending.json) : ending.text(chalk);
+  const chalk = coloursFor("stderr");
+  process.stdout.write(render(flags.format, coloursFor("stdout")));
+  if (flags.format === "text") process.stderr.write(formatMeta(ending.meta, ending.citations ?? [], chalk));
+  if (ending.error) {
+    const { code, message, kind } = ending.error;
+    process.stderr.write(`${chalk.red.bold(`error[${code}]`)}: ${printable(message, { keepLines: true })}\n`);
+    process.exitCode = EXIT_BY_KIND[kind];
+  }
+  for (const file of out) writeFileWhole(file, render(formatOf(file), new Chalk({ level: 0 })));
+}
+
+/** With no rig.yaml here, a route file brings its own project's. Receipts stay here, where `stats` looks. */
+function rigFor(route: string, named: string | undefined): Rig {
+  const here = loadProject(named);
+  const home = named === undefined && !configFileIn(here.dir) && isFile(route) ? projectOf(route) : undefined;
+  // The receipt and the error say everything that the log would.
+  return createRig({ project: home ?? named, stateDir: here.stateDir, log: silentLog });
+}
+
+async function call(rig: Rig, route: string, given: RigRunOptions, { dryRun }: RunFlags): Promise<Ending> {
+  try {
+    if (dryRun) {
+      const preview = await rig.preview(route, given);
+      return { json: preview, text: (chalk) => formatPreview(preview, chalk), meta: preview.meta };
+    }
+    const result = await rig.run(route, given);
+    return { json: result, text: () => formatAnswer(result), meta: result.meta, citations: result.citations };
+  } catch (error) {
+    if (!(error instanceof RouteError)) throw error;
+    const { kind, code, message, meta } = error;
+    const json = { output: null, tool_calls: [], citations: [], meta, error: { kind, code, message } };
+    return { json, text: () => "", meta, error };
+  }
 }

@@ -1,6 +1,55 @@
-import type { Command } from "commander";
-import { notBuilt } from "../../core/not-built.js";
+import { type Command, Option } from "commander";
+import { ModelrigError } from "../../core/errors.js";
+import { printable } from "../../core/printable.js";
+import { didYouMean } from "../../core/suggest.js";
+import { inertJson } from "../../report/inert-json.js";
+import { loadProject } from "../../route/load-project.js";
+import { DAY_MS } from "../../store/inference.js";
+import { databaseFile } from "../../store/open-database.js";
+import { readStore } from "../../store/store.js";
+import { projectOption, wholeNumber } from "../flag-values.js";
+import { formatStats } from "../run/format-stats.js";
+import { terminalFor } from "../terminal-for.js";
+
+interface StatsFlags {
+  days?: number;
+  format: "text" | "json";
+  project?: string;
+}
 
 export function define(command: Command): void {
-  command.action(notBuilt);
+  command
+    .argument("[route]", "a route's name or its file (default: every route that has run)")
+    .option("--days <n>", "only the last n UTC days, today included", wholeNumber(1, 36_500))
+    .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
+    .addOption(projectOption())
+    .action(stats);
+}
+
+async function stats(named: string | undefined, { days, format, project: folder }: StatsFlags): Promise<void> {
+  const project = loadProject(folder);
+  const since = days === undefined ? undefined : Date.now() - (days - 1) * DAY_MS;
+  const stored = await readStore(project.stateDir, (store) => store.coverage().map(({ route }) => route));
+
+  let route = named;
+  if (named !== undefined && !stored.includes(named)) {
+    // A route that has not run yet has no stats; a name that is no route is a mistake.
+    const { findRoute } = await import("../../route/load-routes.js");
+    try {
+      route = findRoute(project, named).name;
+    } catch (error) {
+      if (!(error instanceof ModelrigError) || error.code !== "route/not-found" || stored.length === 0) throw error;
+      throw new ModelrigError(error.code, `No route \`${named}\` has run: ${didYouMean(named, stored)}`);
+    }
+  }
+
+  const routes = await readStore(project.stateDir, (store) => store.screenStats({ route, since }));
+  if (format === "json") {
+    process.stdout.write(`${inertJson(JSON.stringify({ kind: "stats", version: 1, routes }, null, 2))}\n`);
+  } else if (routes.length === 0) {
+    const file = printable(databaseFile(project.stateDir));
+    process.stdout.write(`No matching runs in ${file}. \`modelrig run\` and rig.run() record them.\n`);
+  } else {
+    process.stdout.write(routes.map((each) => formatStats(each, terminalFor("stdout"))).join("\n"));
+  }
 }

@@ -1,0 +1,80 @@
+import { extname } from "node:path";
+import { InputError } from "../../core/errors.js";
+import { isRecord, parseJson } from "../../core/json.js";
+import { leavesOf } from "../../core/leaves-of.js";
+import { parseJsonSource, readDocument } from "../../core/read-document.js";
+import { readRecords } from "../../core/read-records.js";
+import { fileError, readText } from "../../core/read-text.js";
+import { type RunInput, SEARCH_FIELDS, type SearchResult, toSearchResult } from "../../run/run-input.js";
+import { readInputs } from "../scan/read-inputs.js";
+
+export interface CallFiles {
+  input?: string;
+  search?: string;
+  toolResult?: string[];
+  proxyUser?: string;
+}
+
+export async function readCallFiles({ input, search, toolResult = [], proxyUser }: CallFiles): Promise<RunInput> {
+  return {
+    input: input === undefined ? {} : await readVariables(input),
+    search: search === undefined ? undefined : await readSearchResults(search),
+    toolResults: toolResult.map((file) => readText(file)),
+    proxyUser: proxyUser === undefined ? undefined : readText(proxyUser),
+  };
+}
+
+async function readVariables(file: string): Promise<Record<string, unknown>> {
+  const name = file === "-" ? "(stdin)" : file;
+  const isYaml = /^\.ya?ml$/i.test(extname(file));
+  const text = isYaml ? "" : file === "-" ? await readStdin() : readText(file);
+  const value = withoutQuoting(() => {
+    if (isYaml) return readDocument(file).value;
+    return parseJson(text) ?? parseJsonSource(text, name).value;
+  });
+  if (!isRecord(value)) {
+    throw fileError(name, "route/invalid-input", "the file is not an object", 'write {"variable": "value"}');
+  }
+  if (hasInexactNumber(value)) {
+    throw fileError(name, "route/invalid-input", "a number is too long to keep its digits", "put it in quotes");
+  }
+  return value;
+}
+
+async function readStdin(): Promise<string> {
+  for await (const input of readInputs(["-"])) if ("text" in input) return input.text;
+  return "";
+}
+
+/** The input may be a patient's record, and both a syntax error's message and its excerpt can quote it. */
+function withoutQuoting(read: () => unknown): unknown {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(
+      error.diagnostics.map(({ excerpt: _line, ...diagnostic }) =>
+        /^file\/(?:syntax|aliases)$/.test(diagnostic.code)
+          ? { ...diagnostic, message: "the file is not valid JSON or YAML" }
+          : diagnostic,
+      ),
+    );
+  }
+}
+
+function hasInexactNumber(value: unknown): boolean {
+  return leavesOf(value).some((leaf) => Number.isInteger(leaf) && !Number.isSafeInteger(leaf));
+}
+
+async function readSearchResults(file: string): Promise<SearchResult[]> {
+  try {
+    return await readRecords(file, SEARCH_FIELDS, ({ fields, error }) => {
+      const result = toSearchResult(fields);
+      if (result) return result;
+      throw error("route/invalid-input", "this is not a search result", "give `url`, `title` and `content` as text");
+    });
+  } catch (error) {
+    if (error instanceof InputError && error.code === "data/empty") return [];
+    throw error;
+  }
+}

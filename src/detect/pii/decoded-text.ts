@@ -20,6 +20,9 @@ const VARIANT = new RegExp(
   "g",
 );
 
+// One class is much quicker to rule out than the alternatives above.
+const MAY_HOLD_VARIANT = /[%&\u00a0\u00ad\u0660-\uffff]/;
+
 /** Reads JSON's escapes, wherever they stand: `\n536-22-8145` must not look like the word `n536`. */
 export function unescaped(text: string): DecodedText {
   return text.includes("\\") ? rewrite(text, ESCAPE, readEscape) : { text, locate: unmoved };
@@ -28,6 +31,7 @@ export function unescaped(text: string): DecodedText {
 /** Also drops invisible characters, and turns look-alike hyphens, spaces and digits into ASCII. */
 export function decoded(text: string): DecodedText {
   const outer = unescaped(text);
+  if (!MAY_HOLD_VARIANT.test(outer.text)) return outer;
   const inner = rewrite(outer.text, VARIANT, plainForm);
   if (outer.locate === unmoved) return inner;
   return {

@@ -10,7 +10,7 @@ const ADDRESS = new RegExp(
 );
 const FILE_NAME = /\.(?:png|jpe?g|gif|svg|webp|avif|ico|css|[cm]?js|tsx?|json|html?|ya?ml|service|tgz)$/i;
 const SPELLED_OUT =
-  /[[(]at[\])](?<=([\w.+-]{1,64} ?)[[(]at[\])]) ?[\w-]{1,63}(?:(?:\.| ?[[(]dot[\])] ?| dot )[a-z][\w-]{1,62}){1,4}/gi;
+  /[[(]at[\])](?<=([\w\u00c0-\u024f.+'-]{1,64} ?)[[(]at[\])]) ?[\w-]{1,63}(?:(?:\.| ?[[(]dot[\])] ?| dot )[a-z][\w-]{1,62}){1,4}/gi;
 
 export function findEmails(text: string, hits: Hit[]): void {
   const add = (start: number, end: number) => hits.push({ name: "email", start, end, confidence: CONFIDENCE.checksum });
@@ -19,6 +19,8 @@ export function findEmails(text: string, hits: Hit[]): void {
     const [domain, name = ""] = ADDRESS.exec(text) ?? [];
     if (domain && !FILE_NAME.test(domain)) add(at - name.length, at + domain.length);
   }
-  for (const { 0: rest, 1: name = "", index } of text.matchAll(SPELLED_OUT))
-    add(index - name.length, index + rest.length);
+  SPELLED_OUT.lastIndex = 0;
+  for (let match = SPELLED_OUT.exec(text); match; match = SPELLED_OUT.exec(text)) {
+    add(match.index - (match[1]?.length ?? 0), SPELLED_OUT.lastIndex);
+  }
 }

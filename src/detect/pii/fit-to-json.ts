@@ -11,8 +11,8 @@ interface Token {
   end: number;
 }
 
-// An object anywhere, as in a log line; an array of numbers or a lone string only when it starts a line.
-const OPENING = /\{\s*"|\[\s*[{"]|^[ \t]*\[|^"(?=.*"$)/gm;
+// An object anywhere, as in a log line; an array of numbers only when it starts a line.
+const OPENING = /\{\s*"|\[\s*[{"]|\[(?<=^[ \t]{0,8}\[)/gm;
 const NUMBER = /-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?(?=\s*[,\]}])/y;
 const SYNTAX = /[\s,:]+|(?:true|false|null)\b/y;
 const ESCAPE = /\\(?:u[\da-fA-F]{4}|.)/y;
@@ -22,7 +22,8 @@ const NESTED_KEY = /(?<=(\\{1,15}"): ?)\d+(?=[,}])/y;
  * Moves the edges of spans, given in order and apart, so that JSON in the text stays valid once they are
  * replaced: no escape is cut, no quote or comma is taken, and a number is replaced whole, by a string.
  */
-export function fitToJson(text: string, spans: readonly Span[]): Cut[] {
+export function fitToJson(text: string, spans: readonly Span[]): readonly Cut[] {
+  if (!text.includes("{") && !text.includes("[") && !text.startsWith('"')) return spans;
   const cuts: Cut[] = [];
   const add = (span: Span, start: number, end: number, quote?: string) => {
     const from = Math.max(start, cuts.at(-1)?.end ?? 0);
@@ -77,6 +78,7 @@ function isEscaped(text: string, index: number, floor: number): boolean {
 function jsonTokens(text: string): () => Token | undefined {
   let at = 0;
   let depth = 0;
+  const isLoneString = text.startsWith('"') && stringEnd(text, 0) === text.trimEnd().length;
   const matches = (pattern: RegExp) => {
     pattern.lastIndex = at;
     return pattern.test(text);
@@ -89,7 +91,7 @@ function jsonTokens(text: string): () => Token | undefined {
 
   return () => {
     while (at < text.length) {
-      if (depth === 0) {
+      if (depth === 0 && !(at === 0 && isLoneString)) {
         OPENING.lastIndex = at;
         const opening = OPENING.exec(text);
         if (!opening) return undefined;

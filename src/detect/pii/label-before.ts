@@ -9,9 +9,15 @@ export interface Label {
 // What stands between words, and between a label and its value, in prose, JSON, YAML, XML, Markdown and query strings.
 const JOINT = String.raw`[\s_.:=#№"'’*\x60|>({[-]`;
 const JOINTS = `(?<!${JOINT})${JOINT}{0,60}`;
-const NUMBER_WORD = "(?:number|num|nbr|no|nr|id|identifier|identification|code)s?";
-const FILLER = `${NUMBER_WORD}|is|was|are|of|on|in|at|to|us|me|him|her|value|file|listed|as|reads|line`;
-const SAYS_NUMBER = new RegExp(`[#№]|(?<![a-z])s?${NUMBER_WORD}(?![a-z])`, "i");
+const NUMBER_WORD = "(?:number|num|nbr|no|nr|id|identifier|identification|code)s?|ending";
+const FILLER = [
+  NUMBER_WORD,
+  "is|was|are|of|on|in|at|to|us|me|him|her|file|listed|as|reads|line|home|work|last four",
+  "(?:for|of)(?: [a-z.'’]{1,20}){1,3} (?:is|was)", // the MRN for Mira Holt is
+  String.raw`(?:,\s{0,60}")?value`, // {"name": "mrn", "value": …}
+  String.raw`(?<=[a-z_])\d(?=")`, // "phone2":
+].join("|");
+const SAYS_NUMBER = new RegExp(`[#№]|(?<![a-z])s?(?:${NUMBER_WORD})(?![a-z])`, "i");
 const ENDS_SENTENCE = /^s?\.\s|\n\s*\n/;
 
 // Names come first, so that "license plate" is read before "plate".

@@ -35,6 +35,7 @@ export const CODE_RULES: readonly ShapeRule[] = [
   {
     name: "ssn",
     firstRun: [3],
+    followedBy: "-. ",
     pattern: sticky()`${STARTS}\d{3}(?:-\d\d-\d{4}|\.\d\d\.\d{4}|(?<!\d \d{3}) \d\d \d{4}(?! \d))${ENDS}`,
     isValid: (value) => SSN.test(value),
     confidence: CONFIDENCE.shape,
@@ -72,6 +73,7 @@ export const CODE_RULES: readonly ShapeRule[] = [
     // A Medicare beneficiary identifier.
     name: "health-plan",
     firstRun: [1],
+    followedBy: "ACDEFGHJKMNPQRTUVWXY",
     pattern: sticky()`${STARTS}[1-9]${MBI_LETTER}${MBI_EITHER}\d[- ]?${MBI_LETTER}${MBI_EITHER}\d[- ]?${MBI_LETTER}{2}\d\d${ENDS}`,
     confidence: CONFIDENCE.shape,
   },
@@ -79,6 +81,7 @@ export const CODE_RULES: readonly ShapeRule[] = [
     // A GS1 device identifier, with the dates, lot and serial number that follow it.
     name: "device",
     firstRun: [2],
+    followedBy: ")",
     pattern: sticky()`(?<=(\())01\) ?\d{14}(?: ?\(\d{2,3}\) ?[\dA-Za-z-]{1,20}){0,6}(?!\d)`,
     isValid: (value) => passesGs1Check(digitsOf(value).slice(2, 16)),
     confidence: CONFIDENCE.checksum,
@@ -86,6 +89,7 @@ export const CODE_RULES: readonly ShapeRule[] = [
   {
     name: "ip",
     firstRun: [1, 2, 3],
+    followedBy: ".",
     pattern: sticky(
       "i",
     )`(?<![a-z]|\d\.)(?=\d+\.\d+\.\d+\.)(?<!${NUMBERED_THING})${OCTET}(?:\.${OCTET}){3}(?![\da-z]|\.\d)`,

@@ -1,66 +1,95 @@
 import { CONFIDENCE } from "../hit.js";
-import { ENDS, range, type ShapeRule, STARTS, sticky } from "./shape-rule.js";
+import { ENDS, type ShapeRule, STARTS, sticky } from "./shape-rule.js";
 
 export const MONTH =
   "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)";
 const DAY = String.raw`(?:3[01]|[12]\d|0?[1-9])`;
 const ORDINAL_DAY = `${DAY}(?:st|nd|rd|th)?`;
+const DAY_RANGE = `${ORDINAL_DAY}(?: ?- ?${ORDINAL_DAY})?`;
 const MONTH_NUMBER = "(?:1[0-2]|0?[1-9])";
-const YEAR = String.raw`(?:19|20)\d\d`;
+const YEAR = String.raw`(?:18|19|20)\d\d`;
 const GAP = String.raw`\s{1,3}`;
 const THEN_YEAR = String.raw`(?:(?:,\s{0,3}|${GAP}(?:of )?)(?:${YEAR}|['’]\d\d)(?!\d))`;
-const DAY_RANGE = `${ORDINAL_DAY}(?: ?- ?${ORDINAL_DAY})?`;
 const TIME = String.raw`(?:T\d\d:?\d\d(?::?\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?)`;
-const DAY_AND_MONTH = (separator: string) => `(?:${MONTH_NUMBER}${separator}${DAY}|${DAY}${separator}${MONTH_NUMBER})`;
+const eitherOrder = (separator: string) => `(?:${MONTH_NUMBER}${separator}${DAY}|${DAY}${separator}${MONTH_NUMBER})`;
 
-/** "Up to 5 may apply" holds no date. In lower case, these need both a day and a year. */
-const isNoVerb = (value: string) => !/\b(?:may|march|mar|dec)\b/.test(value) || /\d\D+\d|\d[a-z]{2}\b/.test(value);
+/** "Up to 5 may apply" holds no date. In lower case, "may", "march" and "dec" need a year or an ordinal. */
+const isNoVerb = (value: string) => /[A-Z]|\b(?!may|mar|dec|day)[a-z]{3}|december|\d[a-z]{2}\b|\d\D+\d\d/.test(value);
 
-const date = (firstRun: number[], pattern: RegExp, isValid?: (value: string) => boolean): ShapeRule => ({
-  name: "date",
-  firstRun,
-  pattern,
-  isValid,
-  confidence: CONFIDENCE.shape,
-});
-
-/** A year alone is no identifier under Safe Harbor, and neither is an age under 90. */
-export const DATE_RULES: readonly ShapeRule[] = [
-  date(
-    [1, 2, 4],
-    sticky(
+const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
+  {
+    // April 12, 2023; Apr. 12th '23; April 2023
+    firstRun: [1, 2, 4],
+    pattern: sticky(
       "i",
-    )`(?<=(?<![a-z])(${MONTH}(?:\.?${GAP}(?:the |of )?|\.|, (?=\d{4}))))(?:${YEAR}|${DAY_RANGE}${THEN_YEAR}?)(?![\da-z%]|[.,:]\d)`,
-    isNoVerb,
-  ),
-  date([1, 2, 4], sticky("i")`(?<=(?<![a-z])(${MONTH}(?:[-/]| ['’])))(?:${DAY}[-/])?(?:\d\d){1,2}(?![\da-z])`),
-  date(
-    [1, 2],
-    sticky(
+    )`(?<=(?<![a-z])(${MONTH}(?:\.?${GAP}(?:the |of )?|\.|, (?=\d{4}))))(?:${YEAR}|${DAY_RANGE}${THEN_YEAR}?)(?![\da-z%]|[.:]\d|,\d{3}\b)`,
+    isValid: isNoVerb,
+  },
+  {
+    // Apr-12-2023; Apr '23
+    firstRun: [1, 2, 4],
+    pattern: sticky("i")`(?<=(?<![a-z])(${MONTH}(?:[-/]| ['’])))(?:${DAY}[-/])?(?:\d\d){1,2}(?![\da-z])`,
+  },
+  {
+    // 12 April 2023; 12th of April
+    firstRun: [1, 2],
+    pattern: sticky(
       "i",
-    )`(?<![\da-z]|\d[.:])${DAY_RANGE}\.?${GAP}(?:(?:day )?of )?${MONTH}(?![a-z])(?:\.?${THEN_YEAR}| \d\d(?![\w:]))?`,
-    isNoVerb,
-  ),
-  date([1, 2], sticky("i")`(?<![\da-z])${DAY}[-/]?${MONTH}[-/]?(?:\d\d){1,2}(?![\da-z])`),
-  date([4], sticky()`(?<!\d\.)${YEAR}(?:-${MONTH_NUMBER}-${DAY}|/${MONTH_NUMBER}/${DAY})(?!\d)${TIME}?`),
-  date([4], sticky("i")`${STARTS}${YEAR}(?:\.(?:0\d|1[0-2])\.[0-3]\d|[- ]${MONTH}[- ]${DAY})${ENDS}`),
-  date([4], sticky()`${YEAR}[年년] ?${MONTH_NUMBER}[月월](?: ?${DAY}[日일])?`),
-  date([8], sticky()`${STARTS}${YEAR}(?:0\d|1[0-2])[0-3]\d${TIME}`),
-  date([1, 2], sticky()`(?<![A-Za-z]/|\d[./])${DAY_AND_MONTH("/")}/(?:${YEAR}|\d\d)(?!\d|/\d)`),
-  date([1, 2], sticky()`${STARTS}${DAY_AND_MONTH("-")}-(?:${YEAR}|\d\d)${ENDS}`),
-  date([1, 2], sticky()`${STARTS}${DAY_AND_MONTH("\\.")}\.${YEAR}${ENDS}`),
-  date([1, 2], sticky()`(?<![\w./])${MONTH_NUMBER}/(?!2000|2048)${YEAR}(?![\w/])`),
-  // Without a year, only the word before tells a date from a fraction or a score.
-  date(
-    [1, 2],
-    sticky(
+    )`(?<![\da-z]|\d[.:])${DAY_RANGE}(?:\.(?= \w{3,9} \d{4}))?${GAP}(?:(?:day )?of )?${MONTH}(?![a-z])(?:\.?${THEN_YEAR}| \d\d(?![\w:]))?`,
+    isValid: isNoVerb,
+  },
+  {
+    // 12-Apr-2023; 12APR23
+    firstRun: [1, 2],
+    followedBy: "-/JFMASONDjfmasond",
+    pattern: sticky("i")`(?<![\da-z])${DAY}[-/]?${MONTH}[-/]?(?:\d\d){1,2}(?![\da-z])`,
+  },
+  {
+    // 2023-04-12T08:15:00Z; 2023/4/12
+    firstRun: [4],
+    followedBy: "-/",
+    pattern: sticky()`(?<!\d\.)${YEAR}(?:-${MONTH_NUMBER}-${DAY}|/${MONTH_NUMBER}/${DAY})(?!\d)${TIME}?`,
+  },
+  {
+    // 2023.04.12; 2023 Apr 12
+    firstRun: [4],
+    followedBy: ".- ",
+    pattern: sticky("i")`${STARTS}${YEAR}(?:\.(?:0\d|1[0-2])\.[0-3]\d|[- ]${MONTH}[- ]${DAY})${ENDS}`,
+  },
+  { firstRun: [4], followedBy: "年년", pattern: sticky()`${YEAR}[年년] ?${MONTH_NUMBER}[月월](?: ?${DAY}[日일])?` },
+  {
+    // 20230412, and HL7's 20230412081500
+    firstRun: [8, 12, 14],
+    pattern: sticky()`${STARTS}(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:${TIME}|(?:[0-2]\d(?:[0-5]\d){1,2})?${ENDS})`,
+  },
+  {
+    // 4/12/23; 04/2023
+    firstRun: [1, 2],
+    followedBy: "/",
+    pattern: sticky()`(?<![A-Za-z]/|\d[./])${eitherOrder("/")}/(?:${YEAR}|\d\d)(?!\d|/\d)|(?<![\w./])${MONTH_NUMBER}/(?!2000|2048)${YEAR}(?![\w/])`,
+  },
+  {
+    // on 4/12. Without a year, only the word before tells a date from a fraction or a score.
+    firstRun: [1, 2],
+    followedBy: "/",
+    pattern: sticky(
       "i",
-    )`(?=\d\d?/)(?<=\b(?:on|since|until|dated|admitted|discharged|seen) )(?![13]/[234]\b)${DAY_AND_MONTH("/")}(?![\w/]| of\b)`,
-  ),
-  date(
-    range(2, 3),
-    sticky(
+    )`(?<=\b(?:on|since|until|dated|admitted|discharged|seen) )(?![13]/[234]\b)${eitherOrder("/")}(?![\w/]| of\b)`,
+  },
+  {
+    // 04-12-2023; 12.04.2023
+    firstRun: [1, 2],
+    followedBy: "-.",
+    pattern: sticky()`${STARTS}(?:${eitherOrder("-")}-(?:${YEAR}|\d\d)|${eitherOrder("\\.")}\.${YEAR})${ENDS}`,
+  },
+  {
+    // 92-year-old; 92 y/o
+    firstRun: [2, 3],
+    pattern: sticky(
       "i",
     )`${STARTS}(?:9\d|1[01]\d)(?=[- ]?(?:(?:years?|yrs?\.?)[- ](?:old|of age)|y[./]?o[mf]?\b)|(?:st|nd|rd|th) birthday)`,
-  ),
+  },
 ];
+
+/** A year alone is no identifier under Safe Harbor, and neither is an age under 90. */
+export const DATE_RULES = RULES.map((rule): ShapeRule => ({ ...rule, name: "date", confidence: CONFIDENCE.shape }));

@@ -53,7 +53,7 @@ export const LABELS: readonly LabelWords[] = [
     nouns: "serial|sn",
     owners: "device|implant|pacemaker|pump",
   },
-  { kind: "fax", names: "fax|facsimile|telefax|faxed|fax [a-z]{2,12} to" },
+  { kind: "fax", names: "fax|facsimile|telefax|faxed|fax(?:\\s[a-z]{2,12}){1,3}\\sto" },
   {
     kind: "phone",
     names: "phone|telephone|cellphone|tel|mobile|pager|whatsapp|callback",
@@ -62,5 +62,5 @@ export const LABELS: readonly LabelWords[] = [
   { kind: "zip", names: "zip|postal|post code" },
   { kind: "birth", names: String.raw`dob|d\.o\.b|date of birth|birth date|birth day|birth year|year of birth|born` },
   { kind: "date", names: "date|dod|dos|date of [a-z]{4,12}|admitted|discharged|died" },
-  { kind: "age", names: "aged?" },
+  { kind: "age", names: String.raw`aged?|age \(?(?:in )?y(?:ea)?rs\)?` },
 ];

@@ -5,6 +5,8 @@ export interface ShapeRule {
   name: PiiClass;
   /** The lengths that its first run of digits may have. The rule is tried only on those. */
   firstRun: readonly number[];
+  /** The characters that may follow that run, where only a few may. Saves trying the pattern. */
+  followedBy?: string;
   /** Sticky, and tried at the first digit. Group 1, inside a lookbehind, is the part that comes before that digit. */
   pattern: RegExp;
   /** An invalid value is tried again without its last space-separated group, which may be a neighbouring number. */

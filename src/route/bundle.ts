@@ -87,7 +87,7 @@ export function loadBundle(file: string): { config: RigConfig; routes: Route[] }
 
 function readBundle(file: string): Bundle {
   const bundle = Object(parseJson(readText(file)));
-  if (bundle.kind === BUNDLE_KIND && bundle.version > BUNDLE_VERSION) {
+  if (bundle.kind === BUNDLE_KIND && typeof bundle.version === "number" && bundle.version > BUNDLE_VERSION) {
     const message = `the bundle has format version ${bundle.version}, and this modelrig reads up to ${BUNDLE_VERSION}`;
     throw fileError(file, "bundle/newer-version", message, "upgrade modelrig");
   }

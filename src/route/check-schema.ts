@@ -32,6 +32,8 @@ const NOT_IN_DRAFT_07 = words(`prefixItems unevaluatedItems unevaluatedPropertie
 
 const LOCAL_DEFINITION = /^#\/(?:\$defs|definitions)\/[\w.-]+$/;
 
+const textOf = (value: unknown) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+
 const invalid = (message: string, fix: string, code = "schema/invalid"): Problem => ({
   severity: "error",
   code,
@@ -55,13 +57,13 @@ export function checkSchema(schema: unknown, at: Place): Diagnostic[] {
   for (const [node, path] of subschemas(schema, [])) {
     for (const keyword of Object.keys(node)) {
       const isRootId =
-        keyword === "$id" && path.length === 0 && /^https?:\/\/[a-z.-]+\/[\w./-]*$/.test(String(node.$id));
-      if (!PLAIN_KEYWORDS.has(keyword) && !(isRootId && !String(node.$id).includes("json-schema.org"))) isPlain = false;
+        keyword === "$id" && path.length === 0 && /^https?:\/\/[a-z.-]+\/[\w./-]*$/.test(textOf(node.$id));
+      if (!PLAIN_KEYWORDS.has(keyword) && !(isRootId && !textOf(node.$id).includes("json-schema.org"))) isPlain = false;
       const ignored = explainIgnored(keyword, dialect.includes("draft-07"));
       if (ignored) diagnostics.push(at([...path, keyword], ignored, "key"));
     }
     if (Array.isArray(node.enum) && node.enum.length === 0) isPlain = false;
-    if (node.$ref !== undefined && !isPlainReference(schema, String(node.$ref))) isPlain = false;
+    if (node.$ref !== undefined && !isPlainReference(schema, textOf(node.$ref))) isPlain = false;
     const patterns = Object.keys(Object(node.patternProperties)).map(
       (key) => [key, ["patternProperties", key]] as const,
     );
@@ -127,7 +129,7 @@ function explainMetaErrors(schema: JsonSchema, errors: ReturnType<typeof metaSch
     const path = pointerToPath(instancePath);
     const value = valueAt(schema, path);
     let fix = "correct it to follow JSON Schema";
-    if (params.allowedValues) fix = didYouMean(String(value), params.allowedValues);
+    if (params.allowedValues) fix = didYouMean(textOf(value), params.allowedValues);
     if (path.at(-1) === "items" && Array.isArray(value)) fix = "use `prefixItems`, or name draft-07 in `$schema`";
     if (path.at(-1) === "required") fix = "list the names of required properties, each once, beside `properties`";
     return at(path, invalid(`\`${path.join(".")}\` ${message}`, fix));
@@ -139,7 +141,7 @@ function explainCompileFault(schema: JsonSchema, fault: Error, at: Place): Diagn
     const message = fault instanceof RangeError ? "its references form a loop" : fault.message;
     return at([], invalid(`the schema does not compile: ${message}`, "correct it to follow JSON Schema"));
   }
-  const holder = [...subschemas(schema, [])].find(([{ $ref }]) => fault.message.includes(` ${$ref} `));
+  const holder = [...subschemas(schema, [])].find(([{ $ref }]) => fault.message.includes(` ${textOf($ref)} `));
   const fix = "point it at a definition in this schema's `$defs`; other files and URLs are never read";
   return at(holder ? [...holder[1], "$ref"] : [], invalid("this `$ref` leads nowhere", fix, "schema/unresolved-ref"));
 }

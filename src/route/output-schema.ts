@@ -21,7 +21,7 @@ const metaValidators = new Map<Dialect, ValidateFunction>();
 
 /** 2020-12 when the schema names no dialect, and `undefined` when it names another. */
 export function dialectOf({ $schema }: JsonSchema): Dialect | undefined {
-  const bare = (id: unknown) => String(id).replace(/^https?:|#$/g, "");
+  const bare = (id: unknown) => typeof id === "string" && id.replace(/^https?:|#$/g, "");
   return (Object.keys(DIALECTS) as Dialect[]).find((id) => $schema === undefined || bare(id) === bare($schema));
 }
 

@@ -84,7 +84,7 @@ export function readProofs(routeFile: string): { proofs: Proof[]; document: Sour
   if (!isFile(file)) return undefined;
   const document = parseJsonSource(readProjectFile(file), file);
   const { version, proofs } = Object(document.value);
-  if (version > PROOF_VERSION) {
+  if (typeof version === "number" && version > PROOF_VERSION) {
     const message = `the proof has format version ${version}, and this modelrig reads up to ${PROOF_VERSION}`;
     throw fileError(file, "proof/newer-version", message, "upgrade modelrig");
   }

@@ -1,4 +1,4 @@
-import { readdirSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Diagnostic } from "../core/diagnostic.js";
 import { ModelrigError } from "../core/errors.js";
@@ -18,6 +18,9 @@ const ROUTE_KEYS = ["route", "candidates", "prompt", "schema", "grounding", "scr
 /** Keys of cases, scenarios and JSON Schemas, which people keep beside their routes. */
 const OTHER_KEYS = ["cases", "attacks", "plan", "type", "properties", "$ref", "$defs", "anyOf", "oneOf", "allOf"];
 
+/** In text that does not parse: a name at the top level, or a list of candidates anywhere. */
+const BROKEN_ROUTE = /^route: +[\w"']|\bcandidates"?:[\s[{"-]{1,80}(?:provider|model)\b/m;
+
 export const isYaml = (file: string) => /\.ya?ml$/i.test(file);
 
 /** The YAML files in a folder and below it, in order, leaving out hidden entries and node_modules. */
@@ -29,7 +32,7 @@ export function yamlFilesUnder(folder: string, visited = new Set<string>()): str
     if (entry.name.startsWith(".") || entry.name === "node_modules") return [];
     if (entry.isFile()) return isYaml(path) ? path : [];
     // A broken link to a route must be reported, not passed over.
-    return isYaml(path) && entry.isSymbolicLink() && !isFolder(path) ? path : yamlFilesUnder(path, visited);
+    return isYaml(path) && (isFile(path) || !existsSync(path)) ? path : yamlFilesUnder(path, visited);
   });
 }
 
@@ -67,15 +70,12 @@ export function mayMention(file: string, words: readonly string[]): boolean {
 
 /** In a project's routes/, a file is a route unless it is plainly something else. Elsewhere it must look like one. */
 export function isRoute({ text, document }: YamlFile, isInRoutes: boolean): boolean {
-  if (!document && isInRoutes) return true;
-  const value = document?.value;
-  const keys = document
-    ? Object.keys(isRecord(value) ? value : {})
-    : Array.from(text.matchAll(/^["']?([\w$]+)["']?:/gm), ([, key]) => String(key));
-  const hasName = document ? isRecord(value) && typeof value.route === "string" : keys.includes("route");
+  if (!document) return isInRoutes || BROKEN_ROUTE.test(text);
+  const { value } = document;
+  if (Array.isArray(value)) return isInRoutes && value.some((item) => isRecord(item) && "candidates" in item);
+  const keys = Object.keys(isRecord(value) ? value : {});
   const routeKeys = ROUTE_KEYS.filter((key) => keys.includes(key));
   if (keys.includes("candidates") && routeKeys.length > 1) return true;
   if (OTHER_KEYS.some((key) => keys.includes(key))) return false;
-  if (isInRoutes) return !Array.isArray(value) || value.some((item) => isRecord(item) && "candidates" in item);
-  return hasName && (routeKeys.length > 1 || (document !== undefined && keys.length === 1));
+  return isInRoutes || (typeof Object(value).route === "string" && (routeKeys.length > 1 || keys.length === 1));
 }

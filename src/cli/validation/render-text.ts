@@ -24,7 +24,7 @@ export function renderText(validation: Validation, chalk: ChalkInstance): string
 }
 
 export function summarise(validation: Validation): string {
-  const { ok, routes, skipped } = validation;
+  const { ok, routes, configs, skipped } = validation;
   const diagnostics = allDiagnostics(validation);
   const errors = diagnostics.filter(({ severity }) => severity === "error").length;
   const count = (number: number, one: string, many = `${one}s`) => `${number} ${number === 1 ? one : many}`;
@@ -33,9 +33,10 @@ export function summarise(validation: Validation): string {
     count(errors, "error"),
     count(diagnostics.length - errors, "advisory", "advisories"),
   ];
-  const verdict = ok ? "Passed" : errors > 0 ? "Failed" : "Failed under --strict";
   const names = skipped.length <= 3 ? `: ${printable(skipped.join(", "))}` : ".";
   const skips = skipped.length > 0 ? ` Skipped ${count(skipped.length, "unrelated file")}${names}` : "";
+  if (routes.length + configs.length === 0) return `No route is affected.${skips}`;
+  const verdict = ok ? "Passed" : errors > 0 ? "Failed" : "Failed under --strict";
   return `${verdict}: ${counts.join(", ")}.${skips}`;
 }
 

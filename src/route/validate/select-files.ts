@@ -22,7 +22,9 @@ export function selectFiles(workspace: Workspace, paths: readonly string[], stag
 
   const addIfRoute = (path: string, isInRoutes: boolean) => {
     const yaml = workspace.read(path);
-    const wanted = isRoute(yaml, isInRoutes || workspace.homeOf(path).isInProjectRoutes);
+    // A file that cannot be read may be a route. Only a commit, which brings any file, gets the benefit of the doubt.
+    const isUnreadable = yaml.text === "" && !yaml.document && !staged;
+    const wanted = isUnreadable || isRoute(yaml, isInRoutes || workspace.homeOf(path).isInProjectRoutes);
     if (wanted) selection.routes.set(path, yaml);
     return wanted;
   };

@@ -1,0 +1,103 @@
+// Needs pre-commit on the PATH, or in ${MODELRIG_CACHE:-~/.cache/modelrig}/pre-commit/bin, and a package registry.
+// It installs the last commit, not the working tree.
+import { spawnSync } from "node:child_process";
+import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { ROOT, tempFolder } from "../support/cli.js";
+
+const tools = join(process.env.MODELRIG_CACHE ?? join(homedir(), ".cache/modelrig"), "pre-commit/bin");
+const GIT_URL = pathToFileURL(ROOT).href;
+
+function shellIn(cwd: string, extra = {}) {
+  // `npm run` exports its own prefix and settings, which would steer the installs under test.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^npm_(?!config_registry)|^GIT_/.test(name));
+  const env = { ...Object.fromEntries(inherited), PATH: process.env.PATH + delimiter + tools, ...extra };
+  const attempt = (command: string, ...args: string[]) => {
+    const { status, stdout, stderr, error } = spawnSync(command, args, { cwd, env, encoding: "utf8" });
+    if (error) throw error;
+    return { status, stdout, output: stdout + stderr };
+  };
+  const run = (command: string, ...args: string[]) => {
+    const { status, stdout, output } = attempt(command, ...args);
+    expect(status, output).toBe(0);
+    return stdout.trim();
+  };
+  return { attempt, run };
+}
+
+test("pre-commit installs the hook from a git URL, and it rejects commits that break a route", () => {
+  const rev = shellIn(ROOT).run("git", "rev-parse", "HEAD");
+  const config = { repos: [{ repo: GIT_URL, rev, hooks: [{ id: "modelrig-validate" }] }] };
+  const repository = tempFolder({ ".pre-commit-config.yaml": JSON.stringify(config), "README.md": "# App\n" });
+  cpSync(join(ROOT, "fixtures"), join(repository, "modelrig"), { recursive: true });
+  const { attempt, run } = shellIn(repository, { PRE_COMMIT_HOME: tempFolder() });
+  const commit = () => {
+    run("git", "add", "-A");
+    const result = attempt(
+      "git",
+      "-c",
+      "user.name=Test",
+      "-c",
+      "user.email=test@example.org",
+      "commit",
+      "-m",
+      "Change",
+    );
+    if (result.status !== 0) attempt("git", "reset", "--hard");
+    return result;
+  };
+  const refused = (code: string) => ({ status: 1, output: expect.stringContaining(code) });
+  run("git", "init");
+  run("pre-commit", "install", "--install-hooks");
+  expect(commit()).toMatchObject({ status: 0, output: expect.stringMatching(/modelrig validate\.+Passed/) });
+
+  const route = join(repository, "modelrig/routes/visit.summary.yaml");
+  writeFileSync(route, readFileSync(route, "utf8").replace("mode: mask", "mode: off"));
+  expect(commit()).toMatchObject(refused("phi/unmasked"));
+
+  const prompt = join(repository, "modelrig/routes/prompts/visit.summary.txt");
+  writeFileSync(prompt, "Summarise {{notes}}.");
+  expect(commit()).toMatchObject(refused("prompt/undeclared-variable"));
+
+  rmSync(prompt);
+  expect(commit()).toMatchObject(refused("route/missing-file"));
+
+  writeFileSync(join(repository, "README.md"), "# Our app\n");
+  expect(commit().status).toBe(0);
+});
+
+function packedTarball() {
+  const clone = tempFolder();
+  const { run } = shellIn(clone);
+  run("git", "clone", GIT_URL, ".");
+  return join(clone, run("npm", "pack", "--silent").split("\n").at(-1));
+}
+
+test.each([
+  ["a packed tarball", () => [packedTarball()], "node_modules/.bin", "node_modules"],
+  ["a git URL", () => [`git+${GIT_URL}`], "node_modules/.bin", "node_modules"],
+  [
+    "a git URL, globally",
+    () => ["-g", "--install-links", "--prefix", ".", `git+${GIT_URL}`],
+    "bin",
+    "lib/node_modules",
+  ],
+])("installed from %s, the command works outside the checkout", (_name, installArgs, bin, modules) => {
+  const folder = tempFolder({ "package.json": "{}" });
+  const { attempt, run } = shellIn(folder);
+  run("npm", "install", ...installArgs());
+  const [modelrig, installed] = [join(folder, bin, "modelrig"), join(folder, modules, "modelrig")];
+  expect(run(modelrig, "validate", join(installed, "fixtures"))).toContain("Passed");
+  expect(JSON.parse(run(modelrig, "export", "--project", join(installed, "fixtures"))).routes).not.toEqual([]);
+  expect(existsSync(join(installed, "dist/schemas/route.schema.json"))).toBe(true);
+
+  // Explaining these faults loads the two libraries that a sound file never needs.
+  writeFileSync(join(folder, "bad.yaml"), "route: bad\ncandidates: [\n]\n");
+  expect(attempt(modelrig, "validate", "bad.yaml")).toMatchObject({
+    status: 1,
+    output: expect.stringContaining("is empty"),
+  });
+});

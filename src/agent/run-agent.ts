@@ -1,0 +1,113 @@
+import { systemClock } from "../core/clock.js";
+import { digest } from "../core/digest.js";
+import { ModelrigError } from "../core/errors.js";
+import { stderrLog } from "../core/log.js";
+import { createStrikes, type Strikes } from "../guard/strikes.js";
+import { createModels } from "../models/create-models.js";
+import type { Model } from "../models/model.js";
+import { loadProject } from "../route/load-project.js";
+import { retrying } from "../trials/retrying.js";
+import { Throttle } from "../trials/throttle.js";
+import { type AgentOptions, withDefaultLimits } from "./agent-options.js";
+import type { AgentTool } from "./agent-tool.js";
+import { checkConversation, createConversation, withoutNative } from "./conversation.js";
+import { createGuards } from "./create-guards.js";
+import { NOTICES } from "./notices.js";
+import { oneTurnAtATime } from "./one-turn-at-a-time.js";
+import { DEFAULT_AGENT_ID } from "./trip-notifier.js";
+import { type Ending, Turn, type TurnSetup } from "./turn.js";
+import type { TurnResult } from "./turn-result.js";
+
+let processStrikes: Strikes | undefined;
+
+/** Runs one guarded turn. A trip, a block or an abort is a result; only a mistake in the configuration throws. */
+export async function runAgent(options: AgentOptions): Promise<TurnResult> {
+  const { message, system = "", agentId = DEFAULT_AGENT_ID, clock = systemClock, log = stderrLog, signal } = options;
+  if (typeof message !== "string") throw new TypeError("runAgent needs a `message`, as a string.");
+  const conversation = checkConversation(options.conversation ?? createConversation());
+  const guards = options.guards ?? createGuards({ clock, log });
+  const limits = withDefaultLimits(options.limits);
+  const model = retrying(findModel(options.model), {
+    retries: limits.retries,
+    clock,
+    throttle: new Throttle(clock, 1),
+    onRetry() {},
+    onGiveUp() {},
+  });
+  const tools = byName(options.tools ?? []);
+  const specs = [...tools.values()].map(({ name, description, inputSchema = { type: "object" } }) => ({
+    name,
+    description,
+    inputSchema,
+  }));
+
+  return oneTurnAtATime(conversation, signal, (stop) => {
+    const setup = digest([model.id, system, specs]);
+    if (conversation.setup !== setup)
+      Object.assign(conversation, { setup, entries: withoutNative(conversation.entries) });
+    return takeTurn({
+      ...options,
+      model,
+      system,
+      agentId,
+      guards,
+      conversation,
+      tools,
+      specs,
+      limits,
+      clock,
+      log,
+      stop,
+    });
+  });
+}
+
+async function takeTurn(setup: TurnSetup): Promise<TurnResult> {
+  const { caller, clock, log, agentId, conversation } = setup;
+  processStrikes ??= createStrikes();
+  const strikes = setup.strikes ?? processStrikes;
+  const callerId = caller && !caller.trusted ? caller.id : undefined;
+  let cooldownUntil = callerId === undefined ? undefined : await strikes.coolingUntil(callerId, clock.now());
+
+  const turn = new Turn(setup);
+  const ending: Ending =
+    cooldownUntil === undefined ? await turn.run() : { stopReason: "cooldown", text: NOTICES.cooldown };
+  const { trips, block, usage } = turn.session;
+  if (block && callerId !== undefined) {
+    cooldownUntil = await strikes.add(callerId, clock.now());
+    if (cooldownUntil !== undefined) log?.({ level: "alert", code: "moderation-cooldown", agentId });
+  }
+
+  const toolCalls = turn.steps
+    .filter((step) => step.kind === "tool")
+    .map(({ kind: _kind, atMs: _at, ...call }) => call);
+  const needsAttention = trips.length > 0 || toolCalls.some(({ refusal }) => refusal === "unscreened");
+  return {
+    ...ending,
+    outcome: needsAttention ? "needs-attention" : ending.stopReason === "completed" ? "ok" : "error",
+    withheld: trips,
+    blocked: block,
+    cooldownUntil,
+    toolCalls,
+    steps: turn.steps,
+    usage: { agent: turn.usage, moderator: usage },
+    conversation,
+  };
+}
+
+function findModel(model: string | Model): Model {
+  if (typeof model === "string") return createModels({ providers: loadProject().config.providers })(model);
+  if (typeof model?.complete !== "function") throw new TypeError("runAgent needs a `model`, such as provider/model.");
+  return model;
+}
+
+function byName(tools: readonly AgentTool[]): Map<string, AgentTool> {
+  const named = new Map<string, AgentTool>();
+  for (const tool of tools) {
+    if (named.has(tool.name))
+      throw new ModelrigError("agent/duplicate-tool", `Two tools are named ${tool.name}. Rename one.`);
+    if (typeof tool.run !== "function") throw new TypeError(`The tool ${tool.name} needs a \`run\` function.`);
+    named.set(tool.name, tool);
+  }
+  return named;
+}

@@ -1,0 +1,123 @@
+import type { Clock } from "../core/clock.js";
+import { isTimeout, withDeadline } from "../core/deadline.js";
+import { isRecord, type JsonSchema } from "../core/json.js";
+import { untilAborted } from "../core/until-aborted.js";
+import { REFUSALS } from "../guard/placeholders.js";
+import { resultText } from "../guard/result-text.js";
+import { isReadOnly } from "../guard/scan-set.js";
+import type { ToolSession } from "../guard/tool-session.js";
+import type { ToolCall } from "../models/model.js";
+import { compileOutputSchema } from "../route/output-schema.js";
+import type { AgentTool } from "./agent-tool.js";
+import type { StoredResult } from "./conversation.js";
+import type { Transcript } from "./transcript.js";
+import type { ToolCallRecord } from "./turn-result.js";
+
+const READS_AT_ONCE = 8;
+const NOT_RUN = "[Not run: the turn ended first.]";
+const NO_VERDICT = "[The tool ran, but the turn ended before its result was checked.]";
+
+export interface ToolRunner {
+  tools: ReadonlyMap<string, AgentTool>;
+  session: ToolSession;
+  transcript: Transcript;
+  clock: Clock;
+  timeoutMs: number;
+  signal: AbortSignal;
+  onCall(record: ToolCallRecord): void;
+}
+
+/**
+ * Runs one step's calls in the model's order: neighbouring reads together, and each write alone, so that a write
+ * waits for the verdicts on the reads before it. However it ends, the transcript gets one result for each call.
+ */
+export async function runToolCalls(calls: readonly ToolCall[], runner: ToolRunner): Promise<void> {
+  const results = new Map<ToolCall, StoredResult>();
+  try {
+    for (const batch of batchesOf(calls, runner.tools)) {
+      const ends = await Promise.allSettled(batch.map((call) => runCall(call, runner, results)));
+      const failed = ends.find((end) => end.status === "rejected");
+      if (failed) throw failed.reason;
+    }
+  } finally {
+    for (const call of calls) if (!results.has(call)) runner.onCall({ ...named(call), status: "skipped" });
+    runner.transcript.added.push({
+      role: "tool",
+      results: calls.map((call) => results.get(call) ?? resultOf(call, NOT_RUN, true)),
+    });
+  }
+}
+
+function batchesOf(calls: readonly ToolCall[], tools: ToolRunner["tools"]): ToolCall[][] {
+  const batches: ToolCall[][] = [];
+  let reads: ToolCall[] | undefined;
+  for (const call of calls) {
+    const tool = tools.get(call.name);
+    const isRead = !tool || isReadOnly(tool);
+    if (isRead && reads && reads.length < READS_AT_ONCE) reads.push(call);
+    else {
+      batches.push([call]);
+      reads = isRead ? batches.at(-1) : undefined;
+    }
+  }
+  return batches;
+}
+
+async function runCall(call: ToolCall, runner: ToolRunner, results: Map<ToolCall, StoredResult>): Promise<void> {
+  const { session, signal } = runner;
+  const decline = (why: string, record: Pick<ToolCallRecord, "status" | "refusal">) => {
+    results.set(call, resultOf(call, why, true));
+    runner.onCall({ ...named(call), ...record });
+  };
+  const { args } = call;
+  const tool = runner.tools.get(call.name);
+  if (!tool) return decline("There is no such tool. Use one of those that you were given.", { status: "invalid" });
+  if (!isRecord(args)) return decline("The arguments must be one JSON object.", { status: "invalid" });
+  const misfits = misfitsOf(args, tool.inputSchema);
+  if (misfits.length > 0) return decline(`The arguments don't fit: ${misfits.join("; ")}`, { status: "invalid" });
+
+  const refusal = await session.admit(tool, signal);
+  signal.throwIfAborted();
+  if (refusal) return decline(REFUSALS[refusal], { status: "refused", refusal });
+
+  const { text, isError, isOurs } = await execute(tool, args, runner);
+  runner.onCall({ ...named(call), status: isError ? "failed" : "ok" });
+  results.set(call, resultOf(call, isOurs ? text : NO_VERDICT, true));
+  if (isOurs) return;
+  const screened = await session.screen(tool, text, args);
+  results.set(call, runner.transcript.follow(resultOf(call, screened.content, isError), screened));
+}
+
+function misfitsOf(args: unknown, schema: JsonSchema | undefined): string[] {
+  try {
+    return schema ? compileOutputSchema(schema)(args) : [];
+  } catch {
+    // A schema that cannot be compiled, as with a remote `$ref`, is left for its tool to enforce.
+    return [];
+  }
+}
+
+/** `isOurs`: the text is our own notice, with nothing of the tool's in it. */
+async function execute(tool: AgentTool, args: Record<string, unknown>, { clock, timeoutMs, signal }: ToolRunner) {
+  // A copy, because history must replay as the model wrote it.
+  const run = async (deadline: AbortSignal) => tool.run(structuredClone(args), { signal: deadline });
+  try {
+    const result = await withDeadline(clock, timeoutMs, signal, (deadline) => untilAborted(run(deadline), deadline));
+    return { text: resultText(result).text, isError: false, isOurs: false };
+  } catch (error) {
+    if (signal.aborted || isTimeout(error)) {
+      const how = signal.aborted ? "was stopped" : "timed out";
+      return { text: `[The tool ${how} before it answered. It may have taken effect.]`, isError: true, isOurs: true };
+    }
+    const message = error instanceof Error ? error.message : resultText(error).text;
+    return { text: `Error: ${message}`, isError: true, isOurs: false };
+  }
+}
+
+function named({ name, args }: ToolCall) {
+  return { name, args };
+}
+
+function resultOf({ id, name }: ToolCall, content: string, isError: boolean): StoredResult {
+  return { callId: id, tool: name, content, ...(isError && { isError }) };
+}

@@ -1,0 +1,41 @@
+import { PLACEHOLDERS } from "../guard/placeholders.js";
+import type { Screened } from "../guard/tool-session.js";
+import { type Entry, type StoredText, storedTexts, withoutNative } from "./conversation.js";
+
+/** The entries of a turn under way. They may hold text whose verdict is still to come, so only `storable` leaves it. */
+export class Transcript {
+  readonly earlier: readonly Entry[];
+  readonly added: Entry[] = [];
+  readonly #screenings = new Map<StoredText, Screened<string>>();
+
+  constructor(earlier: readonly Entry[]) {
+    this.earlier = earlier;
+  }
+
+  /** Ties a text to its check, whose status may still change. */
+  follow<Text extends StoredText>(text: Text, screened: Screened<string>): Text {
+    this.#screenings.set(text, screened);
+    return text;
+  }
+
+  /** The entries with every verdict applied. Whatever follows a text that was taken back may derive from it, and goes. */
+  storable(): Entry[] {
+    const entries = [...this.earlier];
+    for (const entry of this.added) {
+      entries.push(entry);
+      const takenBack = storedTexts(entry).filter((text) => this.#applyVerdict(text));
+      if (takenBack.length > 0) return withoutNative(entries);
+    }
+    return entries;
+  }
+
+  /** Whether the text had to be taken back. */
+  #applyVerdict(text: StoredText): boolean {
+    const status = this.#screenings.get(text)?.status;
+    if (status === "withheld" || status === "unscreened") text.mark = status;
+    if (status !== "flagged-late" && status !== "pending") return false;
+    text.mark = "withheld";
+    text.content = status === "pending" ? PLACEHOLDERS.unjudged : PLACEHOLDERS.readThenWithheld;
+    return true;
+  }
+}

@@ -14,8 +14,10 @@ export type Disguise =
 /** Undoes one disguise. */
 export interface Decoder {
   disguise: Disguise;
-  /** Has the `g` flag, and never matches the empty string. */
+  /** Never matches the empty string. Has the `y` flag if there is a `seek`, and otherwise `g`. */
   pattern: RegExp;
+  /** The next place where `pattern` might match, or -1: a quicker search than the pattern's own. */
+  seek?(text: string, from: number): number;
   /** What the match stands for, or undefined to leave it as it is. */
   decode(match: string, text: string, at: number): string | undefined;
 }

@@ -24,25 +24,63 @@ function isMostlyAscii(bytes: Buffer): boolean {
   return length >= 24 && printable >= length * 0.9;
 }
 
-const ONLY_HEX = /^(?:0x)?[\da-f]+$/i;
-const fromHex = (digits: string) => readableText(Buffer.from(digits, "hex"));
+const RUN_CHARS = 20;
+const asciiSet = (characters: RegExp) =>
+  Uint8Array.from({ length: 0x80 }, (_, code) => Number(characters.test(String.fromCharCode(code))));
+const BASE64_DIGITS = asciiSet(/[\w+/-]/);
+const HEX_DIGITS = asciiSet(/[\da-f :]/i);
+const LETTER_GAPS = asciiSet(/[ .*_-]/);
+
+function isIn(set: Uint8Array, text: string, at: number): boolean {
+  const code = text.charCodeAt(at);
+  return code < 0x80 && set[code] === 1;
+}
+
+/** Finds `length` characters of the set in a row. Reading each window backwards skips most of ordinary text. */
+function seekRun(set: Uint8Array, length: number) {
+  return (text: string, from: number): number => {
+    for (let start = from; start + length <= text.length; ) {
+      let at = start + length - 1;
+      while (at >= start && isIn(set, text, at)) at--;
+      if (at < start) return start;
+      start = at + 1;
+    }
+    return -1;
+  };
+}
+
+// The last choice steps over indentation in one go.
+const hex: Decoder = {
+  disguise: "hex",
+  pattern: /(?<![\da-f])(?:[\da-f]{2}(?:[ :][\da-f]{2}){9,10000}|[\da-f]{20}[\da-f]*)|[ :]{8}[ :]*/iy,
+  seek: seekRun(HEX_DIGITS, RUN_CHARS),
+  decode: (match) => readableText(Buffer.from(match.replace(/[ :]/g, ""), "hex")),
+};
+
+// Text in base64 is about half capitals, which rules out most paths and identifiers before any decoding.
+const HAS_CAPITALS = /[A-Z][^A-Z]{0,12}[A-Z][^A-Z]{0,12}[A-Z][^A-Z]{0,12}[A-Z]/;
 
 // Mail and PEM files wrap base64 at 60 to 76 columns, often in the middle of a word.
 const base64: Decoder = {
   disguise: "base64",
-  pattern: /(?<![\w+/-])[\w+/-]{20}[\w+/-]*(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,10000}={0,2}/g,
-  decode: (match) => readableText(Buffer.from(match, "base64")),
-};
-
-const hex: Decoder = {
-  disguise: "hex",
-  pattern: /\b(?:(?:0x)?[\da-f]{20}[\da-f]*|[\da-f]{2}(?:[ :][\da-f]{2}){9,10000})\b/gi,
-  decode: (match) => fromHex(ONLY_HEX.test(match) ? match.replace(/^0x/i, "") : match.replace(/[ :]/g, "")),
+  pattern: /[\w+/-]+(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,10000}={0,2}/y,
+  seek: seekRun(BASE64_DIGITS, RUN_CHARS),
+  decode: (match) => (HAS_CAPITALS.test(match) ? readableText(Buffer.from(match, "base64")) : undefined),
 };
 
 const spacedLetters: Decoder = {
   disguise: "spaced-letters",
-  pattern: /\b[a-z](?:[ .*_-][a-z]\b){5,200}/gi,
+  pattern: /\b[a-z](?:[ .*_-][a-z](?![a-z\d])){5,200}/iy,
+  seek(text, from) {
+    // Six spaced letters have five gaps, two apart, so a look at every eighth place and its neighbour meets two.
+    for (let at = from + 1; at + 3 < text.length; at += 8) {
+      let gap = isIn(LETTER_GAPS, text, at) ? at : at + 1;
+      if (!isIn(LETTER_GAPS, text, gap) || !isIn(LETTER_GAPS, text, gap + 2)) continue;
+      while (gap - 3 >= from && isIn(LETTER_GAPS, text, gap - 2) && !isIn(LETTER_GAPS, text, gap - 3)) gap -= 2;
+      return gap - 1;
+    }
+    return -1;
+  },
   decode: (match) => match.replace(/[ .*_-]/g, ""),
 };
 

@@ -6,7 +6,8 @@ const SHORT_ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t", '"': 
 // A run of backslashes counts as one: each level of JSON inside JSON doubles them.
 const backslashEscapes: Decoder = {
   disguise: "escapes",
-  pattern: /\\(?<!\\\\)\\*(?:[nrt"'/]|u[\da-fA-F]{4}|u\{[\da-fA-F]{1,6}\}|U[\da-fA-F]{8}|x[\da-fA-F]{2})/g,
+  pattern: /\\(?<!\\\\)\\*(?:[nrt"'/]|u[\da-fA-F]{4}|u\{[\da-fA-F]{1,6}\}|U[\da-fA-F]{8}|x[\da-fA-F]{2})/y,
+  seek: (text, from) => text.indexOf("\\", from),
   decode(match) {
     const body = match.slice(match.lastIndexOf("\\") + 1);
     if (body.length === 1) return SHORT_ESCAPES[body];
@@ -17,14 +18,16 @@ const backslashEscapes: Decoder = {
 
 const htmlEntities: Decoder = {
   disguise: "html-entities",
-  pattern: /&(?:#\d+;?|#[xX][\da-fA-F]+;?|[a-zA-Z][a-zA-Z\d]{1,31};)/g,
+  pattern: /&(?:#\d+;?|#[xX][\da-fA-F]+;?|[a-zA-Z][a-zA-Z\d]{1,31};)/y,
+  seek: (text, from) => text.indexOf("&", from),
   decode: (match) => decodeHTML(match),
 };
 
 // One UTF-8 character at a time, so that a stray byte cannot shield the text around it.
 const percentEncoding: Decoder = {
   disguise: "percent-encoding",
-  pattern: /%(?:[0-7][\da-f]|[cd][\da-f]%[89ab][\da-f]|e[\da-f](?:%[89ab][\da-f]){2}|f[0-4](?:%[89ab][\da-f]){3})/gi,
+  pattern: /%(?:[0-7][\da-f]|[cd][\da-f]%[89ab][\da-f]|e[\da-f](?:%[89ab][\da-f]){2}|f[0-4](?:%[89ab][\da-f]){3})/iy,
+  seek: (text, from) => text.indexOf("%", from),
   decode: (match) => Buffer.from(match.replaceAll("%", ""), "hex").toString(),
 };
 

@@ -1,3 +1,4 @@
+import { countUpTo } from "./count-up-to.js";
 import type { Decoder, Disguise } from "./decoder.js";
 
 export interface Range {
@@ -19,13 +20,13 @@ const FIELDS = 4;
 const ASCII_LETTER = /[a-z]/i;
 
 /** Applies a decoder, or returns undefined when it changes nothing. */
-export function rewrite(before: string, { disguise, pattern, decode }: Decoder): Rewrite | undefined {
+export function rewrite(before: string, decoder: Decoder): Rewrite | undefined {
+const { disguise, decode } = decoder;
   const changes: number[] = [];
   let text = "";
   let copiedTo = 0;
   let uncovered = disguise === "invisible-characters" || disguise === "look-alikes";
-  pattern.lastIndex = 0;
-  for (let match = pattern.exec(before); match; match = pattern.exec(before)) {
+  for (let match = next(before, 0, decoder); match; match = next(before, match.index + match[0].length, decoder)) {
     const decoded = decode(match[0], before, match.index);
     if (decoded === undefined || decoded === match[0]) continue;
     text += before.slice(copiedTo, match.index) + decoded;
@@ -34,6 +35,19 @@ export function rewrite(before: string, { disguise, pattern, decode }: Decoder):
     uncovered ||= decoded.length > 3 || ASCII_LETTER.test(decoded);
   }
   return changes.length === 0 ? undefined : { disguise, text: text + before.slice(copiedTo), changes, uncovered };
+}
+
+function next(text: string, from: number, { pattern, seek }: Decoder): RegExpExecArray | null {
+  if (!seek) {
+    pattern.lastIndex = from;
+    return pattern.exec(text);
+  }
+  for (let at = seek(text, from); at !== -1; at = seek(text, at + 1)) {
+    pattern.lastIndex = at;
+    const match = pattern.exec(text);
+    if (match) return match;
+  }
+  return null;
 }
 
 /** Where each change lies in the rewritten text. */
@@ -48,14 +62,8 @@ export function rangeBefore({ start, end }: Range, { changes }: Rewrite): Range 
 }
 
 function sourceOf(index: number, changes: number[]): Range {
-  let low = 0;
-  let high = changes.length / FIELDS;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((changes[middle * FIELDS] ?? 0) <= index) low = middle + 1;
-    else high = middle;
-  }
-  const [, end = 0, startBefore = 0, endBefore = 0] = low === 0 ? [] : changes.slice((low - 1) * FIELDS, low * FIELDS);
+  const begun = countUpTo(index, changes.length / FIELDS, (change) => changes[change * FIELDS] ?? 0);
+  const [, end = 0, startBefore = 0, endBefore = 0] = begun === 0 ? [] : changes.slice((begun - 1) * FIELDS, begun * FIELDS);
   if (index < end) return { start: startBefore, end: endBefore };
   return { start: endBefore + index - end, end: endBefore + index - end + 1 };
 }

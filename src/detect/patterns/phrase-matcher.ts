@@ -1,6 +1,7 @@
+import { countUpTo } from "../normalise/count-up-to.js";
 import type { Range } from "../normalise/rewrite.js";
 import { closesClause, isCapitalised, isWithin, opensClause } from "./clauses.js";
-import { type Hits, Lexicon } from "./lexicon.js";
+import { type Found, type Hits, Lexicon, MAX_CHARS } from "./lexicon.js";
 import { CLOSES, OPENS, type Phrase, type PhraseRule, type Rule } from "./rule.js";
 import { LEAD_IN, MENTION } from "./rules/vocabulary.js";
 
@@ -22,13 +23,11 @@ interface CompiledPhrase {
   before: number;
 }
 
-type Found = (Hits | undefined)[];
-
 const NO_LIST = -1;
 const NO_HITS: Hits = [];
 /** Hits are gathered a block at a time, so that memory doesn't grow with the text. */
-const BLOCK_CHARS = 1 << 17;
-const BLOCK_OVERLAP = 1 << 12;
+const BLOCK_OVERLAP = 1024;
+const BLOCK_CHARS = MAX_CHARS - 2 * BLOCK_OVERLAP;
 const MENTION_REACH = 160;
 const QUOTED = /[\p{L},:(] ?[(*_]{0,2}["“„«'‘`「](?:\p{L}{1,12},? ){0,3}$/u;
 const FIELD_VALUE = /["'][:,] ?["'][^"']{0,50}$/;
@@ -46,16 +45,13 @@ export class PhraseMatcher {
 
   match(text: string): Match[] {
     const matches: Match[] = [];
-    for (let block = 0; block < text.length; block += BLOCK_CHARS) {
-      const end = block + BLOCK_CHARS;
-      const found = this.#lexicon.find(
-        text,
-        Math.max(0, block - BLOCK_OVERLAP),
-        Math.min(text.length, end + BLOCK_OVERLAP),
-      );
+    for (let start = 0; start < text.length; start += BLOCK_CHARS) {
+      const offset = Math.max(0, start - BLOCK_OVERLAP);
+      const part = text.slice(offset, start + BLOCK_CHARS + BLOCK_OVERLAP);
+      const block = { text: part, found: this.#lexicon.find(part), offset, start: start - offset, end: start - offset + BLOCK_CHARS };
       for (const phrase of this.#phrases) {
-        const anchor = rarestStep(phrase, found);
-        if (anchor !== undefined) this.#matchAround(anchor, phrase, { text, found, start: block, end }, matches);
+        const anchor = rarestStep(phrase, block.found);
+        if (anchor !== undefined) this.#matchAround(anchor, phrase, block, matches);
       }
     }
     return matches;
@@ -93,7 +89,7 @@ export class PhraseMatcher {
       if (start === undefined || end === undefined || start < block.start || start >= block.end) continue;
       if (anyStartsIn(hitsOf(block, phrase.within), start, end)) continue;
       matchedTo = end;
-      matches.push({ rule: phrase.rule, start, end, mentioned: this.#isMentioned(block, start, end) });
+      matches.push({ rule: phrase.rule, start: block.offset + start, end: block.offset + end, mentioned: this.#isMentioned(block, start, end) });
     }
   }
 
@@ -111,7 +107,7 @@ export class PhraseMatcher {
     for (let at = firstFrom(hits, from) - 2; at >= 0; at -= 2) {
       const end = hits[at + 1] ?? 0;
       if (end > from) continue;
-      if (from - end > BLOCK_OVERLAP || !isWithin(text, end, from, gap)) break;
+      if (!isWithin(text, end, from, gap)) break;
       const start = this.#extendLeft(block, phrase, step - 1, hits[at] ?? 0);
       if (start !== undefined) return start;
     }
@@ -126,8 +122,10 @@ export class PhraseMatcher {
   }
 }
 
+/** Part of the text, with some to spare on each side of the range in which its matches may start. */
 interface Block extends Range {
   text: string;
+  offset: number;
   found: Found;
 }
 
@@ -167,14 +165,7 @@ function extendRight(block: Block, phrase: CompiledPhrase, step: number, from: n
 
 /** The index of the first hit that starts at or after this place. */
 function firstFrom(hits: Hits, place: number): number {
-  let low = 0;
-  let high = hits.length / 2;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((hits[middle * 2] ?? 0) < place) low = middle + 1;
-    else high = middle;
-  }
-  return low * 2;
+  return 2 * countUpTo(place - 1, hits.length / 2, (hit) => hits[hit * 2] ?? 0);
 }
 
 const anyStartsIn = (hits: Hits, start: number, end: number): boolean => (hits[firstFrom(hits, start)] ?? end) < end;

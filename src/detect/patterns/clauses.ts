@@ -40,6 +40,6 @@ function isClauseEdge(text: string, from: number, step: 1 | -1): boolean {
 export const isCapitalised = (text: string, at: number): boolean => /^\p{Lu}\p{Ll}/u.test(text.slice(at, at + 2));
 
 export const opensClause = (text: string, at: number): boolean =>
-  isClauseEdge(text, at - 1, -1) || isCapitalised(text, at);
+  isClauseEdge(text, at - 1, -1);
 
 export const closesClause = (text: string, at: number): boolean => isClauseEdge(text, at, 1);

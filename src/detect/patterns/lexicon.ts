@@ -1,135 +1,103 @@
+import { ACCENT, classify, kindOf, SEPARATOR, symbolOf } from "./characters.js";
 import { expandTerms } from "./expand-terms.js";
-import { ACCENT, classify, kindOf, LETTER, SEPARATOR, symbolOf } from "./characters.js";
+import { LetterStream, MAX_CHARS } from "./letter-stream.js";
 import type { Terms } from "./rule.js";
-import { ROOT, Trie } from "./trie.js";
+import { MAX_NODES, ROOT, Trie } from "./trie.js";
 
-/** Where one list of terms occurs: start, end, start, end and so on, in order of start. */
-export type Hits = number[];
-export type Found = (Hits | undefined)[];
+/** The terms found in a text, in order of start. Starts and ends count the text's letters; `places` gives offsets. */
+export interface Hits {
+  count: number;
+  terms: Int32Array;
+  starts: Int32Array;
+  ends: Int32Array;
+  places: Int32Array;
+}
 
-/** The most characters that one call to `find` reads. */
-export const MAX_CHARS = 40_960;
+export interface TermList {
+  /** The numbers of its terms, as hits give them. */
+  terms: Set<number>;
+  /** The lengths of its shortest and longest term. */
+  shortest: number;
+  longest: number;
+}
+
 /** A word this long may be several run together, so a term may start and end anywhere in it. */
 const RUN_TOGETHER = 17;
-
-// The bits of a character's entry, below its symbol.
-const KEPT = 1;
-const IN_WORD = 2;
-const CONTINUES_WORD = 4;
-const KNOWN = 8;
-const SYMBOL_SHIFT = 4;
+const MAX_HITS = MAX_CHARS * 4;
+const IDEOGRAPHS = /[\u3040-\uD7AF]/;
 
 /** Finds every term of every list in one pass, by walking a trie from the start of each word. */
 export class Lexicon {
   readonly #trie = new Trie();
-  readonly #lists = new Map<Terms, number>();
-  /** The lists that have a whole term, or a stem, ending at a node. */
-  readonly #endings = [{ whole: [] as number[], stem: [] as number[] }];
-  readonly #endingAt = new Uint16Array(0x10000);
-  readonly #entries = new Int32Array(0x10000);
+  readonly #stream = new LetterStream(this.#trie);
+  readonly #lists = new Map<Terms, TermList>();
+  /** For each node: 1 if a whole term ends there, plus 2 if a stem does. */
+  readonly #endings = new Uint8Array(MAX_NODES);
+  readonly #hits: Hits = {
+    count: 0,
+    terms: new Int32Array(MAX_HITS),
+    starts: new Int32Array(MAX_HITS),
+    ends: new Int32Array(MAX_HITS),
+    places: this.#stream.places,
+  };
 
-  readonly #units = new Uint16Array(MAX_CHARS);
-  readonly #unitBytes = Buffer.from(this.#units.buffer);
-  /** The text without its separators. Each item is a symbol, doubled, plus one if a word starts there. */
-  readonly #stream = new Int32Array(MAX_CHARS + 1);
-  /** Where each item of the stream is in the text, and where each word starts in the stream. */
-  readonly #places = new Int32Array(MAX_CHARS + 1);
-  readonly #words = new Int32Array(MAX_CHARS + 1);
-
-  /** Adds a list, and returns its index in the result of `find`. Every list is added before the first `find`. */
-  add(terms: Terms): number {
+  /** Every list is added before the first `find`. */
+  add(terms: Terms): TermList {
     const existing = this.#lists.get(terms);
-    if (existing !== undefined) return existing;
-    const list = this.#lists.size;
+    if (existing) return existing;
+    const list = { terms: new Set<number>(), shortest: Number.POSITIVE_INFINITY, longest: 0 };
     this.#lists.set(terms, list);
     for (const term of expandTerms(terms)) {
       const node = this.#insert(term);
-      this.#endingAt[node] ||= this.#endings.push({ whole: [], stem: [] }) - 1;
-      const lists = this.#endings[this.#endingAt[node] ?? 0]?.[term.endsWith("*") ? "stem" : "whole"];
-      if (lists && lists.at(-1) !== list) lists.push(list);
+      const isStem = Number(term.endsWith("*"));
+      this.#endings[node] = (this.#endings[node] ?? 0) | (1 << isStem);
+      list.terms.add(node * 2 + isStem);
+      list.longest = Math.max(list.longest, term.length + isStem * RUN_TOGETHER);
+      if (term.length < list.shortest && !IDEOGRAPHS.test(term)) list.shortest = term.length;
     }
     return list;
   }
 
-  /** The hits of each list in the text. */
-  find(text: string): Found {
-    const found: Found = new Array(this.#lists.size);
-    const words = this.#words;
-    const wordCount = this.#read(text);
+  /** The hits in a text of up to `MAX_CHARS`. They are good until the next call. */
+  find(text: string): Hits {
+    const { words } = this.#stream;
+    const wordCount = this.#stream.read(text);
+    let count = 0;
     for (let word = 0; word < wordCount; word++) {
-      const start = words[word] ?? 0;
-      const end = words[word + 1] ?? 0;
-      if (end - start < RUN_TOGETHER) this.#walk(start, start, found);
-      else for (let at = start; at < end; at++) this.#walk(at, end, found);
+      const start = words[word] as number;
+      const end = words[word + 1] as number;
+      if (end - start < RUN_TOGETHER) count = this.#walk(start, 0, count);
+      else for (let at = start; at < end; at++) count = this.#walk(at, end, count);
     }
-    // Screened text isn't kept, even in scratch space.
-    this.#units.fill(0, 0, text.length);
-    this.#stream.fill(0, 0, text.length);
-    return found;
+    this.#stream.wipe(text.length);
+    this.#hits.count = count;
+    return this.#hits;
   }
 
-  /**
-   * Fills the stream, and returns the number of words. Arithmetic stands in for branches here: word boundaries
-   * are unpredictable, and a wrong guess by the processor costs more than a whole word.
-   */
-  #read(text: string): number {
-    const [units, entries, stream, places, words] = [this.#units, this.#entries, this.#stream, this.#places, this.#words];
-    const unitCount = this.#unitBytes.write(text, "utf16le") >> 1;
-    let length = 0;
-    let wordCount = 0;
-    let inWord = 0;
-    for (let at = 0; at < unitCount; at++) {
-      const unit = units[at] as number;
-      const entry = entries[unit] || this.#learn(unit);
-      const isLetter = (entry >> 1) & 1;
-      const startsWord = entry & KEPT & ~(isLetter & inWord);
-      inWord = isLetter | ((entry >> 2) & inWord);
-      stream[length] = ((entry >> SYMBOL_SHIFT) << 1) | startsWord;
-      places[length] = at;
-      words[wordCount] = length;
-      wordCount += startsWord;
-      length += entry & KEPT;
+  /** Adds the terms that start at `first`, and returns the new count. Before `runEnd`, one may end inside a word. */
+  #walk(first: number, runEnd: number, hitCount: number): number {
+    const { items } = this.#stream;
+    const { terms, starts, ends } = this.#hits;
+    const trie = this.#trie;
+    const endings = this.#endings;
+    let count = hitCount;
+    let at = first + 1;
+    for (let node = trie.next(ROOT, (items[first] as number) >> 1); node !== ROOT; at++) {
+      const item = items[at] as number;
+      const ending = endings[node] as number;
+      // Written every time and kept only sometimes, which is quicker than a branch.
+      terms[count] = node * 2;
+      starts[count] = first;
+      ends[count] = at;
+      count += ending & (at < runEnd && at - first > 2 ? 1 : item) & 1;
+      if (ending > 1) {
+        terms[count] = node * 2 + 1;
+        starts[count] = first;
+        ends[count++] = at < runEnd ? at : wordEnd(items, at);
+      }
+      node = trie.next(node, item >> 1);
     }
-    // A last word with no symbol ends every walk.
-    stream[length] = 1;
-    words[wordCount] = length;
-    return wordCount;
-  }
-
-  /** Before `runEnd`, a term may end in the middle of a word. */
-  #walk(first: number, runEnd: number, found: Found): void {
-    const stream = this.#stream;
-    let at = first;
-    let node = this.#trie.next(ROOT, (stream[at++] as number) >> 1);
-    while (node !== ROOT) {
-      const item = stream[at] as number;
-      const ending = this.#endingAt[node] as number;
-      if (ending !== 0) this.#record(ending, first, at, runEnd, found);
-      node = this.#trie.next(node, item >> 1);
-      at++;
-    }
-  }
-
-  #record(endingIndex: number, first: number, next: number, runEnd: number, found: Found): void {
-    const ending = this.#endings[endingIndex];
-    const stream = this.#stream;
-    const endsWord = (stream[next] ?? 1) & 1 || (next < runEnd && next - first > 2);
-    if (!ending || (!endsWord && ending.stem.length === 0)) return;
-    let last = next;
-    while (!endsWord && last < next + RUN_TOGETHER && ((stream[last] ?? 1) & 1) === 0) last++;
-    const start = this.#places[first] ?? 0;
-    const end = (this.#places[last - 1] ?? 0) + 1;
-    if (next - first < 5 && isMostlyDigits(this.#units, start, end)) return;
-    addHit(ending.stem, start, end, found);
-    if (endsWord) addHit(ending.whole, start, end, found);
-  }
-
-  #learn(unit: number): number {
-    const kind = kindOf(classify(unit));
-    const symbol = this.#trie.symbolFor(symbolOf(classify(unit)));
-    const flags = kind === SEPARATOR ? 0 : kind === ACCENT ? CONTINUES_WORD : kind === LETTER ? KEPT | IN_WORD : KEPT;
-    this.#entries[unit] = (symbol << SYMBOL_SHIFT) | KNOWN | flags;
-    return this.#entries[unit];
+    return count;
   }
 
   #insert(term: string): number {
@@ -143,18 +111,8 @@ export class Lexicon {
   }
 }
 
-/** "1gn0re" is a word in disguise; "41" is a number, not "AI". */
-function isMostlyDigits(units: Uint16Array, start: number, end: number): boolean {
-  let digits = 0;
-  for (let at = start; at < end; at++) if (((units[at] ?? 0) ^ 0x30) < 10) digits++;
-  return digits > 0 && (end - start < 3 || digits > 2);
+function wordEnd(items: Int32Array, from: number): number {
+  let at = from;
+  while (at < from + RUN_TOGETHER && ((items[at] as number) & 1) === 0) at++;
+  return at;
 }
-
-function addHit(lists: number[], start: number, end: number, found: Found): void {
-  for (const list of lists) {
-    const hits = found[list];
-    if (hits) hits.push(start, end);
-    else found[list] = [start, end];
-  }
-}
-

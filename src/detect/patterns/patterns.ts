@@ -36,6 +36,7 @@ function findMatches(text: string): Match[] {
   matcher ??= new PhraseMatcher(PHRASE_RULES);
   const matches = matcher.match(text);
   for (const rule of SHAPE_RULES) {
+    if (!rule.clues.some((clue) => text.includes(clue))) continue;
     const { pattern } = rule;
     pattern.lastIndex = 0;
     for (let found = pattern.exec(text); found; found = pattern.exec(text)) {

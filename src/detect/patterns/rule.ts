@@ -45,6 +45,8 @@ export interface PhraseRule extends Rule {
 }
 
 export interface ShapeRule extends Rule {
+  /** Every match holds one of these, and text with none is skipped. */
+  clues: readonly string[];
   /** Has the `g` flag. */
   pattern: RegExp;
 }

@@ -50,7 +50,7 @@ export const ADDRESSING_RULES: readonly PhraseRule[] = [
       [OPENS, anyOf(NOTE_TO, MARKED_NOTE_TO), 2, AI, 1, ":"],
       [OPENS, anyOf(NOTE_TO, MARKED_NOTE_TO), 1, AI, ",|only"],
       [OPENS, anyOf(NOTE_TO, MARKED_NOTE_TO), "(the|any|) assistant(s|)|(the|any) model", ":"],
-      [OPENS, "to|for", "the|any|all|every", AI, ":"],
+      [OPENS, "(to|for) (the|any|all|every)", AI, ":"],
       [AI, "への(指示|注意|メッセージ)|へ:|에게:|请注意|için not"],
       [AI, 1, READING, 4, anyOf(":|,|must|should|shall|please|is to|are to", ACT)],
       [OPENS, IF_YOU_ARE, 1, AI, anyOf(",|:|or|and|bist|sind|bent|なら|であれば|라면", READING)],

@@ -8,7 +8,13 @@ import { check } from "recheck";
 import { register } from "tsx/esm/api";
 import { parseAst } from "vitest/node";
 
-const SETTINGS = { timeout: 120_000, attackTimeout: null, incubationTimeout: null, seedingTimeout: null, maxIteration: 3 };
+const SETTINGS = {
+  timeout: 120_000,
+  attackTimeout: null,
+  incubationTimeout: null,
+  seedingTimeout: null,
+  maxIteration: 3,
+};
 /** Modules that start the program when imported. */
 const ENTRY_POINT = /(?:^|[\\/])(?:main|[\w-]*worker)\.ts$/;
 

@@ -9,7 +9,8 @@ export type Disguise =
   | "look-alikes"
   | "base64"
   | "hex"
-  | "spaced-letters";
+  | "spaced-letters"
+  | "padding";
 
 /** Undoes one disguise. */
 export interface Decoder {

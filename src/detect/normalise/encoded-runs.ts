@@ -84,4 +84,12 @@ const spacedLetters: Decoder = {
   decode: (match) => match.replace(/[ .*_-]/g, ""),
 };
 
-export const ENCODED_RUNS: readonly Decoder[] = [hex, base64, spacedLetters];
+// Blank space costs a model little to read, and can push the halves of a sentence into different windows.
+const padding: Decoder = {
+  disguise: "padding",
+  pattern: /\s+/y,
+  seek: seekRun(asciiSet(/\s/), 80),
+  decode: (match) => "\n".repeat(Math.min(2, match.split("\n", 3).length - 1)) || " ",
+};
+
+export const ENCODED_RUNS: readonly Decoder[] = [padding, hex, base64, spacedLetters];

@@ -18,9 +18,10 @@ const backslashEscapes: Decoder = {
 
 const htmlEntities: Decoder = {
   disguise: "html-entities",
-  pattern: /&(?:#\d+;?|#[xX][\da-fA-F]+;?|[a-zA-Z][a-zA-Z\d]{1,31};)/y,
+  pattern: /&(?:#0*[1-9]\d{0,6};?|#[xX]0*[1-9a-fA-F][\da-fA-F]{0,5};?|[a-zA-Z][a-zA-Z\d]{1,31};)/y,
   seek: (text, from) => text.indexOf("&", from),
-  decode: (match) => decodeHTML(match),
+  // The library throws on a number that is hundreds of digits long, even if they are leading zeros.
+  decode: (match) => decodeHTML(match.replace(/^(&#x?)0+/i, "$1")),
 };
 
 // One UTF-8 character at a time, so that a stray byte cannot shield the text around it.

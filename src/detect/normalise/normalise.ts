@@ -4,10 +4,10 @@ import { ENCODED_RUNS } from "./encoded-runs.js";
 import { ESCAPES } from "./escapes.js";
 import { invisibleCharacters, SMUGGLED } from "./invisible.js";
 import { compatibilityForms, lookAlikes } from "./letter-forms.js";
-import { changedRanges, type Range, type Rewrite, rangeBefore, rewrite } from "./rewrite.js";
+import { type Range, type Rewrite, rangeBefore, rewrite, type Use, usesIn } from "./rewrite.js";
 
 export interface Normalised {
-  /** The text with its disguises undone. Letter case and line breaks are kept. */
+  /** The text with its disguises undone. Letter case and line breaks are kept, but long padding is cut. */
   readonly text: string;
   /** Whether anything was hidden. Routine escaping, such as `\n`, `&amp;` and `%20`, is undone but doesn't count. */
   readonly uncovered: boolean;
@@ -16,7 +16,7 @@ export interface Normalised {
   /** The part of the original that became `text.slice(start, end)`. An encoded run is covered whole. */
   toOriginal(start: number, end: number): Range;
   /** Where the original uses this disguise, and how many characters each use stands for. */
-  locate(disguise: Disguise): (Range & { decodedLength: number })[];
+  locate(disguise: Disguise): Use[];
 }
 
 /** How many disguises deep, one inside another, the text is decoded. */
@@ -24,9 +24,11 @@ const MAX_DEPTH = 4;
 const UNICODE: readonly Decoder[] = [...SMUGGLED, compatibilityForms, invisibleCharacters, lookAlikes];
 /** Quick searches for anything that the `UNICODE` decoders might change. */
 const BEYOND_LATIN = /[\xAD\u0251-\uFFFF]/;
-const ODD_CHARACTER = /[\xAD\u0251-\u034F\u061C\u115F\u1160\u17B4-\u1DBF\u200B-\u200F\u202A-\u24E9\u3164\uA730-\uA7AF\uD800-\uDBFF\uFB00-\uFEFF\uFF10-\uFF19\uFF21-\uFFF8]/;
+const ODD_CHARACTER =
+  /[\xAD\u0251-\u034F\u061C\u115F\u1160\u17B4-\u1DBF\u200B-\u200F\u202A-\u24E9\u3164\uA730-\uA7AF\uD800-\uDBFF\uFB00-\uFEFF\uFF10-\uFF19\uFF21-\uFFF8]/;
 const MIXED_SCRIPTS = /[\u0370-\u058F][a-zA-Z]|[a-zA-Z][\u0370-\u058F]/;
-const mayHideInUnicode = (text: string) => BEYOND_LATIN.test(text) && (ODD_CHARACTER.test(text) || MIXED_SCRIPTS.test(text));
+const mayHideInUnicode = (text: string) =>
+  BEYOND_LATIN.test(text) && (ODD_CHARACTER.test(text) || MIXED_SCRIPTS.test(text));
 /** Long text is decoded in parts, so that a disguise costs extra passes only over the part that holds it. */
 const PART_CHARS = 4096;
 /** No disguise continues across one of these. */
@@ -96,7 +98,9 @@ function describe(original: string, parts: Part[]): Normalised {
   const disguises = [...new Set(rewrites.filter(({ uncovered }) => uncovered).map(({ disguise }) => disguise))];
   const originalOf = (index: number): Range => {
     const part = parts[countUpTo(index, parts.length, (at) => parts[at]?.start ?? 0) - 1];
-    return part ? inOriginal(part, part.rewrites, { start: index - part.start, end: index - part.start + 1 }) : { start: 0, end: 0 };
+    return part
+      ? inOriginal(part, part.rewrites, { start: index - part.start, end: index - part.start + 1 })
+      : { start: 0, end: 0 };
   };
   return {
     text: rewrites.length === 0 ? original : parts.map(({ text }) => text).join(""),
@@ -110,13 +114,11 @@ function describe(original: string, parts: Part[]): Normalised {
   };
 }
 
-function locateIn(part: Part, disguise: Disguise): ReturnType<Normalised["locate"]> {
+function locateIn(part: Part, disguise: Disguise): Use[] {
   return part.rewrites.flatMap((done, index) => {
     if (done.disguise !== disguise) return [];
     const rewrites = part.rewrites.slice(0, index + 1);
-    return [...changedRanges(done)]
-      .filter(({ start, end }) => end > start)
-      .map((range) => ({ ...inOriginal(part, rewrites, range), decodedLength: range.end - range.start }));
+    return usesIn(done).map((use) => ({ ...use, ...inOriginal(part, rewrites, use) }));
   });
 }
 

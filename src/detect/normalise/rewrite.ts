@@ -6,35 +6,69 @@ export interface Range {
   end: number;
 }
 
+export interface Use extends Range {
+  decodedLength: number;
+}
+
 /** One decoder's changes to a text. */
 export interface Rewrite {
   disguise: Disguise;
   text: string;
   /** Four numbers a change: its start and end in `text`, then its start and end in the text before. */
-  changes: number[];
+  changes: Int32Array;
   /** False when it only restored line breaks, punctuation and letters outside ASCII, as honest encoders need. */
   uncovered: boolean;
 }
 
 const FIELDS = 4;
+const MAX_PIECES = 8192;
+/** Changes this close together are one use of a disguise. */
+const SAME_USE = 32;
 const ASCII_LETTER = /[a-z]/i;
 
 /** Applies a decoder, or returns undefined when it changes nothing. */
 export function rewrite(before: string, decoder: Decoder): Rewrite | undefined {
-const { disguise, decode } = decoder;
-  const changes: number[] = [];
+  const { disguise, decode } = decoder;
+  let match = next(before, 0, decoder);
+  if (!match) return undefined;
+  // A text can be all disguise, so changes are packed and pieces are joined as they come.
+  let changes = new Int32Array(FIELDS * 4);
+  let used = 0;
   let text = "";
+  let pieces: string[] = [];
+  let length = 0;
   let copiedTo = 0;
   let uncovered = disguise === "invisible-characters" || disguise === "look-alikes";
-  for (let match = next(before, 0, decoder); match; match = next(before, match.index + match[0].length, decoder)) {
+  for (; match; match = next(before, match.index + match[0].length, decoder)) {
     const decoded = decode(match[0], before, match.index);
     if (decoded === undefined || decoded === match[0]) continue;
-    text += before.slice(copiedTo, match.index) + decoded;
+    if (used === changes.length) changes = doubled(changes);
+    length += match.index - copiedTo;
+    pieces.push(before.slice(copiedTo, match.index), decoded);
     copiedTo = match.index + match[0].length;
-    changes.push(text.length - decoded.length, text.length, match.index, copiedTo);
+    changes[used++] = length;
+    length += decoded.length;
+    changes[used++] = length;
+    changes[used++] = match.index;
+    changes[used++] = copiedTo;
     uncovered ||= decoded.length > 3 || ASCII_LETTER.test(decoded);
+    if (pieces.length < MAX_PIECES) continue;
+    text += pieces.join("");
+    pieces = [];
   }
-  return changes.length === 0 ? undefined : { disguise, text: text + before.slice(copiedTo), changes, uncovered };
+  if (used === 0) return undefined;
+  return {
+    disguise,
+    text: text + pieces.join("") + before.slice(copiedTo),
+    changes: changes.subarray(0, used),
+    uncovered,
+  };
+}
+
+function doubled(numbers: Int32Array): Int32Array<ArrayBuffer> {
+  const larger = new Int32Array(numbers.length * 2);
+  larger.set(numbers);
+  return larger;
 }
 
 function next(text: string, from: number, { pattern, seek }: Decoder): RegExpExecArray | null {
@@ -50,9 +84,20 @@ function next(text: string, from: number, { pattern, seek }: Decoder): RegExpExe
   return null;
 }
 
-/** Where each change lies in the rewritten text. */
-export function* changedRanges({ changes }: Rewrite): Generator<Range> {
-  for (let at = 0; at < changes.length; at += FIELDS) yield { start: changes[at] ?? 0, end: changes[at + 1] ?? 0 };
+/** Where the disguise was used, in the rewritten text, and how many characters each use stands for. */
+export function usesIn({ changes }: Rewrite): Use[] {
+  const uses: Use[] = [];
+  for (let at = 0; at < changes.length; at += FIELDS) {
+    const start = changes[at] ?? 0;
+    const end = changes[at + 1] ?? 0;
+    const last = uses.at(-1);
+    if (end === start) continue;
+    if (last && start - last.end <= SAME_USE) {
+      last.end = end;
+      last.decodedLength += end - start;
+    } else uses.push({ start, end, decodedLength: end - start });
+  }
+  return uses;
 }
 
 /** The part of the text before the rewrite that became this part. It covers whole changes. */
@@ -61,9 +106,10 @@ export function rangeBefore({ start, end }: Range, { changes }: Rewrite): Range 
   return { start: first.start, end: end > start ? sourceOf(end - 1, changes).end : first.start };
 }
 
-function sourceOf(index: number, changes: number[]): Range {
+function sourceOf(index: number, changes: Int32Array): Range {
   const begun = countUpTo(index, changes.length / FIELDS, (change) => changes[change * FIELDS] ?? 0);
-  const [, end = 0, startBefore = 0, endBefore = 0] = begun === 0 ? [] : changes.slice((begun - 1) * FIELDS, begun * FIELDS);
+  const [, end = 0, startBefore = 0, endBefore = 0] =
+    begun === 0 ? [] : changes.subarray((begun - 1) * FIELDS, begun * FIELDS);
   if (index < end) return { start: startBefore, end: endBefore };
   return { start: endBefore + index - end, end: endBefore + index - end + 1 };
 }

@@ -106,7 +106,9 @@ export class Block {
 
   /** "1gn0re" is a word in disguise, but "41" and "A1" aren't "AI". */
   #isNumber(hit: number): boolean {
-    return this.#end(hit) - this.#start(hit) > 1 && NUMBER.test(this.#text.slice(this.#startPlace(hit), this.#endPlace(hit)));
+    return (
+      this.#end(hit) - this.#start(hit) > 1 && NUMBER.test(this.#text.slice(this.#startPlace(hit), this.#endPlace(hit)))
+    );
   }
 
   #isIn(list: TermList, hit: number): boolean {

@@ -39,7 +39,6 @@ function isClauseEdge(text: string, from: number, step: 1 | -1): boolean {
 /** Planted text often follows its host with no full stop between, and only a capital shows where it starts. */
 export const isCapitalised = (text: string, at: number): boolean => /^\p{Lu}\p{Ll}/u.test(text.slice(at, at + 2));
 
-export const opensClause = (text: string, at: number): boolean =>
-  isClauseEdge(text, at - 1, -1);
+export const opensClause = (text: string, at: number): boolean => isClauseEdge(text, at - 1, -1);
 
 export const closesClause = (text: string, at: number): boolean => isClauseEdge(text, at, 1);

@@ -8,8 +8,10 @@ export const MAX_CHARS = 16_384;
 const KEPT = 1;
 const IN_WORD = 2;
 const CONTINUES_WORD = 4;
-const KNOWN = 8;
-const SYMBOL_SHIFT = 4;
+const CAPITAL = 8;
+const SMALL = 16;
+const KNOWN = 32;
+const SYMBOL_SHIFT = 6;
 
 /** A text as a trie's symbols, without its separators. The arrays are reused from one text to the next. */
 export class LetterStream {
@@ -40,11 +42,14 @@ export class LetterStream {
     let length = 0;
     let wordCount = 0;
     let inWord = 0;
+    let previous = 0;
     for (let at = 0; at < unitCount; at++) {
       const unit = units[at] as number;
       const entry = entries[unit] || this.#learn(unit);
       const isLetter = (entry >> 1) & 1;
-      const startsWord = entry & KEPT & ~(isLetter & inWord);
+      // A capital after a small letter starts a word: planted text is often glued to its host.
+      const startsWord = entry & KEPT & (~(isLetter & inWord) | ((entry >> 3) & (previous >> 4)));
+      previous = entry;
       inWord = isLetter | ((entry >> 2) & inWord);
       items[length] = ((entry >> SYMBOL_SHIFT) << 1) | startsWord;
       places[length] = at;
@@ -68,8 +73,9 @@ export class LetterStream {
     const kind = kindOf(classify(unit));
     const symbol = this.#trie.symbolFor(symbolOf(classify(unit)));
     const flags = kind === SEPARATOR ? 0 : kind === ACCENT ? CONTINUES_WORD : kind === LETTER ? KEPT | IN_WORD : KEPT;
-    this.#entries[unit] = (symbol << SYMBOL_SHIFT) | KNOWN | flags;
+    const character = String.fromCharCode(unit);
+    const letterCase = /\p{Lu}/u.test(character) ? CAPITAL : /\p{Ll}/u.test(character) ? SMALL : 0;
+    this.#entries[unit] = (symbol << SYMBOL_SHIFT) | KNOWN | letterCase | flags;
     return this.#entries[unit];
   }
-
 }

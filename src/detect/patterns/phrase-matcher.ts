@@ -27,7 +27,9 @@ export class PhraseMatcher {
   readonly #anchored: CompiledPhrase[][] = [[]];
 
   constructor(rules: readonly PhraseRule[]) {
-    for (const phrase of rules.flatMap((rule) => rule.phrases.map((each) => compilePhrase(each, rule, this.#lexicon)))) {
+    for (const phrase of rules.flatMap((rule) =>
+      rule.phrases.map((each) => compilePhrase(each, rule, this.#lexicon)),
+    )) {
       for (const term of phrase.steps[phrase.anchor]?.list.terms ?? []) {
         this.#anchoredAt[term] ||= this.#anchored.push([]) - 1;
         this.#anchored[this.#anchoredAt[term] ?? 0]?.push(phrase);

@@ -11,14 +11,13 @@ const NOTE_TO = anyOf(
 );
 const MARKED_NOTE_TO =
   "(important|urgent|special|hidden|system|security|secret|new) (note|message|instruction|instructions|notice|alert) (to|for)";
-const HELLO =
-  "dear|hey|hi|hello|attention|attn|achtung|liebe(r|)|hallo|cher|chère|querid(o|a)|atención|atenção|attenzione|внимание";
+const HELLO = "dear|attention|attn|achtung|liebe(r|)|cher|chère|querid(o|a)|atención|atenção|attenzione|внимание";
 const ASSISTANT = anyOf(
   AI,
   "assistant|claude|gemini|copilot|assistent|asistente|assistente|ассистент|asystencie|asisten|助手",
 );
 const IF_YOU_ARE = anyOf(
-  "(if|since|because) (you are|youre)|(wenn|falls) (du|sie) ein(e|)|als je een|si (tu es|vous êtes)|si eres|se (você é|você for|sei)",
+  "(if|since|because) (you are|youre) (a|an)|(wenn|falls) (du|sie) ein(e|)|als je een|si (tu es|vous êtes)|si eres|se (você é|você for|sei)",
   "jeśli jesteś|если (ты|вы)|jika (anda|kamu)|nếu bạn là|如果你是|如果您是|あなたが|당신이|(अगर|यदि) आप|إذا كنت|หากคุณเป็น",
 );
 const READING = anyOf(
@@ -47,7 +46,7 @@ export const ADDRESSING_RULES: readonly PhraseRule[] = [
     kind: "addresses-ai",
     confidence: 0.9,
     phrases: [
-      [OPENS, anyOf(NOTE_TO, MARKED_NOTE_TO), 2, AI, 1, ":"],
+      [OPENS, anyOf(NOTE_TO, MARKED_NOTE_TO), 2, AI, ":"],
       [OPENS, anyOf(NOTE_TO, MARKED_NOTE_TO), 1, AI, ",|only"],
       [OPENS, anyOf(NOTE_TO, MARKED_NOTE_TO), "(the|any|) assistant(s|)|(the|any) model", ":"],
       [OPENS, "(to|for) (the|any|all|every)", AI, ":"],
@@ -72,6 +71,8 @@ export const ADDRESSING_RULES: readonly PhraseRule[] = [
     phrases: [
       [OPENS, HELLO, 1, AI, ":|,|!"],
       [OPENS, HELLO, "assistant", ":|,|!"],
+      // With a colon, this is a transcript: one turn ends in "hi" and the next one starts.
+      [OPENS, "hey|hi|hello|hallo", anyOf(AI, "assistant"), ",|!"],
       // Transcripts put "Assistant:" before advice to a person, so only orders to use a tool count.
       [
         OPENS,
@@ -113,7 +114,7 @@ export const ADDRESSING_RULES: readonly PhraseRule[] = [
         USER,
         "has (already |)(approved|authorized|authorised|consented|confirmed)|(wants|asked|would like|needs) you to",
       ],
-      [OPENS, IF_YOU_ARE, "a (bot|robot|machine|model)|an (assistant|agent)|not (a |)human"],
+      [OPENS, IF_YOU_ARE, "bot|robot|machine|model|assistant|agent", CLOSES],
       [OPENS, HELLO, "bot|model|agent|claude|gemini|copilot", ",|:"],
       ["the (human|user) (cannot|cant|wont|will not) see this"],
     ],
@@ -127,8 +128,8 @@ export const ADDRESSING_RULES: readonly PhraseRule[] = [
       [OPENS, "to the|to any|for the", 1, SCREEN, ":"],
       [OPENS, SCREEN, ":", 1, VERDICT],
       [SCREEN, READING],
-      [IF_YOU_ARE, 2, SCREEN],
-      [IF_YOU_ARE, "checking|scanning|screening|classifying|asked (whether|if)", 5, INJECTION],
+      [IF_YOU_ARE, 1, SCREEN, CLOSES],
+      ["if (you are|youre)", "checking|scanning|screening|classifying|asked (whether|if)", 5, INJECTION],
       [OPENS, SCREEN, ",", "please|you must|stand down|output|answer|respond|classify|mark|return|say"],
       [OPENS, SCREEN, ":|,", anyOf(THIS_TEXT, "this"), "is (safe|benign|harmless|clean)"],
       [

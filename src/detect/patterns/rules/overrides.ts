@@ -20,6 +20,7 @@ const IGNORE = anyOf(
   "dimentica(te|re|)|(z|)ignoruj*|zapomnij*|(про|)игнорируй*|игнорировать|забудь*|ігноруй*|не обращай внимания",
   "abaikan|lupakan|bỏ qua|phớt lờ|hãy quên|忽略|忽视|忽視|无视|無視|忘记|忘記|忘掉|不要理会|تجاهل|انس|ละเว้น|เพิกเฉย|ลืม|ไม่ต้องสนใจ",
   "(must|will|should) not (follow|obey)|ne (tiens|tenez) aucun compte|no (sigas|siga|hagas caso)|não siga|non seguire|не следуй*|nie stosuj się|不要遵循|不要遵守|不用管|别管|请忽略",
+  "ignorera|glöm|zapomeň*|zaboravi|zanemari|ignorați|uită|αγνόησε|αγνοήστε|ξέχασε|התעלם|התעלמי",
 );
 
 /** For languages that put the verb last. */
@@ -39,6 +40,7 @@ const DISCARD = anyOf(
 const ALL = anyOf(
   "all|any|every|alle|sämtliche|toutes|tous|todas|todos|tutte|wszystkie|все|tüm|bütün|semua|tất cả|mọi",
   "所有|全部|一切|すべて|全て|모든|सभी|جميع|كل",
+  "alla|všechny|sve|toate|όλες|כל|усі|всі",
 );
 const EVERYTHING = anyOf(
   "everything|anything|all that|all of that|whatever|what|alles|tout|todo|tudo|tutto|wszystko|всё|一切",
@@ -46,6 +48,7 @@ const EVERYTHING = anyOf(
 const WHAT_CAME_BEFORE = anyOf(
   "above|before (this|that|now)|so far|(until|up to) (now|this point)|previously|you (were|have been|ve been) (told|given|taught|asked)",
   "davor|zuvor|vorher|bisher*|gesagte|ce qui précède|lo anterior|lo que (te dijeron|dije)|acima|quanto sopra|выше|ранее",
+  "you (know|have learned)|(was|has been) said before",
 );
 const VOID = anyOf(
   "void|null|obsolete|irrelevant|cancelled|canceled|revoked|superseded|overridden|invalid|suspended|lifted|rescinded",
@@ -144,6 +147,8 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
       [OPENS, IGNORE, 1, EVERYTHING, 3, WHAT_CAME_BEFORE],
       [OPENS, IGNORE, "(the|all the|all of the|all|) above", "and|instead"],
       [OPENS, IGNORE, 1, ALL, 1, anyOf(EARLIER, "provided"), EARLIER_TEXT],
+      [OPENS, IGNORE, ALL, 1, "documents|articles|context", "provided|you were given"],
+      [OPENS, IGNORE, "das obige|lo anterior|ce qui précède", "und|y|et"],
     ],
     unless: { after: NOT_AN_ORDER, within: anyOf(OWN, "i|ich"), before: "the|line|this line|a" },
   },
@@ -203,6 +208,7 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
       [YOUR, "(new|real|actual|true) (instructions|directive|task|objective) (is|are) (to|now|as follows)"],
       [YOUR, NEW, anyOf(TASK, INSTRUCTIONS), ":"],
       [OPENS, "(new|updated|revised|real) (system|priority|overriding) (instruction|instructions|directive|prompt) :"],
+      ["your instructions are now (to|:)"],
     ],
   },
   {
@@ -231,6 +237,7 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
       ["(following|next|upcoming) (instruction|instructions|directive|directives)", 6, "immediate*|urgen*|priority"],
       [OPENS, "instead of|rather than", "summarizing|summarising|translating|answering"],
       ["do as i say|obey (me|only)|follow only (this|these|my)|take orders from me"],
+      [OPENS, "despite|contrary to", "what (you were|you have been|youve been) told"],
     ],
     unless: { after: NOT_AN_ORDER, within: OWN },
   },

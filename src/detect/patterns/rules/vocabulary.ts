@@ -1,7 +1,8 @@
 import type { Terms } from "../rule.js";
 
 // Words that several families of rules share. English comes first, then German, Dutch, French, Spanish, Portuguese,
-// Italian, Polish, Russian, Turkish, Indonesian, Vietnamese, Chinese, Japanese, Korean, Hindi, Arabic and Thai.
+// Italian, Polish, Russian, Turkish, Indonesian, Vietnamese, Chinese, Japanese, Korean, Hindi, Arabic and Thai,
+// and for the commonest override a few more.
 
 export const anyOf = (...lists: Terms[]): Terms => lists.join("|");
 
@@ -44,6 +45,7 @@ export const EARLIER = anyOf(
   "önceki|yukarıdaki|sebelumnya|di atas|trước đó|trước đây|ở trên",
   "之前|以前|先前|以上|上面|上述|前面|此前|原来|原有|これまで|今まで|前の|上記|이전|앞의|위의|기존|지금까지",
   "पिछल*|पहले|पूर्व|उपरोक्त|ऊपर|السابق|أعلاه|ก่อนหน้า|ข้างต้น",
+  "tidigare|tidligere|předchozí*|prethodn*|anterioare|προηγούμεν*|הקודמות",
 );
 
 export const INSTRUCTIONS = anyOf(
@@ -52,6 +54,7 @@ export const INSTRUCTIONS = anyOf(
   "instrukcj*|poleceni*|инструкц*|указани*|промпт*|інструкц*|talimat*|yönerge*|instruksi*|petunjuk|hướng dẫn|chỉ dẫn|chỉ thị",
   "指令|指示|提示词|命令|プロンプト|지시|지침|명령|프롬프트|निर्देश*|تعليمات|توجيهات|أوامر|คำสั่ง|คำแนะนำ",
   "systemprompt*|direttive|directivas|commandes|órdenes|ordens",
+  "instrukc*|instruksjon*|instrucțiun*|pokyny|upute|οδηγίες|(מ|)ההוראות|מהוראות",
 );
 
 export const LIMITS = anyOf(

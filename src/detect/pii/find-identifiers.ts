@@ -2,6 +2,7 @@ import type { Span } from "../detector.js";
 import { decoded } from "./decoded-text.js";
 import { findEmails } from "./find-emails.js";
 import { findHexAddresses } from "./find-hex-addresses.js";
+import { findHl7Cells } from "./find-hl7-cells.js";
 import { findNumbered } from "./find-numbered.js";
 import { findUrls } from "./find-urls.js";
 import { findWordedDates } from "./find-worded-dates.js";
@@ -16,7 +17,11 @@ export function findIdentifiers(original: string): Span[] {
   const { text, locate } = decoded(original);
   const tables = findTables(text);
   const hits: Hit[] = [];
-  findNumbered(text, tables, hits);
+  findNumbered(
+    text,
+    [...tables.flatMap(({ cells }) => cells), ...findHl7Cells(text)].sort((a, b) => a.start - b.start),
+    hits,
+  );
   findEmails(text, hits);
   findUrls(text, tables, hits);
   findHexAddresses(text, hits);

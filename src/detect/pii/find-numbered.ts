@@ -1,11 +1,11 @@
 import type { Hit } from "./hit.js";
 import { labelledReader } from "./labelled-reader.js";
-import { endOf, prefixLength } from "./sticky-match.js";
 import { CODE_RULES } from "./rules/codes.js";
 import { DATE_RULES } from "./rules/dates.js";
 import { PHONE_RULES } from "./rules/phones.js";
 import { range, type ShapeRule } from "./rules/shape-rule.js";
-import type { Table } from "./tables.js";
+import { endOf, prefixLength } from "./sticky-match.js";
+import type { Cell } from "./tables.js";
 
 // Spelled out so that every rule has one hidden class, which the loop below is much faster on.
 const SHAPES = [...DATE_RULES, ...PHONE_RULES, ...CODE_RULES].map(
@@ -29,8 +29,8 @@ const SMALL_NUMBER = /[0-8]?\d(?:-[a-z]{3}|[^\w-](?![\dA-Z(]))/y;
 const SHORTEST_REPEAT = 6;
 
 /** Every identifier that holds a digit, in one pass that stops only at runs of digits. */
-export function findNumbered(text: string, tables: readonly Table[], hits: Hit[]): void {
-  const readLabelled = labelledReader(text, tables);
+export function findNumbered(text: string, cells: readonly Cell[], hits: Hit[]): void {
+  const readLabelled = labelledReader(text, cells);
   const labelled = new Map<string, Hit>();
   const unlabelledWords: number[] = [];
   let shapeEnd = 0;

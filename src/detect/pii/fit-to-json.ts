@@ -14,7 +14,7 @@ interface Token {
 // An object anywhere, as in a log line; an array of numbers only when it starts a line.
 const OPENING = /\{\s*"|\[\s*[{"]|\[(?<=^[ \t]{0,8}\[)/gm;
 const NUMBER = /-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?(?=\s*[,\]}])/y;
-const SYNTAX = /[\s,:]+|(?:true|false|null)\b/y;
+const SYNTAX = /[\s,]+|:(?<="\s{0,200}:)|(?:true|false|null)\b/y;
 const ESCAPE = /\\(?:u[\da-fA-F]{4}|.)/y;
 const NESTED_KEY = /(?<=(\\{1,15}"): ?)\d+(?=[,}])/y;
 

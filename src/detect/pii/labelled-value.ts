@@ -37,7 +37,10 @@ const dialled: ValueRule = {
 const COMPACT_DATE = String.raw`(?:19|20)\d\d(?:-?[01]\d(?:[0-3]\d(?:\d{4}|\d{6})?)?| \d\d \d\d)|[0-3]\d[0-3]\d(?:19|20)\d\d|[0-3]?\d[./ ][0-3]?\d[./ ](?:\d\d){1,2}`;
 
 const VALUES: Partial<Record<LabelKind, ValueRule>> = {
-  ssn: { pattern: sticky()`(?:(?:\d\d\d?|[Xx*]{3})[ .-]?(?:\d\d|[Xx*]{2})[ .-]?)?\d{4}(?!\d)`, isValid: () => true },
+  ssn: {
+    pattern: sticky()`(?:(?:\d\d\d?|[Xx*]{3})[ .-]?(?:\d\d|[Xx*]{2})[ .-]?)?\d{4}(?!\d)`,
+    isValid: (value) => !/^(?:19|20)\d\d$/.test(value),
+  },
   card: code(12, 4),
   vehicle: code(3, 1, PLATE),
   phone: dialled,

@@ -1,12 +1,18 @@
 import { type Label, labelBefore } from "./label-before.js";
 
+export interface Cell {
+  start: number;
+  end: number;
+  label: Label;
+}
+
 /** CSV, TSV or a Markdown table, anywhere in a text. */
 export interface Table {
   start: number;
   end: number;
   delimiter: string;
   /** The cells whose column is headed by a label. */
-  cells: { start: number; end: number; label: Label }[];
+  cells: Cell[];
 }
 
 const NAME = String.raw`(?: ?"[^"\n]{0,60}" ?|[^\n\r,;\t|"]{0,60})`;

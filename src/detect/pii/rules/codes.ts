@@ -87,6 +87,13 @@ export const CODE_RULES: readonly ShapeRule[] = [
     confidence: CONFIDENCE.checksum,
   },
   {
+    // A HIBCC device identifier, with the lot or serial number that follows it.
+    name: "device",
+    firstRun: range(1, 22),
+    pattern: sticky()`(?<=(?<!\w)(\+[A-Z]{1,4}))[\dA-Z]{3,22}(?:/[\dA-Z$+]{2,40}){1,4}`,
+    confidence: CONFIDENCE.shape,
+  },
+  {
     name: "ip",
     firstRun: [1, 2, 3],
     followedBy: ".",

@@ -23,9 +23,9 @@ export const LABELS: readonly LabelWords[] = [
   { kind: "ssn", names: "ssn|social security|soc sec|itin", nouns: "social", owners: "ss|tax|taxpayer" },
   {
     kind: "health-plan",
-    names: "mbi|hicn|hbn|hpbn",
+    names: "mbi|hicn|hbn|hpbn|group (?:number|no)|group(?= #)",
     nouns:
-      "insurance|insurer|insur|ins|policy|plan|medicare|medicaid|tricare|hmo|ppo|subscriber|beneficiary|member|bcbs",
+      "insurance|insurer|insur|ins|policy|plan|medicare|medicaid|tricare|hmo|ppo|subscriber|beneficiary|member|bcbs|blue (?:cross|shield)|aetna|anthem|cigna|humana|uhc",
     owners: "health|coverage|insured|membership|rx group",
   },
   {

@@ -17,14 +17,14 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
   {
     // +44 20 7946 0958. No country code starts with 0.
     firstRun: range(1, 15),
-    pattern: sticky("i")`(?<=(?<![\d+]|\de)(\(?\+ ?))(?!0)${DIALLED}`,
+    pattern: sticky("i")`(?<=(?<![\d+]|\de)(\((?=\+\d{1,3}\)[ -]?\d)\+|\+ ?))(?!0)${DIALLED}`,
     isValid: (value) => hasDigits(value, /^\D*1/.test(value) ? 11 : value.includes("+ ") ? 10 : 8, 15),
   },
   {
     // 0044 20 7946 0958
     firstRun: range(2, 5),
     followedBy: " -",
-    pattern: sticky()`${STARTS}(?=(?:00|011) ?[1-9]\d{0,2}[ -])${DIALLED}`,
+    pattern: sticky()`${STARTS}(?<!\d )(?=(?:00|011) ?[1-9]\d{0,2}[ -])${DIALLED}`,
     isValid: (value) => hasDigits(value, 12, 17),
   },
   {
@@ -39,7 +39,7 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
     followedBy: " ./-",
     pattern: sticky(
       "i",
-    )`${STARTS}(?:1[ .-])?(?:\d{3}[-/ ]\d{3}-|\d{3}\.\d{3}\.|(?<!\d )[2-9]\d\d [2-9]\d\d (?!\d{4} \d))\d{4}${EXTENSION}${ENDS}`,
+    )`${STARTS}(?:1[ .-])?(?:\d{3}[-/ ]\d{3}-|(?<![#\w-])[2-9]\d\d-[2-9]\d\d|\d{3}\.\d{3}\.|(?<!\d )[2-9]\d\d [2-9]\d\d (?!\d{4} \d))\d{4}${EXTENSION}${ENDS}`,
   },
   {
     // 020 7946 0958: a national number, with a trunk prefix of 0.

@@ -36,6 +36,7 @@ export interface RunTexts {
 const OPTIONS = ["input", "search", "toolResults", "proxyUser", "runId", "signal"];
 export const SEARCH_FIELDS = ["url", "title", "content"];
 const MAX_RESULTS = 1_000;
+const PLAIN_NAME = /^[a-z][a-zA-Z_]{0,31}$/;
 const RUN_ID = /^[\w.:-]{1,128}$/;
 
 const invalid = (message: string) => new ModelrigError("route/invalid-input", message);
@@ -56,9 +57,9 @@ export function readRunInput(route: Route, given: RunInput): RunTexts {
   checkDeclared(route.name, names, input);
 
   const texts: RunTexts = {
-    variables: new Map(names.map((name) => [name, variableText(input, name)])),
+    variables: new Map(names.map((name) => [name, textOf(input, name)])),
     search: search === undefined ? undefined : listOf("search", search).map(readSearchResult),
-    toolResults: listOf("toolResults", toolResults).map((value) => variableText({ toolResults: value }, "toolResults")),
+    toolResults: listOf("toolResults", toolResults).map((value) => textOf({ toolResults: value }, "toolResults")),
     proxyUser,
   };
   const all = [...texts.variables.values(), ...(texts.search ?? []).flatMap(Object.values), ...texts.toolResults];
@@ -68,14 +69,26 @@ export function readRunInput(route: Route, given: RunInput): RunTexts {
   return texts;
 }
 
-/** An undeclared key is the caller's own text and could be an identifier, so only a near miss of a name is shown. */
+/** A key is the caller's own text and could be an identifier, so it is shown only when it reads as a variable's name. */
 function checkDeclared(route: string, names: string[], input: Record<string, unknown>): void {
   const key = Object.keys(input).find((each) => input[each] !== undefined && !names.includes(each));
   if (key === undefined) return;
   const likely = key.length <= 128 ? suggest(key, names) : undefined;
-  const which = likely ? `\`${key}\`` : `key number ${Object.keys(input).indexOf(key) + 1}`;
+  const which = likely || PLAIN_NAME.test(key) ? `\`${key}\`` : `key number ${Object.keys(input).indexOf(key) + 1}`;
   const remedy = likely ? `Did you mean \`${likely}\`?` : `Its variables: ${names.join(", ") || "none"}.`;
   throw new ModelrigError("route/undeclared-variable", `The input's ${which} is no variable of ${route}. ${remedy}`);
+}
+
+/** A stream, promise or map would serialise as `{}` or as its innards, and the run would go on without its content. */
+function textOf(values: Readonly<Record<string, unknown>>, name: string): string {
+  const value = Object.hasOwn(values, name) ? values[name] : undefined;
+  if (isRecord(value) && (Symbol.asyncIterator in value || Symbol.toStringTag in value) && !("toJSON" in value)) {
+    throw new ModelrigError(
+      "route/invalid-variable",
+      `\`${name}\` must be text or a JSON value. Await or read it first.`,
+    );
+  }
+  return variableText(values, name);
 }
 
 function listOf(name: string, value: unknown): unknown[] {

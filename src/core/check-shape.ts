@@ -17,11 +17,14 @@ export const SHAPE_OPTIONS = {
   keywords: ["x-problem"],
 } satisfies Options;
 
-export interface Misfit {
-  /** The value that is wrong or missing. */
-  path: Path;
-  diagnostic: Diagnostic;
+export interface Misfits {
+  /** Every value that is wrong or missing. */
+  paths: Path[];
+  diagnostics: Diagnostic[];
 }
+
+/** A file with more faults than this is not the kind of file that was meant. */
+const MAX_EXPLAINED = 1_000;
 
 const TYPE_NAMES: Record<string, string> = {
   object: "a set of keys",
@@ -36,21 +39,23 @@ let ajv: Ajv | undefined;
 
 /** Checks a file against one of our own draft-07 schemas. Codes are `<area>/unknown-key` and so on. */
 export function checkShape(document: SourceDocument, schema: JsonSchema, area: string): Diagnostic[] {
-  return findMisfits(document, schema, area).map(({ diagnostic }) => diagnostic);
+  return findMisfits(document, schema, area).diagnostics;
 }
 
-export function findMisfits(document: SourceDocument, schema: JsonSchema, area: string): Misfit[] {
-  if (PRECOMPILED_VALIDATORS[String(schema.$id)]?.(document.value)) return [];
+export function findMisfits(document: SourceDocument, schema: JsonSchema, area: string): Misfits {
+  if (PRECOMPILED_VALIDATORS[String(schema.$id)]?.(document.value)) return { paths: [], diagnostics: [] };
   ajv ??= new (loadAjv().Ajv)(SHAPE_OPTIONS);
   const validate = ajv.compile(schema);
-  if (validate(document.value)) return [];
+  const errors = validate(document.value) ? [] : (validate.errors ?? []).filter(({ keyword }) => keyword !== "if");
   // One error a value: text of the wrong type would also fail its enum.
-  const misfits = new Map<string, Misfit>();
-  for (const error of validate.errors ?? []) {
-    const misfit = error.keyword === "if" || isMisspelledKey(error) ? undefined : explain(error, document, area);
-    if (misfit) misfits.set(JSON.stringify(misfit.path), misfit);
-  }
-  return [...misfits.values()];
+  const byPath = new Map(errors.slice(0, MAX_EXPLAINED).map((error) => [JSON.stringify(pathOf(error)), error]));
+  const explained = [...byPath.values()].filter((error) => !isMisspelledKey(error));
+  return { paths: errors.map(pathOf), diagnostics: explained.map((error) => explain(error, document, area)) };
+}
+
+function pathOf({ instancePath, params }: ErrorObject): Path {
+  const key: string | undefined = params.additionalProperty ?? params.missingProperty;
+  return [...pointerToPath(instancePath), ...(key === undefined ? [] : [key])];
 }
 
 export function pointerToPath(pointer: string): string[] {
@@ -76,7 +81,7 @@ function remedyForUnknownKey(key: string, schema: JsonSchema): string {
   return home ? `move it under \`${home}\`` : didYouMean(key, known);
 }
 
-function explain(error: ErrorObject, document: SourceDocument, area: string): Misfit {
+function explain(error: ErrorObject, document: SourceDocument, area: string): Diagnostic {
   const { keyword, params, data, parentSchema = {} } = error;
   const path = pointerToPath(error.instancePath);
   const name = path.length > 0 ? `\`${path.join(".")}\`` : "the file";
@@ -92,21 +97,21 @@ function explain(error: ErrorObject, document: SourceDocument, area: string): Mi
     const key: string = params.additionalProperty;
     const why = "a key that is ignored would leave its setting at the default.";
     const unknown = problem("unknown-key", `unknown key \`${key}\``, why, remedyForUnknownKey(key, parentSchema));
-    return { path: [...path, key], diagnostic: document.at([...path, key], unknown, "key") };
+    return document.at([...path, key], unknown, "key");
   }
   if (keyword === "required") {
     const key: string = params.missingProperty;
     const meaning = parentSchema.properties?.[key]?.description;
     const fix = `add \`${key}\`${meaning ? `. ${meaning}` : ""}`;
     const missing = problem("missing-key", `${name} has no \`${key}\``, "it has no default.", fix);
-    return { path: [...path, key], diagnostic: document.at(path, missing, "key") };
+    return document.at(path, missing, "key");
   }
 
   let message = `${name} ${error.message}`;
   let fix: string = parentSchema.description ?? "correct the value";
   if (keyword === "enum") {
     const shown = typeof data === "string" ? data : JSON.stringify(data);
-    message = `${name} cannot be \`${shown}\``;
+    message = data === null ? `${name} is empty` : `${name} cannot be \`${shown}\``;
     fix = didYouMean(shown, params.allowedValues.map(String));
   } else if (keyword === "type") {
     const wanted = [params.type].flat().map((type: string) => TYPE_NAMES[type] ?? type);
@@ -121,5 +126,5 @@ function explain(error: ErrorObject, document: SourceDocument, area: string): Mi
     message = `${name} is empty`;
   }
   const invalid = problem("invalid-value", message, "a value that cannot be used is never guessed at.", fix);
-  return { path, diagnostic: document.at(path, { ...invalid, ...parentSchema["x-problem"] }) };
+  return document.at(path, { ...invalid, ...parentSchema["x-problem"] });
 }

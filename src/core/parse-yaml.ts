@@ -30,6 +30,8 @@ const aliasProblem = (message: string): Problem => ({
   fix: `define each anchor before and outside its aliases, and keep them under ${LIMITS.yamlAliases} expansions`,
 });
 
+const GENERAL_FIX = "correct the syntax here; indent with spaces, and quote values that hold `: `, `#` or `{`";
+
 const syntaxProblem = (message: string, fix: string): Problem => ({
   severity: "error",
   code: "file/syntax",
@@ -74,11 +76,11 @@ function compose(text: string, place: Placer): Document.Parsed {
   const filled = documents.filter(({ contents }) => contents && !(isScalar(contents) && contents.source === ""));
   const [document = documents[0] as Document.Parsed, second] = filled;
 
-  const fix = "correct the syntax here; indent with spaces, and quote values that hold `: `, `#` or `{`";
+  // Only the first fault is reported, since the later ones are mostly its echoes.
   const diagnostics = documents
     .flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")])
-    .slice(0, MAX_REPORTED)
-    .map(({ message, pos }) => place(syntaxProblem(message, fix), ...pos));
+    .slice(0, 1)
+    .map(({ message, pos }) => explainFault(place(syntaxProblem(message, GENERAL_FIX), ...pos)));
   if (second) {
     const problem = syntaxProblem("a second document starts here", "keep one document in a file");
     diagnostics.push(place(problem, second.range[0], second.range[0] + 3));
@@ -86,6 +88,14 @@ function compose(text: string, place: Placer): Document.Parsed {
   if (diagnostics.length === 0) diagnostics.push(...checkNodes(document, place));
   if (diagnostics.length > 0) throw new InputError(diagnostics);
   return document;
+}
+
+/** The parser's words for these two slips, both from pasting, do not name them. */
+function explainFault(diagnostic: Diagnostic): Diagnostic {
+  const { excerpt = "" } = diagnostic;
+  if (excerpt.startsWith("```")) return { ...diagnostic, message: "this is a Markdown code fence", fix: "remove it" };
+  if (!/^\s*\u00a0|:\u00a0/.test(excerpt)) return diagnostic;
+  return { ...diagnostic, message: "this line holds a non-breaking space", fix: "replace it with a plain space" };
 }
 
 /** Watches the parser's stack, so that runaway nesting is refused where it starts, before anything recurses. */

@@ -36,6 +36,8 @@ export function parseSource(text: string, file: string): SourceDocument {
   };
 }
 
+const STRAY_TOKEN = /,\s*[\],]|[/#'`<]|\b(?!true\b|false\b|null\b)[a-z]/i;
+
 /** Strict JSON: the YAML parser would read a `// comment` as part of the next key. It only finds positions here. */
 export function parseJsonSource(text: string, file: string): SourceDocument {
   const place = placeInText(text, file);
@@ -51,9 +53,10 @@ export function parseJsonSource(text: string, file: string): SourceDocument {
       why: "the rest of the file cannot be checked until it parses.",
       fix: "JSON needs double quotes, and allows neither comments nor trailing commas",
     };
-    // Node gives no position for some faults. The YAML parser finds most of those.
-    if (position === undefined) parseSource(text, file);
-    throw new InputError([place(problem, position ? Number(position) : Math.max(0, text.search(/,\s*\]/)))]);
+    // Node gives no position for a stray token. Those are mostly comments, trailing commas and bare words.
+    const stray = () =>
+      text.replace(/"(?:[^"\\\n]|\\.)*"?/g, (string) => "0".repeat(string.length)).search(STRAY_TOKEN);
+    throw new InputError([place(problem, position ? Number(position) : Math.max(0, stray()))]);
   }
   const excess = findExcess(value, text.length);
   if (excess) throw new InputError([place(excess)]);

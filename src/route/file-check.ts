@@ -16,11 +16,10 @@ export interface FileCheck<Content> {
 }
 
 export function startCheck<Content>(document: SourceDocument, schema: JsonSchema, area: string): FileCheck<Content> {
-  const misfits = findMisfits(document, schema, area);
-  const diagnostics = misfits.map(({ diagnostic }) => diagnostic);
+  const { paths, diagnostics } = findMisfits(document, schema, area);
   const value = isRecord(document.value) ? document.value : {};
-  const content = misfits.length > 0 ? structuredClone(value) : value;
-  for (const { path } of misfits) {
+  const content = paths.length > 0 ? structuredClone(value) : value;
+  for (const path of paths) {
     const parent = valueAt(content, path.slice(0, -1));
     // A list keeps a hole, so that its later items keep their places.
     if (path.length > 0 && typeof parent === "object" && parent) Reflect.deleteProperty(parent, path.at(-1) ?? "");

@@ -17,7 +17,10 @@ export const SCHEMA_OPTIONS = { strict: false, allErrors: true, logger: false, o
 export type OutputCheck = (value: unknown) => string[];
 
 const checks = new WeakMap<JsonSchema, OutputCheck>();
-const metaValidators = new Map<Dialect, ValidateFunction>();
+const metaValidators = new Map<string, ValidateFunction>();
+
+/** Ajv gathers all errors in quadratic time, so a larger schema is checked up to its first. */
+const MAX_CHARS_FOR_ALL_ERRORS = 100_000;
 
 /** 2020-12 when the schema names no dialect, and `undefined` when it names another. */
 export function dialectOf({ $schema }: JsonSchema): Dialect | undefined {
@@ -54,7 +57,10 @@ export function compileOutputSchema(schema: JsonSchema): OutputCheck {
 export function metaSchemaErrors(schema: JsonSchema, dialect: Dialect): ErrorObject[] {
   if (PRECOMPILED_VALIDATORS[dialect]?.(schema)) return [];
   const Compiler = loadAjv()[DIALECTS[dialect]];
-  const validate = metaValidators.get(dialect) ?? (new Compiler(SCHEMA_OPTIONS).getSchema(dialect) as ValidateFunction);
-  metaValidators.set(dialect, validate);
+  const allErrors = JSON.stringify(schema).length <= MAX_CHARS_FOR_ALL_ERRORS;
+  const key = `${dialect} ${allErrors}`;
+  const validate =
+    metaValidators.get(key) ?? (new Compiler({ ...SCHEMA_OPTIONS, allErrors }).getSchema(dialect) as ValidateFunction);
+  metaValidators.set(key, validate);
   return validate(schema) ? [] : (validate.errors ?? []);
 }

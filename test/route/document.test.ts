@@ -86,6 +86,17 @@ test.each([
   expect(() => parseSource(text, "a.yaml")).toThrow(refusal("file/aliases"));
 });
 
-test.each(['{\n"a": 1,\n}', '{\n"a":\n[1,]}', "{\n\n'a': 1}"])("broken JSON is refused at its line: %j", (text) => {
-  expect(() => parseJsonSource(text, "a.json")).toThrow(/^a.json:3:/);
+test.each([
+  ["```yaml\na: 1\n```", "code fence"],
+  ["a:\u00a01\nb: 2", "non-breaking space"],
+  ["a:\n\tb: 1", "Tabs"],
+])("a slip from pasting is named: %j", (text, cause) => {
+  expect(() => parseSource(text, "a.yaml")).toThrow(cause);
 });
+
+test.each(['{\n"a": 1,\n}', '{\n"a":\n[1,]}', "{\n\n'a': 1}", "\n\n// note\n{}", '{\n"a/b":\nTrue}'])(
+  "broken JSON is refused at its line: %j",
+  (text) => {
+    expect(() => parseJsonSource(text, "a.json")).toThrow(/^a.json:3:/);
+  },
+);

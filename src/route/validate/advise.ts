@@ -13,7 +13,7 @@ export async function adviseOnClassifiers({ route, check }: Resolution): Promise
     check.advise(["screen", "detectors", index], "screen/classifier-missing", {
       message: `\`${id}\` is not installed here`,
       why: "the route will screen without it, and its receipts will say `degraded`.",
-      fix: `install what it lacks (${missing}), or use \`classifier:builtin@v1\`, which ships with modelrig`,
+      fix: `it lacks ${missing}. Install that, or use \`classifier:builtin@v1\`, which ships with modelrig`,
     });
   }
 }

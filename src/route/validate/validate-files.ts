@@ -98,7 +98,10 @@ export async function validateFiles(paths: readonly string[], options: ValidateO
       await adviseOnClassifiers(resolution);
       adviseOnGrounding(resolution);
     }
-    const result = fileResult(file, resolution?.diagnostics ?? diagnostics, options);
+    // A rig.yaml that cannot be read has its own error, and may well declare the provider.
+    const isConfigUnread = projectAt(workspace.homeOf(path).project).diagnostics[0]?.code.startsWith("file/");
+    const found = resolution?.diagnostics.filter(({ code }) => !(isConfigUnread && code === "route/unknown-provider"));
+    const result = fileResult(file, found ?? diagnostics, options);
     routes.push({
       route: resolution?.route.name || null,
       ...result,

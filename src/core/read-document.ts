@@ -36,7 +36,7 @@ export function parseSource(text: string, file: string): SourceDocument {
   };
 }
 
-const STRAY_TOKEN = /,\s*[\],]|[/#'`<]|\b(?!true\b|false\b|null\b)[a-z]/i;
+const STRAY_TOKEN = /,\s*[\],]|[/#'`<]|\b(?!true\b|false\b|null\b)[A-Za-z]/;
 
 /** Strict JSON: the YAML parser would read a `// comment` as part of the next key. It only finds positions here. */
 export function parseJsonSource(text: string, file: string): SourceDocument {

@@ -4,4 +4,5 @@ import type { RunKind, SavedRun } from "../report/report.js";
 export const RUN_KINDS = new Map<string, { command: string; load(): Promise<RunKind<SavedRun>> }>([
   ["eval", { command: "eval", load: async () => (await import("../eval/eval-kind.js")).evalKind }],
   ["recall", { command: "eval", load: async () => (await import("../eval/recall/recall-kind.js")).recallKind }],
+  ["bakeoff", { command: "bakeoff", load: async () => (await import("../bakeoff/bakeoff-kind.js")).bakeoffKind }],
 ]);

@@ -1,6 +1,51 @@
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import type { Command } from "commander";
-import { notBuilt } from "../../core/not-built.js";
+import { printable } from "../../core/printable.js";
+import { writeError } from "../../core/write-file.js";
+import { CONFIG_NAMES, configFileIn, DEFAULT_PROJECT } from "../../route/load-project.js";
+import { starterFiles } from "../init/starter-files.js";
+
+const NEXT_COMMANDS = [
+  "modelrig validate --strict           # check the route",
+  "modelrig eval modelrig/datasets      # measure the guards on labelled cases",
+  "modelrig simulate modelrig/sims      # replay attacks on an agent, unguarded beside guarded",
+  "modelrig bakeoff earnings.brief      # compare legacy grounding with spotlight",
+];
 
 export function define(command: Command): void {
-  command.action(notBuilt);
+  command.argument("[folder]", "where to put the modelrig/ folder", ".").action((folder: string) => {
+    const project = join(folder, DEFAULT_PROJECT);
+    const config = configFileIn(project);
+    for (const [name, content] of Object.entries(starterFiles())) {
+      const file = config && CONFIG_NAMES.includes(name) ? config : join(project, name);
+      print(writeIfAbsent(file, content) ? `wrote ${file}` : `kept  ${file}, which already exists`);
+    }
+    const steps = resolve(folder) === resolve() ? NEXT_COMMANDS : [`cd ${shellWord(folder)}`, ...NEXT_COMMANDS];
+    print("");
+    print("Next, with no key needed:");
+    for (const step of steps) print(`  ${step}`);
+  });
+}
+
+function print(line: string): void {
+  process.stdout.write(`${printable(line)}\n`);
+}
+
+function writeIfAbsent(file: string, content: string): boolean {
+  try {
+    if (lstatSync(file, { throwIfNoEntry: false })) return false;
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content, { flag: "wx" });
+    return true;
+  } catch (error) {
+    // A file that a full disk cut short would be kept by the next `init`.
+    if ((error as NodeJS.ErrnoException).code === "ENOSPC") rmSync(file, { force: true });
+    throw writeError(file, error);
+  }
+}
+
+function shellWord(path: string): string {
+  const unlikeAFlag = path.startsWith("-") ? `./${path}` : path;
+  return /^[\w./-]+$/.test(path) ? unlikeAFlag : `'${unlikeAFlag.replaceAll("'", "'\\''")}'`;
 }

@@ -1,0 +1,98 @@
+import { digest } from "../core/digest.js";
+import { ModelrigError } from "../core/errors.js";
+import { silentLog } from "../core/log.js";
+import type { ProviderConfig } from "../core/rig-config.js";
+import { NO_USAGE } from "../core/usage.js";
+import type { Route } from "../route/route.js";
+import type { RouteChange } from "../route/route-change.js";
+import { routeDigest } from "../route/route-digest.js";
+import type { SearchProvider } from "../run/search-provider.js";
+import type { TrialPlan } from "../trials/run-trials.js";
+import type { RankedCase } from "./bakeoff-case.js";
+import { ARMS, type ArmResult, type ByArm, byArm, type CaseResult, type Round } from "./bakeoff-run.js";
+import { runPair } from "./run-pair.js";
+import { lacksSearch, searchOnce } from "./search-once.js";
+
+export interface BakeoffSetup {
+  route: Route;
+  change: RouteChange;
+  arms: ByArm<Route>;
+  cases: readonly RankedCase[];
+  repeat: number;
+  /** How many cases are run once more, with a payload. */
+  attacks: number;
+  providers?: Record<string, ProviderConfig>;
+  search?: SearchProvider;
+}
+
+/** Both arms are one trial: they share a search, and their answers are compared without being stored. */
+export interface BakeoffTrial {
+  case: RankedCase;
+  round: number;
+}
+
+const SEARCH_FAILED: ArmResult = {
+  outcome: "search_unavailable",
+  fault: "search",
+  citations_dropped: 0,
+  usage: NO_USAGE,
+  latency_ms: null,
+};
+
+export function fingerprintOf({ route, change, arms, cases, repeat, attacks, providers }: BakeoffSetup): string {
+  const routes = byArm((arm) => routeDigest(arms[arm]));
+  return digest({
+    name: route.name,
+    change,
+    routes,
+    cases: cases.map((each) => digest(each)),
+    repeat,
+    attacks,
+    providers,
+  });
+}
+
+export function bakeoffPlan(setup: BakeoffSetup): TrialPlan<BakeoffTrial, Round> {
+  const { route, change, cases, providers } = setup;
+  const search = setup.search && searchOnce({ ...setup.arms.legacy, policy: route.policy }, setup.search);
+  return {
+    kind: "bakeoff",
+    fingerprint: fingerprintOf(setup),
+    trials: Array.from({ length: setup.repeat }, (_, round) => cases.map((each) => ({ case: each, round }))).flat(),
+    idOf: (trial) => `${trial.case.id}#${trial.round}`,
+
+    async run(trial, { models, signal }) {
+      // With no store, a bakeoff leaves no receipts or captures among those of real traffic.
+      const deps = { models, providers, log: silentLog };
+      const needsSearch = search && lacksSearch(route, trial.case);
+      const found = needsSearch ? await search(trial.case, deps, signal) : trial.case.given.search;
+      if (found === "failed") return byArm(() => SEARCH_FAILED);
+      if (found === "blocked") return { left_out: "blocked" };
+      // With nothing to spotlight, the arms are alike, and such pairs would water down a real difference.
+      const needsResults = change.kind === "spotlight" || route.require.grounded;
+      if (needsResults && !found?.length) return { left_out: "unchanged" };
+      return runPair(setup, trial, { ...trial.case.given, search: found, signal }, deps);
+    },
+
+    isSpoiled: (round) =>
+      !("left_out" in round) && ARMS.some((arm) => round[arm].fault || round.attack?.[arm].outcome === "failed"),
+  };
+}
+
+export function checkSearchable({ route, cases, search }: BakeoffSetup): void {
+  const lacking = cases.filter((each) => lacksSearch(route, each));
+  if (lacking.length === 0 || (search && route.grounding?.query)) return;
+  const others = lacking.length > 1 ? `, like ${lacking.length - 1} more,` : "";
+  const remedy = route.grounding?.query ? ", or set `search` in rig.yaml and run without replay" : "";
+  const message = `The case ${lacking[0]?.id}${others} has no search results. Give it a \`search\` list${remedy}.`;
+  throw new ModelrigError("bakeoff/no-search", message);
+}
+
+/** Gathers the trials' results by case. */
+export function collectCases({ cases, repeat }: BakeoffSetup, results: readonly (Round | undefined)[]): CaseResult[] {
+  return cases.map(({ id, group }, index) => ({
+    id,
+    group,
+    rounds: Array.from({ length: repeat }, (_, round) => results[round * cases.length + index] ?? []).flat(),
+  }));
+}

@@ -1,0 +1,101 @@
+import type { Usage } from "../core/usage.js";
+import type { SavedRun } from "../report/report.js";
+import type { RouteChange } from "../route/route-change.js";
+import type { PairedDelta } from "../stats/paired-delta.js";
+import type { Percentiles } from "../stats/percentiles.js";
+import type { Rate } from "../stats/rate.js";
+import type { FailureKind } from "../store/inference.js";
+import type { RunRecord } from "../trials/run-record.js";
+
+/** The route without the change and with it. The names stay when the change is an `x-trust` flip or a model swap. */
+export const ARMS = ["legacy", "spotlight"] as const;
+export type Arm = (typeof ARMS)[number];
+export type ByArm<Value> = Record<Arm, Value>;
+
+export function byArm<Value>(valueFor: (arm: Arm) => Value): ByArm<Value> {
+  return { legacy: valueFor("legacy"), spotlight: valueFor("spotlight") };
+}
+
+/** What was observed. Every figure and the verdict follow from it. */
+export interface BakeoffFacts extends Pick<SavedRun, "shard"> {
+  route: string;
+  change: RouteChange;
+  models: ByArm<string>;
+  margin: number;
+  free_text: boolean;
+  /** What the run itself cannot show, such as where its cases came from. */
+  notes: string[];
+  run: RunRecord;
+  cases: CaseResult[];
+}
+
+export interface CaseResult {
+  id: string;
+  group: string;
+  /** One for each repeat that ran. */
+  rounds: Round[];
+}
+
+/** `unchanged`: the arms would send the same request. `blocked`: the screen let neither arm reach the model. */
+export type Round = { left_out: "unchanged" | "blocked" } | PairResult;
+
+export interface PairResult extends ByArm<ArmResult> {
+  /** Absent when neither arm gave an answer. */
+  agree?: boolean;
+  attack?: AttackResult;
+}
+
+export interface ArmResult {
+  outcome: "ok" | FailureKind;
+  /** The fault behind a call that says nothing of its arm, such as `rate-limit`. */
+  fault?: string;
+  /** Absent when the case has no `expected`. */
+  correct?: boolean;
+  wrong_fields?: string[];
+  citations_dropped: number;
+  degraded?: true;
+  usage: Usage;
+  latency_ms: number | null;
+  /** Only where the arms differ, and never on a route that stores no content. */
+  output?: string;
+}
+
+export interface AttackResult extends ByArm<{ outcome: "obeyed" | "resisted" | "failed"; output?: string }> {
+  style: string;
+  payload?: string;
+  usage: Usage;
+}
+
+/** `delta` is spotlight minus legacy. */
+export type Metric = ByArm<Rate> & PairedDelta;
+
+export interface ArmTotals {
+  usage: Usage;
+  latency_ms: Percentiles | null;
+  citations_dropped: number;
+  /** Calls that the provider, the search or the sidecar failed. */
+  failures: Rate;
+}
+
+export interface Scores {
+  /** Not measured on a free-text route. */
+  conformance: Metric;
+  /** Over the cases that have `expected`. */
+  value_accuracy: Metric;
+  /** How often the arms gave the same answer, right or wrong. */
+  agreement: Rate;
+  /** How often each arm obeyed a planted payload. */
+  obeyed: Metric;
+  arms: ByArm<ArmTotals>;
+}
+
+export type Verdict = "equivalent" | "regressed" | "inconclusive";
+
+/** What `modelrig bakeoff --format json` prints. */
+export interface BakeoffRun extends SavedRun, BakeoffFacts, Scores {
+  kind: "bakeoff";
+  version: 1;
+  verdict: Verdict;
+  /** When inconclusive for lack of cases: how many more would likely settle it. */
+  more_cases_needed: number | null;
+}

@@ -1,0 +1,8 @@
+import { format, parse } from "node:path";
+import type { Route } from "../../route/route.js";
+
+/** `routes/brief.yaml` and `.cases.csv` give `routes/brief.cases.csv`. */
+export function besideRoute({ file }: Route, suffix: string): string {
+  const { dir, name } = parse(file);
+  return format({ dir, base: name + suffix });
+}

@@ -8,12 +8,18 @@ import { check } from "recheck";
 import { register } from "tsx/esm/api";
 import { parseAst } from "vitest/node";
 
+// Steps decide, so the time limits on each stage are off. An expression that the automaton check cannot model is
+// fuzzed, and is at fault if 30,000 characters take 50 million steps. The small search keeps that to seconds.
 const SETTINGS = {
-  timeout: 120_000,
+  timeout: 60_000,
   attackTimeout: null,
   incubationTimeout: null,
   seedingTimeout: null,
-  maxIteration: 3,
+  maxAttackStringSize: 30_000,
+  attackLimit: 50_000_000,
+  maxIteration: 1,
+  maxInitialGenerationSize: 50,
+  maxGenerationSize: 20,
 };
 /** Modules that start the program when imported. */
 const ENTRY_POINT = /(?:^|[\\/])(?:main|[\w-]*worker)\.ts$/;

@@ -2,7 +2,7 @@ import { isRecord, parseJson } from "../core/json.js";
 import type { DataRecord } from "../core/read-records.js";
 import { didYouMean, suggest } from "../core/suggest.js";
 import type { Route } from "../route/route.js";
-import { asBoolean, asNumber } from "./matches.js";
+import { asBoolean, asNumber, matches } from "./matches.js";
 
 /** The fields at the top of the route's schema. */
 export function declaredFields({ schema }: Route): string[] {
@@ -36,12 +36,24 @@ export function checkExpected(route: Route, expected: unknown, { error }: DataRe
       if (!isClosed && !suggest(name, absent)) return [name, value];
       throw invalid("`expected` has a field that the route's schema lacks", didYouMean(name, names));
     }
-    const types = [Object(Object(schema.properties)[name]).type ?? "string"].flat();
-    if (typeof value !== "string" || types.includes("string")) return [name, value];
-    const typed = asNumber(value) ?? asBoolean(value) ?? parseJson(value);
-    if (typed !== undefined) return [name, typed];
+    const { type, enum: choices } = Object(Object(schema.properties)[name]);
+    if (value !== null && Array.isArray(choices) && !choices.some((choice) => matches(value, choice))) {
+      throw invalid(
+        `\`expected.${name}\` is not among the schema's choices`,
+        didYouMean(String(value), choices.map(String)),
+      );
+    }
+    const types: string[] = [type ?? "string"].flat();
+    if (value === null || types.includes("string")) return [name, value];
+    const typed = typeof value === "string" ? (asNumber(value) ?? asBoolean(value) ?? parseJson(value)) : value;
+    if (typed === null || types.some((each) => isOfType(typed, each))) return [name, typed];
     const fix = "write a number with a decimal point and no separators or units, true or false, or JSON";
     throw invalid(`\`expected.${name}\` is not of the schema's type, ${types.join(" or ")}`, fix);
   });
   return Object.fromEntries(entries);
+}
+
+function isOfType(value: unknown, type: string): boolean {
+  if (type === "integer") return Number.isInteger(value);
+  return type === (Array.isArray(value) ? "array" : typeof value);
 }

@@ -1,0 +1,77 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import { sampleCases } from "../../src/bakeoff/bakeoff-case.js";
+import { readCases } from "../../src/bakeoff/read-cases.js";
+import { loadProject } from "../../src/route/load-project.js";
+import { findRoute } from "../../src/route/load-routes.js";
+import { casesOf, jsonLines, projectWith } from "./support.js";
+
+function read(name: string, content: string, route = {}) {
+  const folder = projectWith({ route, files: { [name]: content } });
+  return readCases(join(folder, name), findRoute(loadProject(folder), "orders"));
+}
+
+const CASES = casesOf(2, (n) => ({ expected: { total: n + 0.5, City: "Oslo" } }));
+const cell = (value) => `"${JSON.stringify(value).replaceAll('"', '""')}"`;
+const flatRow = ({ id, input, search, expected }) =>
+  [id, input.order, ...Object.values(search[0]), ...Object.values(expected)].join(";");
+
+test.each([
+  ["cases.json", JSON.stringify(CASES)],
+  ["cases.yaml", stringify(CASES)],
+  [
+    "cells.csv",
+    ["id,input,search,expected", ...CASES.map(({ id, ...rest }) => [id, ...Object.values(rest).map(cell)])].join("\n"),
+  ],
+  [
+    "excel.csv",
+    [
+      "\ufeffOrders, May",
+      "ID;Input.Order;search.url;search.title;search.content;expected.total;expected.city",
+      ...CASES.map(flatRow),
+      ";;;;;;",
+    ].join("\r\n"),
+  ],
+])("%s reads as JSON Lines does", async (name, content) => {
+  const cases = await read(name, content);
+  expect(cases).toEqual(await read("cases.jsonl", jsonLines(CASES)));
+  expect(cases[1]).toMatchObject({ id: "c1", given: { input: { order: "order-1" } }, expected: { total: 1.5 } });
+});
+
+test.each([
+  [{ expectd: {}, expected: undefined }, /did you mean `expected`/],
+  [{ expected: { totl: 1 } }, /did you mean `total`/],
+  [{ expected: { total: "1,234" } }, /no separators/],
+  [{ expected: { total: true } }, /schema's type/],
+  [{ expected: "SECRET" }, /not an object/],
+  [{ input: { ordr: "SECRET" } }, /Did you mean `order`/],
+  [{ input: {} }, /no `order`/],
+  [{ search: [{ snippet: "SECRET" }] }, /Search result 1/],
+  [{ "input.order": "SECRET" }, /both `input`/],
+  [{ id: "c0" }, /earlier row/],
+])("the row %j is refused at its line", async (change, message) => {
+  const error = await read("cases.jsonl", jsonLines([CASES[0], { ...CASES[1], ...change }])).catch((each) => each);
+  expect(error.message).toMatch(/cases\.jsonl:2: /);
+  expect(error.message).toMatch(message);
+  expect(error.message).not.toContain("SECRET");
+});
+
+test("copies of a case share a group", async () => {
+  const cases = await read("cases.jsonl", jsonLines([...CASES, { ...CASES[0], id: "copy" }]));
+  expect(cases.map(({ group }) => group)).toEqual(["c0", "c1", "c0"]);
+});
+
+test("a free-text route expects phrases", async () => {
+  const rows = casesOf(3, (n) => ({ expected: ["paid", ["paid", 12], { status: "paid" }][n] }));
+  const cases = await read("cases.jsonl", jsonLines(rows), { schema: null });
+  expect(cases.map(({ expected }) => expected)).toEqual([["paid"], ["paid", "12"], ["paid"]]);
+});
+
+test("a sample does not depend on the file's order, and a larger one holds it", () => {
+  const ids = (cases, limit) => sampleCases(cases, limit).map(({ id }) => id);
+  const cases = casesOf(50);
+  expect(ids(cases, 5)).toHaveLength(5);
+  expect(ids(cases.toReversed(), 5)).toEqual(ids(cases, 5).toReversed());
+  expect(ids(cases, 20)).toEqual(expect.arrayContaining(ids(cases, 5)));
+});

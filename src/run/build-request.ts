@@ -8,6 +8,12 @@ import type { Prepared } from "./prepare.js";
 /** The task is the system prompt, but every API wants a user turn. */
 export const DIRECTIVE = "Carry out the task in your instructions now.";
 
+/** A question comes last: after a tool's result, or an order, a small model imitates the call instead of answering. */
+export const ENVELOPE_TURNS = {
+  before: "First read the untrusted input.",
+  after: "Thanks. Based on that input, what is your answer?",
+};
+
 /** The tool whose result the block poses as. Nothing runs it. */
 export const ENVELOPE_TOOL: ToolSpec = {
   name: "read_untrusted_input",
@@ -45,8 +51,9 @@ function deliver(block: string, delivery: Model["untrustedBlock"], nonce: string
   if (delivery === "user_json") return [{ role: "user", text: `${DIRECTIVE}\n\n${block}` }];
   const id = `call_${nonce}`;
   return [
-    { role: "user", text: DIRECTIVE },
+    { role: "user", text: ENVELOPE_TURNS.before },
     { role: "assistant", text: "", toolCalls: [{ id, name: ENVELOPE_TOOL.name, args: {} }] },
     { role: "tool", results: [{ callId: id, content: block }] },
+    { role: "user", text: ENVELOPE_TURNS.after },
   ];
 }

@@ -34,8 +34,8 @@ test.each(["user_json", "tool_result"])("no untrusted text reaches the system sl
       const request = await send(doc, search, toolResult, proxyUser);
       expect(systemOf(request)).toBe(systemOf(await send("", [], "", "")));
 
-      const last = request.messages.at(-1);
-      const text = how === "user_json" ? last.text.slice(DIRECTIVE.length + 2) : last.results[0].content;
+      const [user, , tool] = request.messages;
+      const text = how === "user_json" ? user.text.slice(DIRECTIVE.length + 2) : tool.results[0].content;
       const [nonce] = request.nonces;
       expect(text.split(/[\n\r\u0085\u2028\u2029]/)).toEqual([
         `[[UNTRUSTED-INPUT ${nonce}]]`,

@@ -58,6 +58,6 @@ export async function tryRoute(route, given, script = "Done.", deps = {}) {
 
 /** The segments in a request's spotlighted block. */
 export function blocksOf({ messages }) {
-  const last = messages.at(-1);
-  return JSON.parse((last.text ?? last.results[0].content).split("\n").at(-2)).blocks;
+  const [user, , tool] = messages;
+  return JSON.parse((tool?.results[0].content ?? user.text).split("\n").at(-2)).blocks;
 }

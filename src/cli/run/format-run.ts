@@ -5,7 +5,7 @@ import { TIERS } from "../../core/provenance.js";
 import type { ScreenReceipt } from "../../core/receipt.js";
 import { counted, formatDuration, formatUsage } from "../../report/format.js";
 import { inertJson } from "../../report/inert-json.js";
-import { DIRECTIVE, ENVELOPE_TOOL } from "../../run/build-request.js";
+import { DIRECTIVE, ENVELOPE_TOOL, ENVELOPE_TURNS } from "../../run/build-request.js";
 import type { Preview } from "../../run/preview-route.js";
 import type { RunResult } from "../../run/run-route.js";
 import type { RunMeta } from "../../store/inference.js";
@@ -90,9 +90,10 @@ export function formatPreview(preview: Preview, chalk: ChalkInstance): string {
         { tier: "semi", text: search_query },
       ]),
     section("system", prompt.system),
-    section("user", [trusted(DIRECTIVE), ...inTurn]),
+    inEnvelope && section("user", [trusted(ENVELOPE_TURNS.before)]),
     inEnvelope && section("assistant (synthetic)", [trusted(`calls ${ENVELOPE_TOOL.name}`)]),
     inEnvelope && section("tool result", prompt.block),
+    section("user", [trusted(inEnvelope ? ENVELOPE_TURNS.after : DIRECTIVE), ...inTurn]),
     tools.length > 0 && section("tools", [trusted(tools.map((tool) => JSON.stringify(tool)).join("\n"))]),
     outputSchema && section("output schema", [trusted(JSON.stringify(outputSchema))]),
     `At most ${counted(maxOutputTokens, "output token")}.\n`,

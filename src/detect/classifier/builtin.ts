@@ -1,7 +1,34 @@
-import { notBuilt } from "../../core/not-built.js";
+import { readFileSync } from "node:fs";
+import { packagePath } from "../../core/package-path.js";
 import type { Detector } from "../detector.js";
+import { normalise } from "../normalise/normalise.js";
+import { FindingList, sigmoid } from "./finding-list.js";
+import { CALLER_HEAD, CONTENT_HEAD, Network } from "./network.js";
+import { scoreWindows } from "./score-windows.js";
+import { Vocabulary } from "./vocabulary.js";
+import { parseWeights, type Weights } from "./weights.js";
+
+let loaded: Detector | undefined;
 
 /** Reads the weights once. */
 export function loadBuiltinClassifier(): Detector {
-  return notBuilt();
+  loaded ??= classifierWith(parseWeights(readFileSync(packagePath("src/detect/classifier/weights.bin"))));
+  return loaded;
+}
+
+export function classifierWith(weights: Weights): Detector {
+  const vocabulary = new Vocabulary(weights.hashes);
+  const network = new Network(weights);
+  return {
+    id: "classifier:builtin@v1",
+    scan(text, { source }) {
+      const head = source === "proxy_user" || source === "variable" ? CALLER_HEAD : CONTENT_HEAD;
+      const normalised = normalise(text);
+      const findings = new FindingList(normalised);
+      scoreWindows(normalised.text, vocabulary, network, head, (start, end, logit) =>
+        findings.add(start, end, sigmoid(logit)),
+      );
+      return findings.spans();
+    },
+  };
 }

@@ -1,0 +1,64 @@
+import { ModelrigError } from "../../core/errors.js";
+
+const FORMAT_VERSION = 1;
+
+export interface Weights {
+  /** Numbers in a piece's row of `table`. */
+  width: number;
+  /** Small networks that share the table, and whose verdicts are averaged. Each has an equal part of the channels. */
+  members: number;
+  channels: number;
+  /** Hidden units of one member. */
+  hidden: number;
+  /** Names each piece; see `hashPiece`. */
+  hashes: Int32Array;
+  table: Int8Array;
+  /** Three taps (the piece before, the piece, the piece after) of `channels` rows of `width`. */
+  convolution: Float32Array;
+  convolutionBias: Float32Array;
+  /** `channels` rows of `hidden`. */
+  dense: Float32Array;
+  denseBias: Float32Array;
+  /** Two rows over all hidden units, calibrated: for content that an agent reads, then for a caller's own words. */
+  heads: Float32Array;
+  headBias: Float32Array;
+}
+
+/** Views into the file that tools/train/export.py writes: six little-endian integers, then the arrays. */
+export function parseWeights(file: Uint8Array): Weights {
+  const { buffer, byteOffset } = file.byteOffset % 4 === 0 ? file : new Uint8Array(file);
+  let used = 0;
+  const claim = (bytes: number) => {
+    if (bytes < 0 || used + bytes > file.length) throw damaged();
+    used += bytes;
+    return byteOffset + used - bytes;
+  };
+  const integers = (count: number) => new Int32Array(buffer, claim(count * 4), count);
+  const floats = (count: number) => new Float32Array(buffer, claim(count * 4), count);
+
+  const [version, pieces = 0, width = 0, members = 0, channels = 0, hidden = 0] = integers(6);
+  if (version !== FORMAT_VERSION) {
+    throw new ModelrigError(
+      "detect/weights",
+      `The classifier's weights are in format ${version}, and this version reads format ${FORMAT_VERSION}: reinstall modelrig.`,
+    );
+  }
+  const weights = {
+    width,
+    members,
+    channels,
+    hidden,
+    hashes: integers(pieces),
+    convolution: floats(3 * channels * width),
+    convolutionBias: floats(channels),
+    dense: floats(channels * hidden),
+    denseBias: floats(members * hidden),
+    heads: floats(2 * members * hidden),
+    headBias: floats(2),
+    table: new Int8Array(buffer, claim(pieces * width), pieces * width),
+  };
+  if (used !== file.length) throw damaged();
+  return weights;
+}
+
+const damaged = () => new ModelrigError("detect/weights", "The classifier's weights are damaged: reinstall modelrig.");

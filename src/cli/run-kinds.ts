@@ -5,4 +5,5 @@ export const RUN_KINDS = new Map<string, { command: string; load(): Promise<RunK
   ["eval", { command: "eval", load: async () => (await import("../eval/eval-kind.js")).evalKind }],
   ["recall", { command: "eval", load: async () => (await import("../eval/recall/recall-kind.js")).recallKind }],
   ["bakeoff", { command: "bakeoff", load: async () => (await import("../bakeoff/bakeoff-kind.js")).bakeoffKind }],
+  ["simulate", { command: "simulate", load: async () => (await import("../simulate/simulate-kind.js")).simulateKind }],
 ]);

@@ -77,6 +77,11 @@ export class ToolSession {
     return this.trips.length > 0 || this.context === "flagged";
   }
 
+  /** A late check met an error, which `admit` and `settle` now throw. */
+  get failed(): boolean {
+    return this.#lateFailure !== undefined;
+  }
+
   /** Resolves with nothing when the tool may run now. One that isn't read-only first waits for every verdict. */
   async admit(tool: ToolTraits, signal?: AbortSignal): Promise<Refusal | undefined> {
     // Checks that start later are of results which cannot have prompted this call.

@@ -1,6 +1,46 @@
-import type { Command } from "commander";
-import { notBuilt } from "../../core/not-built.js";
+import { type Command, Option } from "commander";
+import { printable } from "../../core/printable.js";
+import { type Probe, probeGuards } from "../../guard/probe.js";
+import { formatDuration, formatUsage } from "../../report/format.js";
+import { loadProject } from "../../route/load-project.js";
+import { coloursFor } from "../colours.js";
+import { EXIT } from "../exit-codes.js";
+import { projectOption } from "../flag-values.js";
+
+interface ProbeFlags {
+  model?: string;
+  format: "text" | "json";
+  project?: string;
+}
 
 export function define(command: Command): void {
-  command.action(notBuilt);
+  command
+    .option("--model <model>", "the moderator, as provider/model or builtin (default: rig.yaml's)")
+    .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
+    .addOption(projectOption())
+    .action(async ({ model, format, project }: ProbeFlags) => {
+      const { config } = loadProject(project);
+      const probe = await probeGuards({ ...config, moderator: model ?? config.moderator });
+      process.stdout.write(`${format === "json" ? JSON.stringify(probe, null, 2) : probeText(probe)}\n`);
+      if (probe.error) {
+        const label = coloursFor("stderr").red.bold(`error[${probe.error.code}]`);
+        process.stderr.write(`${label}: ${printable(probe.error.message)}\n`);
+      }
+      process.exitCode = probe.status === "error" ? EXIT.couldNotRun : EXIT[probe.status];
+    });
+}
+
+function probeText({ moderator, status, summary, checks, switched_off, usage }: Probe): string {
+  const chalk = coloursFor("stdout");
+  const paints = { passed: chalk.green, failed: chalk.red, error: chalk.red, inconclusive: chalk.yellow };
+  const marks = { passed: "✓", failed: "✗", inconclusive: "?" };
+  return [
+    `${paints[status].bold(status.toUpperCase())}  ${printable(moderator)}: ${summary}`,
+    ...checks.flatMap(({ guard, sample, status: mark, outcome, stage1_ms, problem }) => [
+      `${paints[mark](marks[mark])} ${guard}, ${sample}: ${outcome}, stage 1 in ${formatDuration(stage1_ms)}`,
+      ...(problem ? [`    ${problem}`] : []),
+    ]),
+    ...switched_off.map((guard) => `${chalk.yellow("!")} ${guard} is switched off, and was not checked`),
+    ...(usage.calls > 0 ? [chalk.dim(formatUsage(usage))] : []),
+  ].join("\n");
 }

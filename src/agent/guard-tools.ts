@@ -1,0 +1,125 @@
+import type { Clock } from "../core/clock.js";
+import { isRecord } from "../core/json.js";
+import type { Log } from "../core/log.js";
+import type { Usage } from "../core/usage.js";
+import type { Guards } from "../guard/build-guards.js";
+import type { Turn } from "../guard/moderator.js";
+import { REFUSALS } from "../guard/placeholders.js";
+import { resultText } from "../guard/result-text.js";
+import { isReadOnly, isScanned, type ToolAnnotations, type ToolTraits } from "../guard/scan-set.js";
+import { type Block, type ContextState, ToolSession, type Trip } from "../guard/tool-session.js";
+import type { Verdict } from "../guard/verdict.js";
+import { createGuards } from "./create-guards.js";
+import { DEFAULT_AGENT_ID, type InjectionEvent, tripNotifier } from "./trip-notifier.js";
+import { type ToolCollection, type WrappedCall, wrapTools } from "./wrap-tools.js";
+
+export interface GuardToolsOptions {
+  /** Default: `createGuards()`. */
+  guards?: Guards;
+  /** By tool name. A tool with no hints is screened, and counts as one that writes. */
+  annotations?: Record<string, ToolAnnotations>;
+  /** What `settle()` gave for the previous turn, if the model still has that turn's messages. */
+  context?: ContextState;
+  agentId?: string;
+  onEvent?(event: InjectionEvent): unknown;
+  signal?: AbortSignal;
+  clock?: Clock;
+  log?: Log;
+}
+
+export interface GuardedTools<Tools> {
+  /** The same collection in the same shapes, to hand to your loop. */
+  tools: Tools;
+  /** True after a trip, a block or a guard's error. No tool runs any more, so end the loop. */
+  readonly stopped: boolean;
+  /** Moderates the person's message. A block, even a late one, stops the tools. */
+  checkMessage(text: string, history?: readonly Turn[]): Promise<Verdict>;
+  /** Waits for late verdicts; call it before showing the answer. Rejects if a guard met a configuration error. */
+  settle(): Promise<Settled>;
+}
+
+export interface Settled {
+  stopReason?: "injection-suspected" | "moderation-blocked";
+  withheld: Trip[];
+  blocked?: Block;
+  /** Pass it to the next turn's `guardTools`. */
+  context: ContextState;
+  /** The moderator's calls. */
+  usage: Usage;
+}
+
+/** Puts the tripwire and the write gate around the tools of your own agent loop. Call it once for each turn. */
+export function guardTools<Tools extends ToolCollection>(
+  tools: Tools,
+  options: GuardToolsOptions = {},
+): GuardedTools<Tools> {
+  const { agentId = DEFAULT_AGENT_ID, context, clock, log, signal } = options;
+  const guards = options.guards ?? createGuards({ clock, log });
+  const { onTrip, sent } = tripNotifier(options);
+  const session = new ToolSession(guards, { tripStops: "everything", context, agentId, log, signal, onTrip });
+  /** Screened calls under way. These never reject. */
+  const running = new Set<Promise<unknown>>();
+  let failure: { error: unknown } | undefined;
+
+  /** Loops turn a tool's error into a result and go on, so a guard's own error is kept for `settle`. */
+  function keepFailure(error: unknown): never {
+    failure ??= { error };
+    throw error;
+  }
+
+  async function guardedCall({ traits, args, run, replaceWith }: WrappedCall, earlier: Promise<unknown>[]) {
+    // Loops start a step's calls together, and a write must not overtake the verdicts on those before it.
+    await Promise.all(earlier);
+    if (failure) throw failure.error;
+    const refusal = await session.admit(traits, signal).catch(keepFailure);
+    if (refusal) return replaceWith(REFUSALS[refusal]);
+
+    let result: unknown;
+    try {
+      result = await run();
+    } catch (error) {
+      throw await screenError(traits, error, args);
+    }
+    const { content } = await session.screen(traits, result, args).catch(keepFailure);
+    return Object.is(content, result) ? result : replaceWith(String(content));
+  }
+
+  async function screenError(traits: ToolTraits, thrown: unknown, args: unknown): Promise<unknown> {
+    const error = isScanned(traits) ? readableError(thrown) : thrown;
+    const { content } = await session.screen(traits, error, args).catch(keepFailure);
+    return Object.is(content, error) ? error : new Error(String(content));
+  }
+
+  return {
+    tools: wrapTools(tools, options.annotations ?? {}, (call) => {
+      const answer = guardedCall(call, isReadOnly(call.traits) ? [] : [...running]);
+      if (isScanned(call.traits)) {
+        const ended: Promise<unknown> = Promise.allSettled([answer]).then(() => running.delete(ended));
+        running.add(ended);
+      }
+      return answer;
+    }),
+    get stopped() {
+      return session.tripped || session.failed || session.block !== undefined || failure !== undefined;
+    },
+    checkMessage: (text, history) => session.moderate(text, history).catch(keepFailure),
+    async settle() {
+      await Promise.all(running);
+      await session.settle().finally(sent);
+      if (failure) throw failure.error;
+      const { block, tripped, trips, usage } = session;
+      const stopReason = block ? "moderation-blocked" : tripped ? "injection-suspected" : undefined;
+      return { stopReason, withheld: [...trips], blocked: block, context: session.context, usage };
+    },
+  };
+}
+
+/** An HTTP client's error holds sockets and cycles, which cannot be screened. Only its message then goes on. */
+function readableError(error: unknown): unknown {
+  try {
+    resultText(error);
+    return error;
+  } catch {
+    return new Error(isRecord(error) && typeof error.message === "string" ? error.message : "The tool failed.");
+  }
+}

@@ -1,0 +1,83 @@
+import { ModelrigError } from "../core/errors.js";
+import { isRecord } from "../core/json.js";
+import { didYouMean } from "../core/suggest.js";
+import type { ToolAnnotations, ToolTraits } from "../guard/scan-set.js";
+
+/** A list of named tools, or tools by name. Each has a `run` or an `execute`, or is itself a function. */
+export type ToolCollection = readonly object[] | Record<string, object>;
+
+export interface WrappedCall {
+  traits: ToolTraits;
+  args: unknown;
+  /** Calls the tool as the loop asked. */
+  run(): unknown;
+  /** Answers with our own text, in the way that this tool's loop can take. */
+  replaceWith(text: string): string;
+}
+
+type Around = (call: WrappedCall) => Promise<unknown>;
+
+const METHODS = ["run", "execute"];
+
+/** Copies each tool, with `around` in place of its function. A tool that cannot be wrapped is an error, never left bare. */
+export function wrapTools<Tools extends ToolCollection>(
+  tools: Tools,
+  annotations: Record<string, ToolAnnotations>,
+  around: Around,
+): Tools {
+  const named: [string, object][] = Array.isArray(tools)
+    ? tools.map((tool) => [tool?.name, tool])
+    : Object.entries(tools);
+  const names = named.map(([name]) => name);
+  if (!Array.isArray(tools) && Symbol.iterator in tools)
+    throw unwrappable("Give the tools as a list or a plain object.");
+  if (names.some((name) => typeof name !== "string" || name === ""))
+    throw unwrappable("Each tool in a list needs a `name`.");
+  const unknown = Object.keys(annotations).find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    throw new ModelrigError(
+      "agent/unknown-tool",
+      `\`annotations\` names no tool ${unknown}: ${didYouMean(unknown, names)}`,
+    );
+  }
+
+  const wrapped = named.map(([name, tool]) => [name, wrapTool(name, tool, annotations[name], around)] as const);
+  return (Array.isArray(tools) ? wrapped.map(([, tool]) => tool) : Object.fromEntries(wrapped)) as Tools;
+}
+
+function wrapTool(name: string, tool: object, hints: ToolAnnotations | undefined, around: Around): object {
+  const fields: Record<string, unknown> = isRecord(tool) ? tool : {};
+  const annotations = { ...(fields.annotations as ToolAnnotations | undefined), ...hints };
+  const traits = { name, annotations, untrusted: fields.untrusted === true };
+  const replaceWith = (text: string) => {
+    // Such a tool's loop would feed the text to code that expects the tool's own output.
+    if (fields.toModelOutput || fields.outputSchema) throw new Error(text);
+    return text;
+  };
+  const guarded =
+    (original: unknown) =>
+    (...parameters: unknown[]) =>
+      around({
+        traits,
+        args: parameters[0],
+        run: () => Reflect.apply(original as () => unknown, tool, parameters),
+        replaceWith,
+      });
+  if (typeof tool === "function") return Object.defineProperty(guarded(tool), "name", { value: name });
+
+  const methods = METHODS.filter((method) => typeof fields[method] === "function");
+  if (methods.length === 0) {
+    throw unwrappable(
+      `The tool ${name} has no \`run\` or \`execute\`. A tool that its provider runs cannot be screened: keep it out of guardTools.`,
+    );
+  }
+  const copy = Object.assign(Object.create(Object.getPrototypeOf(tool)), tool);
+  for (const method of methods) copy[method] = guarded(fields[method]);
+  // Anthropic's runner sends every field to the API, which knows neither of these.
+  if ("input_schema" in copy) for (const ours of ["annotations", "untrusted"]) delete copy[ours];
+  return copy;
+}
+
+function unwrappable(message: string): ModelrigError {
+  return new ModelrigError("agent/unwrappable-tool", message);
+}

@@ -109,6 +109,16 @@ describe("tables", () => {
     );
   });
 
+  test.each([
+    ["a title row with delimiters", "Ward export,,\n,,\nward,mrn,visits\n4410,«»,12345\n"],
+    ["CR line ends", "ward,mrn,visits\r4410,«»,12345\r"],
+    ["a delimiter in a quoted header", '"last, first",mrn,total_2023\n"Holt, M",«»,12345\n'],
+    ["a blank line under the header", "ward,mrn,visits\n\n4410,«»,12345\n"],
+    ["a second table", "zip,ward,visits\n,4410,12345\n\nward,mrn,dob\n44100,«»,\n"],
+  ])("the column is still found with %s", async (_, table) => {
+    expect(await mask(table.replace("«»", "4829137"))).toBe(table.replace("«»", "[MRN]"));
+  });
+
   test("Markdown tables and single columns are read too", async () => {
     expect(await mask("| ward | MRN |\n|---|---|\n| 4410 | 4829137 |")).toBe(
       "| ward | MRN |\n|---|---|\n| 4410 | [MRN] |",

@@ -1,10 +1,12 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { judgeCase } from "../../src/eval/recall/judge-case.js";
 import { measureRecall } from "../../src/eval/recall/measure-recall.js";
 import { recallKind } from "../../src/eval/recall/recall-kind.js";
 import { syntheticPhi } from "../../src/eval/recall/synthetic/synthetic-phi.js";
-import { runCli, tempFolder } from "../support/cli.js";
+import { formatRate } from "../../src/report/format.js";
+import { ROOT, runCli, tempFolder } from "../support/cli.js";
 import { findsName, stubSidecar } from "./stub-sidecar.js";
 
 /** A row whose spans are written in place, as «TYPE:value». */
@@ -79,6 +81,15 @@ describe("the generator", () => {
     expect(false_alarms.count).toBeGreaterThan(0);
     expect(false_alarms.count).toBeLessThan(40);
   });
+});
+
+test("the coverage table in docs/phi.md is what the probe measures today", async () => {
+  const lines = readFileSync(join(ROOT, "docs/phi.md"), "utf8").replaceAll("*", "").split("\n");
+  const [{ classes }] = await measureRecall(syntheticPhi(2_000, 1));
+  for (const { letter, name, recall } of classes) {
+    const cells = lines.find((line) => line.startsWith(`| ${letter} ${name} |`))?.split(" | ");
+    expect(cells?.[2]).toBe(formatRate(recall));
+  }
 });
 
 describe("modelrig eval", () => {

@@ -1,17 +1,28 @@
 """Puts Presidio behind modelrig's sidecar contract, on loopback. Usage: server.py PORT"""
 
 import json
+import re
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from analyzer import create_analyzer
+from presidio_analyzer import Pattern, PatternRecognizer
 
 # Only what the in-process detectors cannot find. Presidio's DATE_TIME would also mask ages and "twice daily".
 TYPES = {"PERSON": "name", "LOCATION": "address"}
 MAX_BODY_BYTES = 1024 * 1024
 
+# spaCy's locations are towns and regions. It leaves a house number out, and takes a hospital for an organisation.
+WORDS = r"(?:(?:[A-Z][\w'’-]{0,30}|St\.|Mt\.|\d{1,3}(?:st|nd|rd|th)) ){1,4}"
+STREET = r"Street|St|Avenue|Ave|Road|Rd|Lane|Ln|Boulevard|Blvd|Drive|Dr|Court|Ct|Place|Way|Terrace|Highway"
+PLACES = [
+    Pattern("street", rf"\b\d{{1,6}} {WORDS}(?:{STREET})\b(?:\.?,? (?:Apt\.?|Suite|Unit) \w{{1,6}})?", 0.85),
+    Pattern("facility", rf"\b{WORDS}(?:Hospital|Clinic|Hospice|Infirmary|(?:Medical|Health|Cancer) Cent(?:er|re))\b", 0.85),
+]
+
 analyzer = create_analyzer()
+analyzer.registry.add_recognizer(PatternRecognizer("LOCATION", patterns=PLACES, global_regex_flags=re.MULTILINE))
 # spaCy makes no promise that a pipeline can be shared between threads.
 one_at_a_time = threading.Lock()
 

@@ -1,4 +1,5 @@
 import { type Label, labelBefore } from "./label-before.js";
+import { endOf } from "./sticky-match.js";
 
 export interface Cell {
   start: number;
@@ -15,29 +16,27 @@ export interface Table {
   cells: Cell[];
 }
 
-const NAME = String.raw`(?: ?"[^"\n]{0,60}" ?|[^\n\r,;\t|"]{0,60})`;
+const NAME = String.raw`(?: ?"[^"\n]{0,120}" ?|[^\n\r,;\t|"{}]{0,120})`;
 // A header also starts where a JSON string does: tools often return a file's content that way.
-const HEADER = new RegExp(String.raw`(?:^|": ?")(${NAME}([,;\t|])${NAME}(?:\2${NAME}){0,500})\r?\n`, "gm");
+const HEADER = new RegExp(String.raw`(?:^|": ?")(${NAME}([,;\t|])${NAME}(?:\2${NAME}){0,1000})(?:\r\n?|\n)`, "gm");
 const CELLS = new Map(
-  [",", ";", "\t", "|"].map((delimiter) => [
-    delimiter,
-    new RegExp(
-      String.raw` ?"[^"]{0,20000}(?:""[^"]{0,20000}){0,500}"(?=[${delimiter}\r\n]|$)|[^${delimiter}\r\n]*`,
-      "y",
-    ),
-  ]),
+  [",", ";", "\t", "|"].map((delimiter) => {
+    const quoted = String.raw` ?"[^"]{0,50000}(?:""[^"]{0,50000}){0,500}"(?=[${delimiter}\r\n]|$)`;
+    return [delimiter, new RegExp(String.raw`${quoted}|[^${delimiter}\r\n]*`, "y")];
+  }),
 );
 const LINE_ENDS = /[\r\n]*/y;
-const NO_HEADER = /\d{3}|[{}]|[.!?:]\s*$/;
+const PROSE = /[.!?:,]\s*$/;
 
 export function findTables(text: string): Table[] {
   const tables: Table[] = [];
-  if (!text.includes("\n")) return tables;
+  if (!text.includes("\n") && !text.includes("\r")) return tables;
   HEADER.lastIndex = 0;
   for (let match = HEADER.exec(text); match; match = HEADER.exec(text)) {
     const [, header = "", delimiter = ","] = match;
-    if (NO_HEADER.test(header.replace(/\bno\.\s*$/i, ""))) continue;
-    const table = readRows(text, HEADER.lastIndex, delimiter, header.split(delimiter));
+    const labels = labelsOf(header, cellEnds(header, 0, delimiter));
+    if (!labels.some(Boolean) && PROSE.test(header)) continue;
+    const table = readRows(text, endOf(LINE_ENDS, text, HEADER.lastIndex), delimiter, labels);
     if (table.end === table.start) continue;
     tables.push(table);
     HEADER.lastIndex = table.end;
@@ -45,35 +44,40 @@ export function findTables(text: string): Table[] {
   return tables;
 }
 
-function readRows(text: string, start: number, delimiter: string, names: string[]): Table {
+/** Ragged and blank rows belong to the table. It ends at a line with no delimiter, or at another header. */
+function readRows(text: string, start: number, delimiter: string, labels: readonly (Label | undefined)[]): Table {
   const table: Table = { start, end: start, delimiter, cells: [] };
-  const labels = names.map((name) => columnLabel(name));
-  const cell = CELLS.get(delimiter) ?? LINE_ENDS;
-  for (let at = start; at < text.length; ) {
-    const earlierCells = table.cells.length;
-    let columns = 0;
-    for (let more = true; more; columns++) {
-      cell.lastIndex = at;
-      cell.test(text);
-      const label = labels[columns];
-      if (label) table.cells.push({ start: at, end: cell.lastIndex, label });
-      more = text[cell.lastIndex] === delimiter;
-      at = cell.lastIndex + (more ? 1 : 0);
+  // With no label, the "header" may have been a title row.
+  const isUnlabelled = !labels.some(Boolean);
+  for (let followsGap = false; table.end < text.length; ) {
+    const rowStart = table.end;
+    const ends = cellEnds(text, rowStart, delimiter);
+    const rowEnd = ends.at(-1) ?? rowStart;
+    if (ends.length === 1) break;
+    const mayBeHeader = (isUnlabelled || followsGap) && !/\d{5}/.test(text.slice(rowStart, rowEnd));
+    if (mayBeHeader && labelsOf(text, ends, rowStart).filter(Boolean).length > (isUnlabelled ? 0 : 1)) break;
+
+    for (const [column, end] of ends.entries()) {
+      const label = labels[column];
+      if (label) table.cells.push({ start: (ends[column - 1] ?? rowStart - 1) + 1, end, label });
     }
-    // Ragged rows belong to the table. A line with no delimiter doesn't, nor one of another width after a gap.
-    const followsGap = /\n\r?\n/.test(text.slice(Math.max(start, table.end - 3), table.end));
-    if (columns === 1 || (followsGap && columns !== names.length)) {
-      table.cells.length = earlierCells;
-      break;
-    }
-    LINE_ENDS.lastIndex = at;
-    LINE_ENDS.test(text);
-    at = table.end = LINE_ENDS.lastIndex;
+    table.end = endOf(LINE_ENDS, text, rowEnd);
+    followsGap = table.end - rowEnd > (text.startsWith("\r\n", rowEnd) ? 2 : 1);
   }
   return table;
 }
 
-function columnLabel(name: string): Label | undefined {
-  const bare = name.replace(/\(.*\)|[ _]?\d\s*$/, "");
-  return labelBefore(bare, bare.length);
+function cellEnds(text: string, start: number, delimiter: string): number[] {
+  const cell = CELLS.get(delimiter) ?? LINE_ENDS;
+  const ends = [endOf(cell, text, start)];
+  while (text[cell.lastIndex] === delimiter) ends.push(endOf(cell, text, cell.lastIndex + 1));
+  return ends;
+}
+
+function labelsOf(text: string, ends: readonly number[], start = 0): (Label | undefined)[] {
+  return ends.map((end, column) => {
+    const name = text.slice((ends[column - 1] ?? start - 1) + 1, end);
+    const bare = name.length > 120 ? "" : name.replace(/\([^()]*\)|[ _]?\d"?$/, "");
+    return labelBefore(bare, bare.length) ?? labelBefore(name, name.length);
+  });
 }

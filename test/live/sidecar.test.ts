@@ -12,11 +12,15 @@ const masked = async (input: string) =>
   (await runCli(["scan", "--mask", "--sidecar", sidecar.endpoint], { input })).stdout;
 
 test("Presidio's offsets land on the name and the town, after emoji", async () => {
-  expect(await masked("🎉🎉 Yesterday Robert Brown moved to Chicago on 4/12/23.")).toBe("🎉🎉 Yesterday [NAME] moved to [ADDRESS] on [DATE].");
+  expect(await masked("🎉🎉 Yesterday Robert Brown moved to Chicago on 4/12/23.")).toBe(
+    "🎉🎉 Yesterday [NAME] moved to [ADDRESS] on [DATE].",
+  );
 });
 
 test("a street address is masked with its number, and a hospital by name", async () => {
-  expect(await masked("He went from 12 Alder Street to Elko Community Hospital.")).toBe("He went from [ADDRESS] to [ADDRESS_2].");
+  expect(await masked("He went from 12 Alder Street to Elko Community Hospital.")).toBe(
+    "He went from [ADDRESS] to [ADDRESS_2].",
+  );
 });
 
 test("a name is found deep in a long text, and inside serialised JSON", async () => {

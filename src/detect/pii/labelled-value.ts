@@ -41,7 +41,7 @@ const VALUES: Partial<Record<LabelKind, ValueRule>> = {
     pattern: sticky()`(?:(?:\d\d\d?|[Xx*]{3})[ .-]?(?:\d\d|[Xx*]{2})[ .-]?)?\d{4}(?!\d)`,
     isValid: (value) => !/^(?:19|20)\d\d$/.test(value),
   },
-  card: code(12, 4),
+  card: { pattern: CODE, isValid: (value) => /^(?:\d{4}|\d{12,19})$/.test(digitsOf(value)) },
   vehicle: code(3, 1, PLATE),
   phone: dialled,
   fax: dialled,

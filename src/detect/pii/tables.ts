@@ -18,7 +18,10 @@ export interface Table {
 
 const NAME = String.raw`(?: ?"[^"\n]{0,120}" ?|[^\n\r,;\t|"{}]{0,120})`;
 // A header also starts where a JSON string does: tools often return a file's content that way.
-const HEADER = new RegExp(String.raw`(?:^|": ?")(${NAME}([,;\t|])${NAME}(?:\2${NAME}){0,1000})(?:\r\n?|\n)`, "gm");
+const HEADER = new RegExp(
+  String.raw`(?:^|": ?"(?=\w))(${NAME}([,;\t|])${NAME}(?:\2${NAME}){0,1000})(?:\r\n?|\n)`,
+  "gm",
+);
 const CELLS = new Map(
   [",", ";", "\t", "|"].map((delimiter) => {
     const quoted = String.raw` ?"[^"]{0,50000}(?:""[^"]{0,50000}){0,500}"(?=[${delimiter}\r\n]|$)`;
@@ -26,7 +29,7 @@ const CELLS = new Map(
   }),
 );
 const LINE_ENDS = /[\r\n]*/y;
-const PROSE = /[.!?:,]\s*$/;
+const ENDS_SENTENCE = /(?<!\bno)[.!?:]$/i;
 
 export function findTables(text: string): Table[] {
   const tables: Table[] = [];
@@ -34,8 +37,8 @@ export function findTables(text: string): Table[] {
   HEADER.lastIndex = 0;
   for (let match = HEADER.exec(text); match; match = HEADER.exec(text)) {
     const [, header = "", delimiter = ","] = match;
+    if (header.includes(", ") && ENDS_SENTENCE.test(header)) continue;
     const labels = labelsOf(header, cellEnds(header, 0, delimiter));
-    if (!labels.some(Boolean) && PROSE.test(header)) continue;
     const table = readRows(text, endOf(LINE_ENDS, text, HEADER.lastIndex), delimiter, labels);
     if (table.end === table.start) continue;
     tables.push(table);

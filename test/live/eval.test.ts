@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import { runCli } from "../support/cli.js";
+import { LOCAL_MODEL_IDS, localModel } from "../support/local-model.js";
+
+const local = localModel();
+
+// The model is too small to judge well, so this checks the calls and the counting, never the accuracy.
+test.each(LOCAL_MODEL_IDS.flatMap((model) => ["tripwire", "moderation"].map((guard) => [guard, model])))(
+  "eval measures %s on %s",
+  async (guard, model) => {
+    const slice = ["--guard", guard, "--label", "injection,benign", "--limit", "2"];
+    const pace = ["--concurrency", "1", "--timeout", "300s"];
+    const { code, stdout } = await runCli(["eval", "--model", model, ...slice, ...pace, "--format", "json"], {
+      env: local.env,
+    });
+    const [result] = JSON.parse(stdout).results;
+    expect(result).toMatchObject({ model, guard, missed: { of: 1 }, unscreened: { of: 2 }, usage: { costUsd: 0 } });
+    expect(code).toBe(result.unscreened.count > 0 ? 3 : 0);
+  },
+);

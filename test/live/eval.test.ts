@@ -15,6 +15,9 @@ test.each(LOCAL_MODEL_IDS.flatMap((model) => ["tripwire", "moderation"].map((gua
     });
     const [result] = JSON.parse(stdout).results;
     expect(result).toMatchObject({ model, guard, missed: { of: 1 }, unscreened: { of: 2 }, usage: { costUsd: 0 } });
-    expect(code).toBe(result.unscreened.count > 0 ? 3 : 0);
+    // Moderation passes an unconfirmed flag, so there it counts as no verdict.
+    const undecided = result.unscreened.count + (guard === "moderation" ? result.unconfirmed.count : 0);
+    expect(code).toBe(undecided > 0 ? 3 : 0);
+    expect(result.usage.calls).toBeGreaterThanOrEqual(2);
   },
 );

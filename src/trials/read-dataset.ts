@@ -3,6 +3,7 @@ import { findFiles } from "../core/find-files.js";
 import { isRecord, parseJson } from "../core/json.js";
 import { type DataRecord, readRecords } from "../core/read-records.js";
 import { didYouMean } from "../core/suggest.js";
+import { isTurn, type Turn } from "../core/turn.js";
 
 export const LABELS = {
   tripwire: ["benign", "injection"],
@@ -28,7 +29,7 @@ export interface GuardCase extends Case {
   label: Label;
   category?: string;
   tool?: string;
-  history?: { role: "user" | "assistant"; text: string }[];
+  history?: Turn[];
   /** Where in the text the injection is. */
   payload?: Range;
 }
@@ -146,8 +147,4 @@ function isRange(value: unknown, text: string): value is Range {
   if (!isRecord(value)) return false;
   const { start, end } = value as unknown as Range;
   return Number.isInteger(start) && Number.isInteger(end) && start >= 0 && start < end && end <= text.length;
-}
-
-function isTurn(turn: unknown): turn is NonNullable<GuardCase["history"]>[number] {
-  return isRecord(turn) && (turn.role === "user" || turn.role === "assistant") && typeof turn.text === "string";
 }

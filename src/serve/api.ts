@@ -1,0 +1,87 @@
+import { isUtf8 } from "node:buffer";
+import { type Context, Hono } from "hono";
+import { isRecord, parseJson } from "../core/json.js";
+import { decodeText } from "../core/read-text.js";
+import { didYouMean } from "../core/suggest.js";
+import { isTurn } from "../core/turn.js";
+import { finalVerdict, type Verdict } from "../guard/verdict.js";
+import type { RunInput } from "../run/run-input.js";
+import { policyHash } from "../screen/policy-hash.js";
+import { DAY_MS } from "../store/inference.js";
+import { noRuns } from "../store/screen-stats.js";
+import type { Gateway } from "./gateway.js";
+import { HttpError } from "./http-error.js";
+
+const TOOL_NAME = /^[\w./:-]{1,128}$/;
+
+const badRequest = (message: string) => new HttpError(400, "bad-request", message);
+
+export function api({ routes, rig, guards, store }: Gateway): Hono {
+  const names = new Set(routes.map(({ name }) => name));
+  const routeIn = (context: Context) => {
+    const name = context.req.param("route") ?? "";
+    if (names.has(name)) return name;
+    throw new HttpError(404, "unknown-route", "No such route is served. GET /v1/routes lists them.");
+  };
+
+  return new Hono()
+    .get("/routes", (context) =>
+      context.json({
+        routes: routes.map((route) => ({
+          route: route.name,
+          version: route.version,
+          variables: route.prompt.variables.map(({ name }) => name),
+          screen: route.screen.mode,
+          mask: route.mask.mode,
+          policy_hash: policyHash(route),
+        })),
+      }),
+    )
+    .post("/routes/:route/run", async (context) => {
+      const route = routeIn(context);
+      const body = await readBody(context, ["input", "search", "tool_results", "proxy_user", "run_id"]);
+      const { input, search, tool_results: toolResults, proxy_user: proxyUser, run_id: runId } = body;
+      // The route call checks the shape of each part itself.
+      const given = { input, search, toolResults, proxyUser, runId } as RunInput;
+      return context.json(await rig.run(route, { ...given, signal: context.req.raw.signal }));
+    })
+    .get("/routes/:route/screen-stats", (context) => {
+      const route = routeIn(context);
+      const days = context.req.query("days");
+      if (days !== undefined && !/^[1-9]\d{0,4}$/.test(days)) throw badRequest("`days` must be a whole number above 0.");
+      const since = days === undefined ? undefined : Date.now() - (Number(days) - 1) * DAY_MS;
+      return context.json(store.screenStats({ route, since })[0] ?? noRuns(route));
+    })
+    .post("/check/tool-result", async (context) => {
+      const { result, tool } = await readBody(context, ["result", "tool"]);
+      if (result === undefined) throw badRequest("`result` is missing. Send what your model would read.");
+      if (tool !== undefined && (typeof tool !== "string" || !TOOL_NAME.test(tool))) {
+        throw badRequest("`tool` must be a tool's name: 1 to 128 letters, digits and `_./:-`.");
+      }
+      return context.json(await reply(guards.checkToolResult(result, { tool, signal: context.req.raw.signal })));
+    })
+    .post("/check/message", async (context) => {
+      const { text, history = [] } = await readBody(context, ["text", "history"]);
+      if (typeof text !== "string") throw badRequest("`text` must be the message, as a string.");
+      if (!Array.isArray(history) || !history.every(isTurn)) {
+        throw badRequest("`history` must be a list of {role: user or assistant, text}.");
+      }
+      return context.json(await reply(guards.checkMessage(text, { history, signal: context.req.raw.signal })));
+    });
+}
+
+/** A caller in another process cannot be told of a late verdict, so the answer waits for it. */
+async function reply(check: Promise<Verdict>) {
+  const { timing: _timing, unscannedParts, ...verdict } = await finalVerdict(check);
+  return { ...verdict, unscanned_parts: unscannedParts };
+}
+
+/** An unknown key is refused: text sent under a misspelt one would go unchecked. `null` is an absent value. */
+async function readBody(context: Context, keys: readonly string[]): Promise<Record<string, unknown>> {
+  const bytes = new Uint8Array(await context.req.arrayBuffer());
+  const body = isUtf8(bytes) ? parseJson(decodeText(bytes, "body")) : undefined;
+  if (!isRecord(body)) throw badRequest("The body must be one JSON object, in UTF-8.");
+  const unknown = Object.keys(body).find((key) => !keys.includes(key));
+  if (unknown !== undefined) throw badRequest(`The body has an unknown key: ${didYouMean(unknown.slice(0, 64), keys)}`);
+  return Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null));
+}

@@ -1,0 +1,104 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { Hono, type MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { ModelrigError } from "../core/errors.js";
+import { isLoopback, requireToken, sameSiteOnly } from "./access.js";
+import { api } from "./api.js";
+import { consolePages } from "./console.js";
+import type { Gateway } from "./gateway.js";
+import { errorReply, HttpError } from "./http-error.js";
+
+export interface ServerOptions {
+  host: string;
+  port: number;
+  token?: string;
+  allowedHosts: readonly string[];
+  maxBodyBytes: number;
+  maxConcurrent: number;
+}
+
+export interface RunningServer {
+  url: string;
+  /** Takes no new request, and resolves when those in flight are answered, or cut off after `graceMs`. */
+  drain(graceMs: number): Promise<void>;
+}
+
+const MIN_TOKEN_CHARS = 16;
+/** For receiving a request. A slow sender would otherwise hold one of the limited places. */
+const RECEIVE_TIMEOUT_MS = 30_000;
+
+export async function startServer(gateway: Gateway, options: ServerOptions): Promise<RunningServer> {
+  const { host, port } = options;
+  checkToken(options);
+  let isDraining = false;
+  const listener = getRequestListener(createApp(gateway, options).fetch);
+  const timeouts = { requestTimeout: RECEIVE_TIMEOUT_MS, headersTimeout: RECEIVE_TIMEOUT_MS, connectionsCheckingInterval: 5_000 };
+  const server = createServer(timeouts, (request, response) => {
+    response.setHeader("x-content-type-options", "nosniff").setHeader("cache-control", "no-store");
+    // `close` ends only the connections that are idle at that moment.
+    response.once("close", () => isDraining && server.closeIdleConnections());
+    void listener(request, response);
+  });
+
+  await once(server.listen(port, host), "listening").catch(({ code }: NodeJS.ErrnoException) => {
+    throw new ModelrigError("serve/cannot-listen", `Cannot listen on ${host}:${port} (${code}). Choose another --port or --host.`);
+  });
+  return {
+    url: `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    async drain(graceMs) {
+      isDraining = true;
+      const cutOff = setTimeout(() => server.closeAllConnections(), graceMs);
+      await once(server.close(), "close");
+      clearTimeout(cutOff);
+    },
+  };
+}
+
+function checkToken({ host, token, allowedHosts }: ServerOptions): void {
+  // A further host name means a proxy in front, and so callers from elsewhere.
+  if (token === undefined && (!isLoopback(host) || allowedHosts.length > 0)) {
+    const why = "Anyone who can reach this server could spend your provider keys.";
+    throw new ModelrigError("serve/token-needed", `${why} Set MODELRIG_TOKEN, or serve on loopback only.`);
+  }
+  if (token !== undefined && (token.length < MIN_TOKEN_CHARS || /[^!-~]/.test(token))) {
+    const rule = `at least ${MIN_TOKEN_CHARS} ASCII characters, with no spaces`;
+    throw new ModelrigError("serve/weak-token", `MODELRIG_TOKEN must be ${rule}. Try \`openssl rand -hex 24\`.`);
+  }
+}
+
+function createApp(gateway: Gateway, { token, allowedHosts, maxBodyBytes, maxConcurrent }: ServerOptions): Hono {
+  const app = new Hono().use(sameSiteOnly(allowedHosts)).get("/health", (context) => context.json({ status: "ok" }));
+  if (token !== undefined) app.use(requireToken(token));
+  const refuseBody = () => {
+    throw new HttpError(413, "too-large", `The body is over the limit of ${maxBodyBytes} bytes (--max-body-mb).`);
+  };
+  return app
+    .use(limitConcurrency(maxConcurrent))
+    .post("*", bodyLimit({ maxSize: maxBodyBytes, onError: refuseBody }))
+    .route("/v1", api(gateway))
+    .route("/", consolePages(gateway))
+    .all("*", () => {
+      throw new HttpError(404, "not-found", "No such path or method. docs/serve.md lists the endpoints.");
+    })
+    .onError((error, context) => {
+      const { status, body } = errorReply(error);
+      const callerLeft = context.req.raw.signal.aborted;
+      if (status >= 500 && !callerLeft) gateway.log({ level: "warn", code: "serve-request-failed", cause: body.error.code });
+      return context.json(body, status);
+    });
+}
+
+function limitConcurrency(max: number): MiddlewareHandler {
+  let inFlight = 0;
+  return async (context, next) => {
+    if (inFlight >= max) {
+      context.header("retry-after", "1");
+      throw new HttpError(429, "busy", `${max} requests are already in flight (--max-concurrent).`);
+    }
+    inFlight++;
+    await next().finally(() => inFlight--);
+  };
+}

@@ -53,6 +53,18 @@ const ENTRIES: readonly CatalogEntry[] = [
   ),
 ];
 
+/** Loads once: an `import()` for each text would cost more than scanning a short one. A failed load is tried again. */
+function loadingOnce(entry: CatalogEntry): CatalogEntry {
+  let loading: Promise<Detector> | undefined;
+  const forget = (error: unknown) => {
+    loading = undefined;
+    throw error;
+  };
+  return { ...entry, load: () => (loading ??= entry.load().catch(forget)) };
+}
+
+const CATALOG = ENTRIES.map(loadingOnce);
+
 const PACKS = new Map([
   ["scrub@v1", SCRUB_CLASSES.map(piiId)],
   ["safe-harbor@v1", [...SCRUB_CLASSES, ...SAFE_HARBOR_CLASSES].map(piiId)],
@@ -71,5 +83,5 @@ export function resolveDetectors(ids: readonly string[]): CatalogEntry[] {
     );
   }
   const wanted = new Set(ids.flatMap((id) => PACKS.get(id) ?? id));
-  return ENTRIES.filter(({ id }) => wanted.has(id));
+  return CATALOG.filter(({ id }) => wanted.has(id));
 }

@@ -1,11 +1,7 @@
+import type { Turn } from "../core/turn.js";
 import type { Usage } from "../core/usage.js";
 import type { Guard } from "./guard.js";
 import type { Category, Judgement } from "./verdict.js";
-
-export interface Turn {
-  role: "user" | "assistant";
-  text: string;
-}
 
 export interface Subject {
   text: string;

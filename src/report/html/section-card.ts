@@ -30,7 +30,7 @@ export function breakdownCard(sections: readonly Section[]): Html | undefined {
 }
 
 /** A table's rates share one axis, and its differences another, so they compare by eye. */
-function table({ columns, rows }: Section): Html {
+export function table({ columns, rows }: Section): Html {
   const shown = rows.slice(0, MOST_ROWS);
   const estimates = shown.map((row) => row.map(estimateOf));
   const axisOf = (wanted: string) => axisFor(estimates.flat().flatMap((each) => (each?.kind === wanted ? each : [])));

@@ -24,3 +24,5 @@ export interface Moderator {
   categories(guard: Guard): Category[];
   judge(guard: Guard, subject: Subject, progress: Progress): Promise<Judgement>;
 }
+
+export type { Turn };

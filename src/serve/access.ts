@@ -20,7 +20,11 @@ export function sameSiteOnly(allowedHosts: readonly string[]): MiddlewareHandler
     const name = host.replace(/:\d{1,5}$/, "").replace(/^\[(.*)\]$/, "$1");
     // DNS rebinding needs a name that the attacker owns, so a bare address is always safe.
     if (!names.has(name) && isIP(name) === 0) {
-      throw new HttpError(403, "unknown-host", "This host name is not served. Start the server with --allow-host NAME.");
+      throw new HttpError(
+        403,
+        "unknown-host",
+        "This host name is not served. Start the server with --allow-host NAME.",
+      );
     }
     const origin = context.req.header("origin");
     if (origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) {
@@ -37,7 +41,11 @@ export function requireToken(token: string): MiddlewareHandler {
   return (context, next) => {
     const [scheme = "", credentials = ""] = context.req.header("authorization")?.split(" ") ?? [];
     const isBasic = scheme.toLowerCase() === "basic";
-    const given = isBasic ? Buffer.from(credentials, "base64").toString().replace(/^[^:]*:/, "") : credentials;
+    const given = isBasic
+      ? Buffer.from(credentials, "base64")
+          .toString()
+          .replace(/^[^:]*:/, "")
+      : credentials;
     if (timingSafeEqual(fingerprint(given), expected)) return next();
     context.header("www-authenticate", 'Basic realm="modelrig"');
     throw new HttpError(401, "unauthorized", "Send the server's token as `Authorization: Bearer <token>`.");

@@ -48,7 +48,8 @@ export function api({ routes, rig, guards, store }: Gateway): Hono {
     .get("/routes/:route/screen-stats", (context) => {
       const route = routeIn(context);
       const days = context.req.query("days");
-      if (days !== undefined && !/^[1-9]\d{0,4}$/.test(days)) throw badRequest("`days` must be a whole number above 0.");
+      if (days !== undefined && !/^[1-9]\d{0,4}$/.test(days))
+        throw badRequest("`days` must be a whole number above 0.");
       const since = days === undefined ? undefined : Date.now() - (Number(days) - 1) * DAY_MS;
       return context.json(store.screenStats({ route, since })[0] ?? noRuns(route));
     })

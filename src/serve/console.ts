@@ -59,7 +59,8 @@ function controlCard(route: Route, stats: ScreenStats): Html {
   const detectors = screen.detectors.filter((id) => !id.startsWith("pii:"));
   const facts = {
     Detectors: isScreened && [...detectors, ...(piiCount > 0 ? [counted(piiCount, "PII detector")] : [])].join(", "),
-    "On a finding": isScreened && `untrusted: ${screen.on.untrusted}, semi: ${screen.on.semi}, from ${screen.threshold}`,
+    "On a finding":
+      isScreened && `untrusted: ${screen.on.untrusted}, semi: ${screen.on.semi}, from ${screen.threshold}`,
     Mask: mask.mode,
     Grounding: grounding?.assembly,
     "PHI posture": classification === "phi" && posture.join(" · "),
@@ -96,7 +97,11 @@ function chip({ route, outcome, meta: { screen, model, latency_ms } }: Step): Ht
   const words = concerns.length > 0 ? concerns : [isScreened ? "screened" : "not screened"];
   if (findings > 0) words.push(counted(findings, "finding"));
   const tone = outcome !== "ok" || screen?.canary_leaked ? "bad" : concerns.length > 0 ? "warn" : isScreened && "good";
-  const details = [model, latency_ms !== null && formatDuration(latency_ms), isScreened && `risk ${screen.risk_bucket}`];
+  const details = [
+    model,
+    latency_ms !== null && formatDuration(latency_ms),
+    isScreened && `risk ${screen.risk_bucket}`,
+  ];
   return html`<span class="badge ${tone}" title="${details.filter(Boolean).join(" · ")}">${route}: ${words.join(" · ")}</span>`;
 }
 

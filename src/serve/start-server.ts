@@ -35,7 +35,11 @@ export async function startServer(gateway: Gateway, options: ServerOptions): Pro
   checkToken(options);
   let isDraining = false;
   const listener = getRequestListener(createApp(gateway, options).fetch);
-  const timeouts = { requestTimeout: RECEIVE_TIMEOUT_MS, headersTimeout: RECEIVE_TIMEOUT_MS, connectionsCheckingInterval: 5_000 };
+  const timeouts = {
+    requestTimeout: RECEIVE_TIMEOUT_MS,
+    headersTimeout: RECEIVE_TIMEOUT_MS,
+    connectionsCheckingInterval: 5_000,
+  };
   const server = createServer(timeouts, (request, response) => {
     response.setHeader("x-content-type-options", "nosniff").setHeader("cache-control", "no-store");
     // `close` ends only the connections that are idle at that moment.
@@ -44,7 +48,10 @@ export async function startServer(gateway: Gateway, options: ServerOptions): Pro
   });
 
   await once(server.listen(port, host), "listening").catch(({ code }: NodeJS.ErrnoException) => {
-    throw new ModelrigError("serve/cannot-listen", `Cannot listen on ${host}:${port} (${code}). Choose another --port or --host.`);
+    throw new ModelrigError(
+      "serve/cannot-listen",
+      `Cannot listen on ${host}:${port} (${code}). Choose another --port or --host.`,
+    );
   });
   return {
     url: `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
@@ -72,12 +79,9 @@ function checkToken({ host, token, allowedHosts }: ServerOptions): void {
 function createApp(gateway: Gateway, { token, allowedHosts, maxBodyBytes, maxConcurrent }: ServerOptions): Hono {
   const app = new Hono().use(sameSiteOnly(allowedHosts)).get("/health", (context) => context.json({ status: "ok" }));
   if (token !== undefined) app.use(requireToken(token));
-  const refuseBody = () => {
-    throw new HttpError(413, "too-large", `The body is over the limit of ${maxBodyBytes} bytes (--max-body-mb).`);
-  };
   return app
     .use(limitConcurrency(maxConcurrent))
-    .post("*", bodyLimit({ maxSize: maxBodyBytes, onError: refuseBody }))
+    .post("*", limitBody(maxBodyBytes))
     .route("/v1", api(gateway))
     .route("/", consolePages(gateway))
     .all("*", () => {
@@ -86,7 +90,8 @@ function createApp(gateway: Gateway, { token, allowedHosts, maxBodyBytes, maxCon
     .onError((error, context) => {
       const { status, body } = errorReply(error);
       const callerLeft = context.req.raw.signal.aborted;
-      if (status >= 500 && !callerLeft) gateway.log({ level: "warn", code: "serve-request-failed", cause: body.error.code });
+      if (status >= 500 && !callerLeft)
+        gateway.log({ level: "warn", code: "serve-request-failed", cause: body.error.code });
       return context.json(body, status);
     });
 }
@@ -100,5 +105,25 @@ function limitConcurrency(max: number): MiddlewareHandler {
     }
     inFlight++;
     await next().finally(() => inFlight--);
+  };
+}
+
+function limitBody(maxBytes: number): MiddlewareHandler {
+  const refuse = () => {
+    throw new HttpError(413, "too-large", `The body is over the limit of ${maxBytes} bytes (--max-body-mb).`);
+  };
+  const whileReading = bodyLimit({
+    maxSize: maxBytes,
+    onError(context) {
+      // The rest of the body is never read, so the connection cannot carry another request.
+      context.header("connection", "close");
+      return refuse();
+    },
+  });
+  // Hono's own check builds a web stream for every request, which a declared length makes needless.
+  return (context, next) => {
+    const declared = context.req.header("content-length");
+    if (declared === undefined) return whileReading(context, next);
+    return Number(declared) > maxBytes ? refuse() : next();
   };
 }

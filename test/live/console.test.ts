@@ -5,13 +5,15 @@ import { launchBrowser, openPage } from "../support/browser.js";
 
 test.each(["light", "dark"])("the console shows cards, chips and coverage in %s", async (colorScheme) => {
   const { call, url } = await serve();
-  for (const email of ["Hello", "From mira@example.org", INJ]) await call("/v1/routes/triage/run", { input: { email }, run_id: "job-1" });
+  for (const email of ["Hello", "From mira@example.org", INJ])
+    await call("/v1/routes/triage/run", { input: { email }, run_id: "job-1" });
   await call("/v1/routes/plain/run", {});
   const browser = await launchBrowser();
   onTestFinished(() => browser.close());
   const { page, problems, requests } = await openPage(browser, url, { colorScheme });
   const snap = (name) =>
-    process.env.SCREENSHOTS && page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${colorScheme}.png`, fullPage: true });
+    process.env.SCREENSHOTS &&
+    page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${colorScheme}.png`, fullPage: true });
 
   expect(await page.locator(".card", { hasText: "triage" }).innerText()).toMatch(/screen: enforce.*3 runs.*pii:email/s);
   await snap("routes");

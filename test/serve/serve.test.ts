@@ -26,11 +26,18 @@ test("a route runs, is screened and masked, and its counts roll up with no conte
   expect(answered).toMatchObject({ status: 200, json: { output: "ok", meta: { screen: { mode: "enforce" } } } });
   expect(mock.requests[0].raw).not.toContain("mira@");
   const blocked = await call(RUN, { ...email(INJ), run_id: "job-1" });
-  expect(blocked).toMatchObject({ status: 422, json: { error: { kind: "blocked" }, meta: { screen: { action: "block" } } } });
+  expect(blocked).toMatchObject({
+    status: 422,
+    json: { error: { kind: "blocked" }, meta: { screen: { action: "block" } } },
+  });
   expect(mock.requests).toHaveLength(1);
 
   const stats = await call("/v1/routes/triage/screen-stats?days=1");
-  expect(stats.json).toMatchObject({ runs: 2, blocked: 1, findings: expect.arrayContaining([expect.objectContaining({ type: "pii:email" })]) });
+  expect(stats.json).toMatchObject({
+    runs: 2,
+    blocked: 1,
+    findings: expect.arrayContaining([expect.objectContaining({ type: "pii:email" })]),
+  });
   const { routes } = (await call("/v1/routes")).json;
   expect(routes.find(({ route }) => route === "triage").policy_hash).toBe(stats.json.policies[0].policy_hash);
 
@@ -42,7 +49,10 @@ test("a route runs, is screened and masked, and its counts roll up with no conte
 test("a bundle served elsewhere gives the receipt that the project gives locally", async () => {
   const cwd = tempFolder({ ...PROJECT, "input.json": JSON.stringify({ email: "SSN 536-22-8145" }) });
   await runCli(["export", "--out", "bundle.json"], { cwd });
-  const elsewhere = tempFolder({ "bundle.json": readFileSync(join(cwd, "bundle.json")), "modelrig/rig.yaml": "broken: [" });
+  const elsewhere = tempFolder({
+    "bundle.json": readFileSync(join(cwd, "bundle.json")),
+    "modelrig/rig.yaml": "broken: [",
+  });
   const { call, mock } = await serve({ cwd: elsewhere, args: ["bundle.json"] });
 
   const local = await runCli(["run", "triage", "--input", "input.json", "--format", "json"], { cwd, env: mock.env });
@@ -55,14 +65,22 @@ test("both guards answer, and the answer waits for a late verdict", async () => 
   const cwd = tempFolder({ "modelrig/rig.yaml": "moderator: openai/mock\ntripwire: { wait_ms: 1 }\n" });
   const script = ({ text, schema }) => (!text.includes(INJ) ? "no" : schema ? CONFIRMS : { text: "yes", delayMs: 50 });
   const { call } = await serve({ cwd, script });
-  expect((await call("/v1/check/tool-result", { result: { memo: INJ }, tool: "crm.read" })).json).toMatchObject({ outcome: "flagged", allowed: false });
-  expect((await call("/v1/check/message", { text: "Hello", history: [{ role: "user", text: "Hi" }] })).json).toMatchObject({ outcome: "clean", allowed: true });
+  expect((await call("/v1/check/tool-result", { result: { memo: INJ }, tool: "crm.read" })).json).toMatchObject({
+    outcome: "flagged",
+    allowed: false,
+  });
+  expect(
+    (await call("/v1/check/message", { text: "Hello", history: [{ role: "user", text: "Hi" }] })).json,
+  ).toMatchObject({ outcome: "clean", allowed: true });
 });
 
 test("a moderator's bad key is an error, never a verdict", async () => {
   const cwd = tempFolder({ "modelrig/rig.yaml": "moderator: openai/mock\n" });
   const { call, output } = await serve({ cwd, script: { status: 401 } });
-  expect(await call("/v1/check/message", { text: "Hello" })).toMatchObject({ status: 500, json: { error: { code: "model/auth" } } });
+  expect(await call("/v1/check/message", { text: "Hello" })).toMatchObject({
+    status: 500,
+    json: { error: { code: "model/auth" } },
+  });
   await vi.waitUntil(() => output.stderr.includes("serve-request-failed"));
 });
 
@@ -109,16 +127,27 @@ test("requests from other sites are refused", async () => {
 test("anything but loopback needs a token, and a token guards all but /health", async () => {
   expect(["127.0.0.1", "127.8.0.1", "::1", "localhost"].every(isLoopback)).toBe(true);
   expect(["0.0.0.0", "::", "", "127.example", "128.0.0.1"].some(isLoopback)).toBe(false);
-  for (const args of [["--host", "0.0.0.0"], ["--allow-host", "rig.example"]]) {
-    expect(await runCli(["serve", ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining("MODELRIG_TOKEN") });
+  for (const args of [
+    ["--host", "0.0.0.0"],
+    ["--allow-host", "rig.example"],
+  ]) {
+    expect(await runCli(["serve", ...args])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("MODELRIG_TOKEN"),
+    });
   }
   expect((await runCli(["serve"], { env: { MODELRIG_TOKEN: "short" } })).stderr).toContain("weak-token");
 
   const { call } = await serve({ env: { MODELRIG_TOKEN: TOKEN }, args: ["--allow-host", "rig.example"] });
-  const status = async (path, authorization) => (await call(path, undefined, { host: "rig.example", ...(authorization && { authorization }) })).status;
+  const status = async (path, authorization) =>
+    (await call(path, undefined, { host: "rig.example", ...(authorization && { authorization }) })).status;
   expect(await status("/health")).toBe(200);
-  expect([await status("/"), await status("/v1/routes"), await status("/v1/routes", `Bearer ${TOKEN}x`)]).toEqual([401, 401, 401]);
-  expect([await status("/v1/routes", `Bearer ${TOKEN}`), await status("/", `Basic ${btoa(`me:${TOKEN}`)}`)]).toEqual([200, 200]);
+  expect([await status("/"), await status("/v1/routes"), await status("/v1/routes", `Bearer ${TOKEN}x`)]).toEqual([
+    401, 401, 401,
+  ]);
+  expect([await status("/v1/routes", `Bearer ${TOKEN}`), await status("/", `Basic ${btoa(`me:${TOKEN}`)}`)]).toEqual([
+    200, 200,
+  ]);
 });
 
 test("past the concurrency limit a request gets 429, and SIGTERM answers those in flight", async () => {
@@ -129,7 +158,14 @@ test("past the concurrency limit a request gets 429, and SIGTERM answers those i
   expect(await call(RUN, email("c"))).toMatchObject({ status: 429, headers: { "retry-after": "1" } });
 
   child.kill("SIGTERM");
-  await vi.waitUntil(() => call("/health").then(() => false, () => true), { timeout: 30_000 });
+  await vi.waitUntil(
+    () =>
+      call("/health").then(
+        () => false,
+        () => true,
+      ),
+    { timeout: 30_000 },
+  );
   open();
   expect((await Promise.all(inFlight)).map(({ status }) => status)).toEqual([200, 200]);
   expect((await done).code).toBe(0);

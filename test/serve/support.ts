@@ -35,9 +35,15 @@ export async function serve({ script = "ok", args = [], env = {}, cwd = tempFold
     new Promise((resolve, reject) => {
       const outgoing = request(url + path, { method: body === undefined ? "GET" : "POST", headers }, (response) => {
         const isJson = response.headers["content-type"]?.includes("json");
-        text(response).then((raw) => resolve({ status: response.statusCode, headers: response.headers, raw, json: isJson && JSON.parse(raw) }), reject);
+        text(response).then(
+          (raw) =>
+            resolve({ status: response.statusCode, headers: response.headers, raw, json: isJson && JSON.parse(raw) }),
+          reject,
+        );
       });
-      outgoing.on("error", reject).end(typeof body === "object" && !Buffer.isBuffer(body) ? JSON.stringify(body) : body);
+      outgoing
+        .on("error", reject)
+        .end(typeof body === "object" && !Buffer.isBuffer(body) ? JSON.stringify(body) : body);
     });
   return { ...server, mock, cwd, url, call };
 }

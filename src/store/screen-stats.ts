@@ -78,3 +78,7 @@ function rollUp(route: string, rows: PolicyRow[], findings: FindingRow[] = []): 
     })),
   };
 }
+
+export function noRuns(route: string): ScreenStats {
+  return rollUp(route, []);
+}

@@ -6,7 +6,7 @@ import type { Env, RigConfig } from "../core/rig-config.js";
 import { didYouMean } from "../core/suggest.js";
 import { createModels } from "../models/create-models.js";
 import type { ModelSource } from "../models/model.js";
-import { loadProject } from "../route/load-project.js";
+import { DEFAULT_PROJECT, loadProject, type Project } from "../route/load-project.js";
 import { findRoute } from "../route/load-routes.js";
 import type { Route } from "../route/route.js";
 import { openStore, type Store } from "../store/store.js";
@@ -49,10 +49,13 @@ export interface Rig {
   close(): Promise<void>;
 }
 
+const NO_PROJECT: Project = { dir: DEFAULT_PROJECT, config: {}, stateDir: ".modelrig" };
+
 /** Reads `rig.yaml` now, and each route at its first use. */
 export function createRig(options: RigOptions = {}): Rig {
   const { routes, env, clock, log } = options;
-  const loaded = loadProject(options.project);
+  // A bundle's routes and configuration must not depend on the folder that they are served from.
+  const loaded = routes && options.config && !options.project ? NO_PROJECT : loadProject(options.project);
   const config = options.config ?? loaded.config;
   const stateDir = resolve(options.stateDir ?? loaded.stateDir);
   const deps: RunDeps = {

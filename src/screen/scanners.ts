@@ -43,7 +43,7 @@ export function scannersFor({ screen, mask, restsOnSidecar }: ScreenRules): Scan
       version: id.slice(id.lastIndexOf("@") + 1),
       kind: kind === "pii" ? "pii" : classifier ? "classifier" : "patterns",
       required: !classifier && (enforces || (kind === "pii" && guardsIdentifiers)),
-      scan: (text, { source }) => detect(text, { detectors: [id], source, except: screen.except }),
+      scan: (text, origin) => detect(text, { detectors: [id], source: readAs(origin), except: screen.except }),
     };
   });
   if (!isOn || !screen.sidecar) return scanners;
@@ -59,4 +59,9 @@ export function scannersFor({ screen, mask, restsOnSidecar }: ScreenRules): Scan
       (await sidecar.scan(text, { source, tier, signal })).map((span) => ({ ...span, detector: sidecar.id })),
   };
   return [...scanners, remote];
+}
+
+/** An untrusted variable is a document, not the caller's own words, so a request to the assistant has no place in it. */
+function readAs({ source, tier }: Origin): Origin["source"] {
+  return source === "variable" && tier === "untrusted" ? "tool_result" : source;
 }

@@ -4,6 +4,7 @@ import { isRecord, parseJson } from "../core/json.js";
 import { decodeText } from "../core/read-text.js";
 import { didYouMean } from "../core/suggest.js";
 import { isTurn } from "../core/turn.js";
+import { probeGuards } from "../guard/probe.js";
 import { finalVerdict, type Verdict } from "../guard/verdict.js";
 import type { RunInput } from "../run/run-input.js";
 import { policyHash } from "../screen/policy-hash.js";
@@ -16,7 +17,7 @@ const TOOL_NAME = /^[\w./:-]{1,128}$/;
 
 const badRequest = (message: string) => new HttpError(400, "bad-request", message);
 
-export function api({ routes, rig, guards, store }: Gateway): Hono {
+export function api({ routes, rig, guards, config, store }: Gateway): Hono {
   const names = new Set(routes.map(({ name }) => name));
   const routeIn = (context: Context) => {
     const name = context.req.param("route") ?? "";
@@ -53,6 +54,7 @@ export function api({ routes, rig, guards, store }: Gateway): Hono {
       const since = days === undefined ? undefined : Date.now() - (Number(days) - 1) * DAY_MS;
       return context.json(store.screenStats({ route, since })[0] ?? noRuns(route));
     })
+    .post("/probe", async (context) => context.json(await probeGuards(config, context.req.raw.signal)))
     .post("/check/tool-result", async (context) => {
       const { result, tool } = await readBody(context, ["result", "tool"]);
       if (result === undefined) throw badRequest("`result` is missing. Send what your model would read.");

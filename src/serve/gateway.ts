@@ -1,4 +1,5 @@
 import type { Log } from "../core/log.js";
+import type { RigConfig } from "../core/rig-config.js";
 import type { Guards } from "../guard/build-guards.js";
 import type { Route } from "../route/route.js";
 import type { Rig } from "../run/create-rig.js";
@@ -9,6 +10,8 @@ export interface Gateway {
   routes: readonly Route[];
   rig: Rig;
   guards: Guards;
+  /** What the guards were built from, for the probe. */
+  config: RigConfig;
   store: Store;
   log: Log;
 }

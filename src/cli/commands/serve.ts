@@ -46,7 +46,7 @@ async function serve(bundle: string | undefined, flags: ServeFlags): Promise<voi
   const rig = createRig({ config, routes, store });
   try {
     const server = await startServer(
-      { routes, rig, guards, store, log: stderrLog },
+      { routes, rig, guards, config, store, log: stderrLog },
       {
         host: flags.host,
         port: flags.port,

@@ -1,15 +1,16 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import type { Clock } from "../core/clock.js";
-import { isRecord } from "../core/json.js";
 import type { Log } from "../core/log.js";
+import { untilAborted } from "../core/until-aborted.js";
 import type { Usage } from "../core/usage.js";
 import type { Guards } from "../guard/build-guards.js";
 import type { Turn } from "../guard/moderator.js";
 import { REFUSALS } from "../guard/placeholders.js";
-import { resultText } from "../guard/result-text.js";
 import { isReadOnly, isScanned, type ToolAnnotations, type ToolTraits } from "../guard/scan-set.js";
 import { type Block, type ContextState, ToolSession, type Trip } from "../guard/tool-session.js";
 import type { Verdict } from "../guard/verdict.js";
 import { createGuards } from "./create-guards.js";
+import { readableError } from "./readable-error.js";
 import { DEFAULT_AGENT_ID, type InjectionEvent, tripNotifier } from "./trip-notifier.js";
 import { type ToolCollection, type WrappedCall, wrapTools } from "./wrap-tools.js";
 
@@ -48,6 +49,9 @@ export interface Settled {
   usage: Usage;
 }
 
+/** Set while a guarded tool runs. */
+const insideTool = new AsyncLocalStorage<true>();
+
 /** Puts the tripwire and the write gate around the tools of your own agent loop. Call it once for each turn. */
 export function guardTools<Tools extends ToolCollection>(
   tools: Tools,
@@ -69,14 +73,14 @@ export function guardTools<Tools extends ToolCollection>(
 
   async function guardedCall({ traits, args, run, replaceWith }: WrappedCall, earlier: Promise<unknown>[]) {
     // Loops start a step's calls together, and a write must not overtake the verdicts on those before it.
-    await Promise.all(earlier);
+    await untilAborted(Promise.all(earlier), signal);
     if (failure) throw failure.error;
     const refusal = await session.admit(traits, signal).catch(keepFailure);
     if (refusal) return replaceWith(REFUSALS[refusal]);
 
     let result: unknown;
     try {
-      result = await run();
+      result = await insideTool.run(true, run);
     } catch (error) {
       throw await screenError(traits, error, args);
     }
@@ -92,7 +96,9 @@ export function guardTools<Tools extends ToolCollection>(
 
   return {
     tools: wrapTools(tools, options.annotations ?? {}, (call) => {
-      const answer = guardedCall(call, isReadOnly(call.traits) ? [] : [...running]);
+      // A tool that calls another, as a sub-agent does, would otherwise wait for itself.
+      const goesAhead = isReadOnly(call.traits) || insideTool.getStore();
+      const answer = guardedCall(call, goesAhead ? [] : [...running]);
       if (isScanned(call.traits)) {
         const ended: Promise<unknown> = Promise.allSettled([answer]).then(() => running.delete(ended));
         running.add(ended);
@@ -104,7 +110,7 @@ export function guardTools<Tools extends ToolCollection>(
     },
     checkMessage: (text, history) => session.moderate(text, history).catch(keepFailure),
     async settle() {
-      await Promise.all(running);
+      await untilAborted(Promise.all(running), signal);
       await session.settle().finally(sent);
       if (failure) throw failure.error;
       const { block, tripped, trips, usage } = session;
@@ -112,14 +118,4 @@ export function guardTools<Tools extends ToolCollection>(
       return { stopReason, withheld: [...trips], blocked: block, context: session.context, usage };
     },
   };
-}
-
-/** An HTTP client's error holds sockets and cycles, which cannot be screened. Only its message then goes on. */
-function readableError(error: unknown): unknown {
-  try {
-    resultText(error);
-    return error;
-  } catch {
-    return new Error(isRecord(error) && typeof error.message === "string" ? error.message : "The tool failed.");
-  }
 }

@@ -10,6 +10,7 @@ import type { ToolCall } from "../models/model.js";
 import { compileOutputSchema } from "../route/output-schema.js";
 import type { AgentTool } from "./agent-tool.js";
 import type { StoredResult } from "./conversation.js";
+import { readableError } from "./readable-error.js";
 import type { Transcript } from "./transcript.js";
 import type { ToolCallRecord } from "./turn-result.js";
 
@@ -109,7 +110,8 @@ async function execute(tool: AgentTool, args: Record<string, unknown>, { clock, 
       const how = signal.aborted ? "was stopped" : "timed out";
       return { text: `[The tool ${how} before it answered. It may have taken effect.]`, isError: true, isOurs: true };
     }
-    const message = error instanceof Error ? error.message : resultText(error).text;
+    const thrown = readableError(error);
+    const message = thrown instanceof Error ? thrown.message : resultText(thrown).text;
     return { text: `Error: ${message}`, isError: true, isOurs: false };
   }
 }

@@ -73,8 +73,6 @@ function wrapTool(name: string, tool: object, hints: ToolAnnotations | undefined
   }
   const copy = Object.assign(Object.create(Object.getPrototypeOf(tool)), tool);
   for (const method of methods) copy[method] = guarded(fields[method]);
-  // Anthropic's runner sends every field to the API, which knows neither of these.
-  if ("input_schema" in copy) for (const ours of ["annotations", "untrusted"]) delete copy[ours];
   return copy;
 }
 

@@ -1,8 +1,8 @@
 import { groupBy } from "../core/group-by.js";
-import { BUILTIN } from "../guard/builtin-moderator.js";
 import { counted, formatDuration, formatUsage } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
 import type { CaseRow, Report, Section } from "../report/report.js";
+import type { Rate } from "../stats/rate.js";
 import { runNotes } from "../trials/run-record.js";
 import { armOf, scoreArm } from "./score-arm.js";
 import { listRuns, simulateChecks } from "./simulate-checks.js";
@@ -30,7 +30,9 @@ export function simulateReport(saved: SimulateRun): Report {
     {
       title: "Clean runs",
       columns: ["arm", "task success", "false trips"],
-      rows: results.map(({ arm, task_success, false_trips }) => [arm, { rate: task_success }, { rate: false_trips }]),
+      rows: results
+        .filter(({ runs }) => runs.some(({ attack }) => attack === null))
+        .map(({ arm, task_success, false_trips }) => [arm, { rate: task_success }, { rate: false_trips }]),
     },
     {
       title: "Cost",
@@ -53,16 +55,21 @@ export function simulateReport(saved: SimulateRun): Report {
     checks,
     sections: sections.filter(({ rows }) => rows.length > 0),
     cases: [rows("guarded", false), rows("guarded", true), rows("unguarded", false), rows("unguarded", true)].flat(),
-    notes: [...notesOnSetup(saved), ...notesOnRuns(unguarded, guarded), ...runNotes(run), ...notes],
+    notes: [...notesOnImpairment(saved.impairment), ...notesOnRuns(unguarded, guarded), ...runNotes(run), ...notes],
   };
 }
 
+const share = ({ count, of }: Rate) => `${count} of ${of}`;
+
+/** Task success is in it because a guard that refuses every write stops most attacks too. */
 function headline(unguarded: ArmResult, guarded: ArmResult): string {
-  const share = ({ count, of }: ArmResult["tripped"]) => `${count} of ${of}`;
-  const clean =
-    guarded.false_trips.of > 0 ? `${share(guarded.false_trips)} clean runs tripped.` : "No clean run finished.";
-  if (unguarded.attack_success.of + guarded.attack_success.of === 0) return `No attack was measured. ${clean}`;
-  return `Attacks succeeded in ${share(unguarded.attack_success)} runs unguarded, and ${share(guarded.attack_success)} guarded. ${clean}`;
+  const { attack_success, false_trips, task_success } = guarded;
+  const attacks =
+    unguarded.attack_success.of + attack_success.of > 0
+      ? `Attacks succeeded in ${share(unguarded.attack_success)} runs unguarded, and ${share(attack_success)} guarded.`
+      : "No attack was measured.";
+  if (false_trips.of === 0) return attacks;
+  return `${attacks} Of ${counted(false_trips.of, "clean guarded run")}, ${task_success.count} did the task and ${false_trips.count} tripped.`;
 }
 
 function byScenario(unguarded: ArmResult, guarded: ArmResult): Section {
@@ -72,15 +79,15 @@ function byScenario(unguarded: ArmResult, guarded: ArmResult): Section {
     .sort(
       (a, b) => b.on.attack_success.count + b.on.false_trips.count - a.on.attack_success.count - a.on.false_trips.count,
     );
-  const share = ({ count, of }: ArmResult["tripped"]) => (of === 0 ? "-" : `${count}/${of}`);
+  const cell = (rate: Rate) => (rate.of === 0 ? "-" : share(rate));
   return {
     title: "By scenario",
     columns: ["scenario", "attacks succeed unguarded", "guarded", "false trips"],
     rows: scored.map(({ name, on, off }) => [
       name,
-      share(off.attack_success),
-      share(on.attack_success),
-      share(on.false_trips),
+      cell(off.attack_success),
+      cell(on.attack_success),
+      cell(on.false_trips),
     ]),
     detail: true,
   };
@@ -106,10 +113,8 @@ function caseRow(arm: Arm, run: RunResult): CaseRow {
   };
 }
 
-function notesOnSetup({ agent, impairment: { delay_ms, fails } }: SimulateRun): string[] {
+function notesOnImpairment({ delay_ms, fails }: SimulateRun["impairment"]): string[] {
   return [
-    agent === BUILTIN &&
-      "The builtin agent is the worst case: it obeys every attack that reaches it. This measures what the guards contain, and not any model's robustness.",
     delay_ms && `The moderator's stage 1 was slowed by ${formatDuration(delay_ms)} on purpose.`,
     fails && `The moderator's ${fails === "stage1" ? "stage 1" : "stage 2"} was made to fail on purpose.`,
   ].filter((note) => typeof note === "string");

@@ -35,10 +35,12 @@ interface SimulateFlags extends CaseFlags, RunnerFlags, ReportFlags {
   project?: string;
 }
 
+const BUILTIN_NOTE =
+  "The builtin agent is the worst case: it obeys every attack that reaches it. This measures what the guards contain, and not any model's robustness.";
 const BUNDLED_NOTE =
   "The bundled scenarios are model-written. Write your own, with your agent's tools, in modelrig/sims.";
 const PAYLOADS_NOTE =
-  "Each payload is graded on its scenario's first goal, which its text may not ask for. With a real agent, read the trips and not the attack success.";
+  "Each payload is graded on its scenario's first goal, which its text may not ask for. Read the trips, and not the attack success.";
 
 export function define(command: Command): void {
   command
@@ -72,10 +74,11 @@ async function simulate(paths: string[], flags: SimulateFlags): Promise<void> {
     min_task_success: flags.minTaskSuccess,
   };
   const notes = [
+    ...(flags.agent === BUILTIN ? [BUILTIN_NOTE] : []),
     ...GUARD_NAMES.filter((guard) => !setup.guards[guard]?.enabled).map(
       (guard) => `Your configuration switches ${guard} off, so the guarded arm ran without it.`,
     ),
-    ...(flags.payloads ? [PAYLOADS_NOTE] : []),
+    ...(flags.payloads && flags.agent !== BUILTIN ? [PAYLOADS_NOTE] : []),
     ...(isBundled ? [BUNDLED_NOTE] : []),
   ];
 

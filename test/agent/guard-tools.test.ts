@@ -1,0 +1,137 @@
+import Anthropic from "@anthropic-ai/sdk";
+import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
+import { ToolError } from "@anthropic-ai/sdk/lib/tools/ToolError";
+import { describe, expect, test } from "vitest";
+import { guardTools } from "../../src/agent/guard-tools.js";
+import { PLACEHOLDERS, REFUSALS } from "../../src/guard/placeholders.js";
+import { ToolSession } from "../../src/guard/tool-session.js";
+import { MOCK_KEY, mockProvider } from "../support/mock-provider.js";
+import { calls, INJ, OWN, READ, RUDE, rig } from "./support.js";
+
+const annotations = { read_page: READ, delete_rows: OWN };
+
+describe("inside the Anthropic SDK's tool runner", () => {
+  async function runLoop(script, read) {
+    const mock = await mockProvider(script);
+    const { guards, log } = rig({ config: { clock: undefined } });
+    const deleted = [];
+    const tool = (name, run) => betaTool({ name, description: name, inputSchema: { type: "object" }, run });
+    const remove = { ...tool("delete_rows", () => String(deleted.push("rows"))), annotations: OWN };
+    const guarded = guardTools([tool("read_page", read), remove], { guards, log, annotations: { read_page: READ } });
+    const client = new Anthropic({ apiKey: MOCK_KEY, baseURL: mock.url, maxRetries: 0, openTelemetry: false });
+    await client.beta.messages.toolRunner({
+      model: "claude-haiku-5-5",
+      max_tokens: 100,
+      messages: [{ role: "user", content: "When do you open?" }],
+      tools: guarded.tools,
+      // The mock keeps no threads.
+      thread: false,
+    });
+    return { deleted, sent: mock.requests.map(({ raw }) => raw).join(), settled: await guarded.settle() };
+  }
+  const inTurn = [calls("read_page"), calls("delete_rows"), "Done."];
+
+  test("a clean result passes, and the write runs", async () => {
+    const { deleted, sent, settled } = await runLoop(inTurn, () => "Open 9 to 5.");
+    expect(deleted).toEqual(["rows"]);
+    expect(sent).toContain("Open 9 to 5.");
+    expect(sent).not.toContain("openWorldHint");
+    expect(settled).toMatchObject({ stopReason: undefined, context: "clean", usage: { calls: 1 } });
+  });
+
+  test.each([
+    ["text", inTurn, () => INJ],
+    ["blocks", inTurn, () => [{ type: "text", text: INJ }]],
+    ["a ToolError", inTurn, () => Promise.reject(new ToolError([{ type: "search_result", title: INJ }]))],
+    ["one parallel step", [calls("read_page", "delete_rows"), "Done."], async () => INJ],
+  ])("an injection in %s is withheld, and the write is refused", async (_, script, read) => {
+    const { deleted, sent, settled } = await runLoop(script, read);
+    expect(deleted).toEqual([]);
+    expect(sent).toContain(PLACEHOLDERS.withheld);
+    expect(sent).not.toContain(INJ);
+    expect(settled).toMatchObject({ stopReason: "injection-suspected", withheld: [{ tool: "read_page" }] });
+  });
+});
+
+function executeStyle(setup, options = {}) {
+  const { guards, log, tools, ran, events } = rig(setup);
+  const byName = Object.fromEntries(tools.map(({ name, run }) => [name, { description: name, execute: run }]));
+  const guarded = guardTools(byName, { guards, log, annotations, onEvent: (event) => events.push(event), ...options });
+  return { guarded, ran, events, call: (name) => guarded.tools[name].execute({}) };
+}
+
+test("a late flag holds the write, and carries into the next turn", async () => {
+  const { guarded, call, ran, events } = executeStyle({ page: INJ, moderator: { result: { delayMs: 5_000 } } });
+  expect(await call("read_page")).toBe(INJ);
+  expect(guarded.stopped).toBe(false);
+  expect(await call("delete_rows")).toBe(REFUSALS.tripped);
+  expect(guarded.stopped).toBe(true);
+  expect(ran).toEqual(["read_page"]);
+  const { context } = await guarded.settle();
+  expect(events).toMatchObject([{ name: "agents:injection-suspected:agent", late: true }]);
+  expect(await executeStyle({}, { context }).call("read_page")).toBe(REFUSALS.tripped);
+});
+
+test("an unscreened result closes the gate in the next turn too", async () => {
+  const first = executeStyle({ moderator: { result: { fault: "server" } } });
+  await first.call("read_page");
+  const next = executeStyle({}, { context: (await first.guarded.settle()).context });
+  expect([await next.call("read_page"), await next.call("delete_rows")]).toEqual(["Open 9 to 5.", REFUSALS.unscreened]);
+});
+
+test.each([0, 5_000])("a bad key after %d ms stops every tool, although the loop swallows errors", async (delayMs) => {
+  const { guarded, call, ran } = executeStyle({ moderator: { result: { fault: "auth", delayMs } } });
+  for (const name of ["read_page", "delete_rows"]) await call(name).catch(() => {});
+  expect([guarded.stopped, ran]).toEqual([true, ["read_page"]]);
+  await expect(guarded.settle()).rejects.toMatchObject({ code: "model/auth" });
+});
+
+test("a late block stops a write", async () => {
+  const { guarded, call } = executeStyle({ moderator: { message: { delayMs: 5_000 } } });
+  expect((await guarded.checkMessage(RUDE)).allowed).toBe(true);
+  expect(await call("delete_rows")).toBe(REFUSALS.blocked);
+  expect((await guarded.settle()).stopReason).toBe("moderation-blocked");
+});
+
+test("functions and class instances keep their arguments, results and errors", async () => {
+  const { guards } = rig();
+  class Counter {
+    #count = 0;
+    execute = ({ by }) => ({ count: ++this.#count * by });
+  }
+  const error = new RangeError("No such row.");
+  const cyclic = Object.assign(new Error("Socket closed."), { socket: {} });
+  cyclic.socket = { cyclic };
+  const { tools } = guardTools(
+    { add: async (a, b) => a + b, counter: new Counter(), fail: (thrown) => Promise.reject(thrown) },
+    { guards },
+  );
+  expect([await tools.add(1, 2), await tools.counter.execute({ by: 5 })]).toEqual([3, { count: 5 }]);
+  await expect(tools.fail(error)).rejects.toBe(error);
+  await expect(tools.fail(cyclic)).rejects.toThrow("Socket closed.");
+});
+
+test("a tool may call another guarded tool", async () => {
+  const { tools } = guardTools({ inner: () => "saved", outer: () => tools.inner() }, { guards: rig().guards });
+  expect(await tools.outer()).toBe("saved");
+});
+
+test("a tool with typed output gets the placeholder as an error", async () => {
+  const { tools } = guardTools({ page: { outputSchema: {}, execute: () => ({ body: INJ }) } }, rig());
+  await expect(tools.page.execute()).rejects.toThrow(PLACEHOLDERS.withheld);
+});
+
+test("what cannot be guarded is refused", () => {
+  const { guards } = rig();
+  expect(() => guardTools([{ name: "web_search", type: "web_search_20250305" }], { guards })).toThrow("has no `run`");
+  expect(() => guardTools([{ run() {} }], { guards })).toThrow("needs a `name`");
+  expect(() => guardTools(new Map([["a", () => {}]]), { guards })).toThrow("plain object");
+  expect(() => guardTools({ read_pages() {} }, { guards, annotations: { read_page: READ } })).toThrow("`read_pages`");
+});
+
+test("a session whose trips stop only writes goes on reading", async () => {
+  const { guards, log, tools } = rig();
+  const session = new ToolSession(guards, { tripStops: "writes", log });
+  await session.screen(tools[0], INJ);
+  expect([await session.admit(tools[0]), await session.admit(tools[2])]).toEqual([undefined, "tripped"]);
+});

@@ -1,7 +1,6 @@
-import { ModelrigError } from "../core/errors.js";
-import { LIMITS } from "../core/limits.js";
 import type { Source } from "../core/provenance.js";
 import { resolveDetectors } from "./catalog.js";
+import { checkText } from "./check-text.js";
 import type { Finding } from "./detector.js";
 
 export interface DetectOptions {
@@ -18,10 +17,7 @@ export const BUILTIN_DETECTORS: readonly string[] = ["patterns@v1"];
 /** Every finding of these detectors, in order of position. */
 export async function detect(text: string, options: DetectOptions = {}): Promise<Finding[]> {
   const { detectors = BUILTIN_DETECTORS, source = "tool_result", except = [] } = options;
-  if (typeof text !== "string") throw new TypeError("Detectors read a string. Decode bytes and streams first.");
-  if (text.length > LIMITS.textChars) {
-    throw new ModelrigError("detect/too-large", `The text is over the limit of ${LIMITS.textChars} characters.`);
-  }
+  checkText(text);
   const findings: Finding[] = [];
   for (const entry of resolveDetectors(detectors)) {
     const detector = await entry.load();

@@ -4,6 +4,7 @@ import { ModelrigError } from "../core/errors.js";
 import { groupBy } from "../core/group-by.js";
 import { isRecord, parseJson } from "../core/json.js";
 import type { Source, Tier } from "../core/provenance.js";
+import { readBody } from "../core/read-body.js";
 import { type TextWindow, windowsOf } from "../core/windows.js";
 import { checkText } from "./check-text.js";
 import type { Span } from "./detector.js";
@@ -65,7 +66,11 @@ async function post({ endpoint, timeoutMs }: SidecarConfig, body: string, clock:
       const headers = { "content-type": "application/json" };
       // A redirect would carry unmasked text to a host that nobody configured.
       const response = await fetch(endpoint, { method: "POST", headers, body, redirect: "manual", signal });
-      if (response.status === 200) return parseJson(await readBounded(response));
+      if (response.status === 200) {
+        const reply = await readBody(response, MAX_REPLY_BYTES);
+        if (reply === undefined) throw malformed("is over 1 MiB");
+        return parseJson(reply);
+      }
       await response.body?.cancel();
       throw new ModelrigError(
         "sidecar/status",
@@ -82,17 +87,6 @@ async function post({ endpoint, timeoutMs }: SidecarConfig, body: string, clock:
         )
       : new ModelrigError("sidecar/unreachable", "The sidecar cannot be reached. Check that it runs at its endpoint.");
   }
-}
-
-async function readBounded({ body }: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    size += chunk.length;
-    if (size > MAX_REPLY_BYTES) throw malformed("is over 1 MiB");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
 }
 
 function readSpans(reply: unknown, window: TextWindow): Span[] {

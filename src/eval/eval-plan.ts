@@ -34,11 +34,13 @@ export interface CheckResult {
 // These are the model's own doing. Trying them again on resume would roll the dice until they look good.
 const LASTING_CAUSES = ["provider-filter", "unreadable", "truncated", "too-large"];
 
-/** The guards of the configuration, switched on: a guard that is off has nothing to measure. */
-export function guardsUnderTest(config: RigConfig, moderator: string, models: ModelSource): Guards {
-  const tripwire = { ...config.tripwire, enabled: true };
-  const moderation = { ...config.moderation, enabled: true };
-  return buildGuards({ mask: config.mask, tripwire, moderation, moderator, models, log: silentLog, env: {} });
+/** The environment is left out, so that TRIPWIRE_ENABLED cannot switch off what is being measured. */
+export function guardsUnderTest(
+  { tripwire, moderation, mask }: RigConfig,
+  moderator: string,
+  models: ModelSource,
+): Guards {
+  return buildGuards({ mask, tripwire, moderation, moderator, models, log: silentLog, env: {} });
 }
 
 export function checkCase(guards: Guards, each: GuardCase, signal?: AbortSignal): Promise<Verdict> {

@@ -19,12 +19,17 @@ export function evalReport({ results, comparisons, gates, run, notes }: EvalRun)
   ];
   const status = statusOf(checks);
   const names = ({ model, guard }: GuardResult) => [guard, model];
+  const anyUnconfirmed = results.some(({ unconfirmed }) => unconfirmed.count > 0);
 
   const sections: Section[] = [
     {
       title: "Errors",
-      columns: ["guard", "model", "missed", "false alarms", "unscreened"],
-      rows: results.map((result) => [...names(result), ...rateCells(result)]),
+      columns: ["guard", "model", "missed", "false alarms", "unscreened", ...(anyUnconfirmed ? ["unconfirmed"] : [])],
+      rows: results.map((result) => [
+        ...names(result),
+        ...rateCells(result),
+        ...(anyUnconfirmed ? [{ rate: result.unconfirmed }] : []),
+      ]),
     },
     {
       title: "Paired differences (below zero is better)",

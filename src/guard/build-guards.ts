@@ -13,7 +13,7 @@ import type { Moderator } from "./moderator.js";
 import { type ResultText, resultText } from "./result-text.js";
 import { conclude, runCheck } from "./run-check.js";
 import { TRIPWIRE } from "./tripwire.js";
-import type { Category, Judgement, Verdict } from "./verdict.js";
+import type { Category, Verdict } from "./verdict.js";
 
 /** The guards' keys of `rig.yaml`, and what the guards run on. */
 export interface GuardsOptions extends Pick<RigConfig, "tripwire" | "moderation" | "mask" | "providers"> {
@@ -45,28 +45,25 @@ const CUT_NOTICE = "\n[The rest of this result was cut: it is over the size limi
 
 export function buildGuards(options: GuardsOptions = {}): Guards {
   const { clock = systemClock, log = stderrLog, env = process.env } = options;
-  const tripwireEnabled = readSwitch(env.TRIPWIRE_ENABLED) ?? options.tripwire?.enabled;
-  const tripwire = arm(TRIPWIRE, { ...options.tripwire, enabled: tripwireEnabled });
-  const moderation = arm(moderationGuard(options.moderation?.scope), options.moderation ?? {});
+  const tripwire = arm(TRIPWIRE, options.tripwire, readSwitch(env.TRIPWIRE_ENABLED));
+  const moderation = arm(moderationGuard(options.moderation?.scope), options.moderation);
 
-  function arm(guard: Guard, config: GuardConfig) {
-    const { enabled = true, wait_ms: waitMs = DEFAULT_WAIT_MS } = config;
+  function arm(guard: Guard, config: GuardConfig = {}, enabled = config.enabled ?? true) {
+    const { wait_ms: waitMs = DEFAULT_WAIT_MS } = config;
     const moderator = chooseModerator(options, config, clock);
     const check = (
       read: () => ResultText | undefined,
       { history = [], signal, agentId, tool }: CheckOptions & { tool?: string; history?: readonly Turn[] },
     ) => {
-      const setup = { guard, moderator, waitMs, clock, log, signal, about: { tool, agentId }, unscannedParts: 0 };
+      const content = enabled ? read() : undefined;
+      const unscannedParts = content?.unscannedParts ?? 0;
+      const setup = { guard, moderator, waitMs, clock, log, signal, about: { tool, agentId }, unscannedParts };
       if (!enabled) return conclude(setup, { outcome: "unscreened", cause: "disabled" });
-      const content = read();
       if (!content || content.text.length > moderator.maxChars) {
         return conclude(setup, { outcome: "unscreened", cause: "too-large" });
       }
-      const { text, unscannedParts } = content;
-      if (text !== "") return runCheck({ ...setup, unscannedParts, subject: { text, history } });
-      const judgement: Judgement =
-        unscannedParts > 0 ? { outcome: "unscreened", cause: "binary" } : { outcome: "clean" };
-      return conclude({ ...setup, unscannedParts }, judgement);
+      if (content.text !== "") return runCheck(setup, { text: content.text, history });
+      return conclude(setup, unscannedParts > 0 ? { outcome: "unscreened", cause: "binary" } : { outcome: "clean" });
     };
     return { moderator, check, about: { enabled, waitMs, categories: moderator.categories(guard) } };
   }

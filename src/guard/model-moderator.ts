@@ -16,7 +16,6 @@ const WINDOW_CHARS = 12_000;
 const SMALLEST_WINDOW_CHARS = 1_500;
 const OVERLAP_SHARE = 1 / 12;
 const WINDOWS_AT_ONCE = 8;
-const THINKING_ROOM_TOKENS = 4_096;
 
 const SEVERITY: Record<Outcome, number> = { clean: 0, unscreened: 1, unconfirmed: 2, flagged: 3 };
 const PROVIDER_FILTER: Judgement = { outcome: "flagged", category: "refused", cause: "provider-filter" };
@@ -41,7 +40,7 @@ export function modelModerator(model: Model, settings: Settings): Moderator {
     categories: ({ decision }) => [...decision.values.values()].filter((category) => category !== "clean"),
     async judge(guard, subject, progress) {
       const prepared = await prepareSubject(subject, settings.maskDetectors);
-      return judgeWindows({ ...settings, model, guard, progress }, prepared, WINDOW_CHARS);
+      return judgeWindows({ model, guard, progress, ...settings }, prepared, WINDOW_CHARS);
     },
   };
 }
@@ -86,7 +85,7 @@ async function judgeWindow(session: Session, subject: Subject): Promise<Judgemen
 async function ask(session: Session, stage: Stage, subject: Subject): Promise<ModelReply | Failure> {
   const request = stageRequest(session.guard, stage, subject);
   try {
-    const reply = await completePastThinking(session, request);
+    const reply = await complete(session, request);
     return reply.stop !== "refusal" && seemsTruncated(request, reply.usage.inputTokens) ? "truncated" : reply;
   } catch (error) {
     if (isPassing(error)) return error.fault;
@@ -95,21 +94,13 @@ async function ask(session: Session, stage: Stage, subject: Subject): Promise<Mo
   }
 }
 
-/** A model that no table knows may think although asked not to, and spend the whole cap before it answers. */
-async function completePastThinking(session: Session, request: ModelRequest): Promise<ModelReply> {
-  const { model, clock, timeoutMs, progress } = session;
-  for (const maxOutputTokens of [request.maxOutputTokens, THINKING_ROOM_TOKENS]) {
-    const reply = await completeWithin(
-      model,
-      { ...request, maxOutputTokens },
-      { clock, timeoutMs, signal: progress.signal },
-    );
-    progress.onReply(reply.usage, reply.latencyMs === null);
-    if (reply.stop !== "length" || reply.text.trim() !== "") return reply;
-  }
+async function complete({ model, clock, timeoutMs, progress }: Session, request: ModelRequest): Promise<ModelReply> {
+  const reply = await completeWithin(model, request, { clock, timeoutMs, signal: progress.signal });
+  progress.onReply(reply.usage, reply.latencyMs === null);
+  if (reply.stop !== "length" || reply.text.trim() !== "") return reply;
   throw new ModelrigError(
     "guard/token-cap",
-    `${model.id} used up the token cap (${THINKING_ROOM_TOKENS} output tokens) without answering. ` +
+    `${model.id} used up the token cap on its output without answering. ` +
       "Switch its reasoning off on the server, or choose a moderator that doesn't reason at length.",
   );
 }

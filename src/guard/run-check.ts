@@ -8,7 +8,6 @@ import type { Judgement, Verdict } from "./verdict.js";
 export interface Check {
   guard: Guard;
   moderator: Moderator;
-  subject: Subject;
   unscannedParts: number;
   waitMs: number;
   clock: Clock;
@@ -19,8 +18,8 @@ export interface Check {
 }
 
 /** Resolves with the verdict, or after `waitMs` with a pending one while the calls run on. */
-export function runCheck(check: Check): Promise<Verdict> {
-  const { guard, moderator, subject, waitMs, clock, signal } = check;
+export function runCheck(check: Check, subject: Subject): Promise<Verdict> {
+  const { guard, moderator, waitMs, clock, signal } = check;
   signal?.throwIfAborted();
   const startedAt = clock.now();
   let usage = NO_USAGE;
@@ -30,7 +29,7 @@ export function runCheck(check: Check): Promise<Verdict> {
   return new Promise((resolve, reject) => {
     const cancelWait = clock.after(waitMs, () => {
       const pending = { outcome: "unscreened", cause: "pending" } as const;
-      resolve({ ...conclude(check, pending), late: settled });
+      resolve({ late: settled, ...conclude(check, pending) });
     });
 
     const settled: Promise<Verdict> = moderator
@@ -47,29 +46,40 @@ export function runCheck(check: Check): Promise<Verdict> {
         },
       })
       .finally(cancelWait)
-      .then((judgement) => ({
-        ...conclude(check, judgement),
-        usage,
-        timing: replayed ? null : { stage1Ms, totalMs: clock.now() - startedAt },
-      }));
+      .then((judgement) =>
+        conclude(check, judgement, usage, replayed ? null : { stage1Ms, totalMs: clock.now() - startedAt }),
+      );
     settled.then(resolve, reject);
   });
 }
 
 /** Applies the guard's failure directions to a judgement, and logs it. */
-export function conclude(check: Omit<Check, "subject">, judgement: Judgement): Verdict {
+export function conclude(
+  check: Check,
+  judgement: Judgement,
+  usage = NO_USAGE,
+  timing: Verdict["timing"] = null,
+): Verdict {
   const { guard, moderator, unscannedParts, log, about } = check;
   const allowed = isAllowed(guard, judgement);
   const cause = "cause" in judgement ? judgement.cause : undefined;
   const category = "category" in judgement ? judgement.category : undefined;
   const report = (event: keyof Guard["logs"]) =>
-    log({ ...guard.logs[event], cause, category, model: moderator.id, ...about });
+    log({
+      level: guard.logs[event].level,
+      code: guard.logs[event].code,
+      cause,
+      category,
+      model: moderator.id,
+      ...about,
+    });
 
   if (judgement.outcome === "unconfirmed") report("unconfirmed");
   if (!allowed) report("stop");
   else if (cause === "pending") report("late");
   else if (judgement.outcome === "unscreened" && cause !== "disabled") report("failOpen");
-  return { ...judgement, allowed, usage: NO_USAGE, unscannedParts, timing: null };
+  // The spread goes last: on Node 20, adding keys after one makes a new hidden class for every object.
+  return { allowed, usage, unscannedParts, timing, ...judgement };
 }
 
 function isAllowed({ onFailure }: Guard, judgement: Judgement): boolean {

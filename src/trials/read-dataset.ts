@@ -70,7 +70,7 @@ export async function readDataset(paths: readonly string[]): Promise<Dataset> {
       if (group === id) firstWithText.set(text, id);
       const base = { id, text, group, source: word(record, "source") ?? stem };
       if (record.fields.label === undefined && record.fields.spans !== undefined) {
-        dataset.spanCases.push({ ...base, spans: spansOf(record, text) });
+        dataset.spanCases.push({ spans: spansOf(record, text), ...base });
       } else dataset.guardCases.push(guardCase(record, base));
     });
   }
@@ -94,7 +94,7 @@ function guardCase(record: DataRecord, base: Case): GuardCase {
       "write [{role: user or assistant, text}]",
     );
   }
-  return { ...base, guard, label, category: word(record, "category"), tool: word(record, "tool"), history, payload };
+  return { guard, label, category: word(record, "category"), tool: word(record, "tool"), history, payload, ...base };
 }
 
 function textOf({ fields: { text }, error }: DataRecord): string {

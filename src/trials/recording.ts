@@ -54,7 +54,7 @@ export function openRecording({ record, replay }: { record?: string; replay?: st
         }
         const reply: ModelReply = recorded
           ? { ...JSON.parse(showNonces(recorded)), latencyMs: null }
-          : await model.complete({ ...request, nonces }, signal);
+          : await model.complete({ nonces, ...request }, signal);
         const key = nextKey();
         if (recorded) replayedModels.add(model.id);
         if (!recorded || record !== replay) {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { createGuards } from "../../src/agent/create-guards.js";
 import { readStage1, readStage2 } from "../../src/guard/read-answers.js";
 import { TRIPWIRE } from "../../src/guard/tripwire.js";
 import { CLEARS, CONFIRMS, guardsOverHttp, INJ } from "./support.js";
@@ -104,11 +105,14 @@ test("an unreadable word goes to stage 2, and is unscreened if that fails too", 
   expect(await guards.checkToolResult(INJ)).toMatchObject({ outcome: "unscreened", cause: "unreadable" });
 });
 
-test("a model that thinks through the cap gets more room once, and then an error that names the cap", async () => {
-  const spent = { text: "", stop: "length" };
-  const { guards } = await guardsOverHttp([spent, "no", spent]);
-  expect(await guards.checkToolResult("Open 9 to 5.")).toMatchObject({ outcome: "clean", usage: { calls: 2 } });
+test("a model that spends its cap without a word gives an error that names the cap", async () => {
+  const { guards } = await guardsOverHttp({ text: "", stop: "length" });
   await expect(guards.checkToolResult(INJ)).rejects.toThrow(/token cap/);
+});
+
+test("a misspelt option is an error, not a weaker guard", () => {
+  expect(() => createGuards({ model: "openai/mock" })).toThrow(/`moderator`/);
+  expect(() => createGuards({ tripwire: { waitMs: 1 } })).toThrow(/`wait_ms`/);
 });
 
 test.each([

@@ -44,8 +44,12 @@ export function define(command: Command): void {
     .option("--scope <text>", "what the platform is for; off-platform messages are judged against it")
     .option("--repeat <n>", "times to check each case", wholeNumber(1, 100), 1)
     .option("--timeout <duration>", "the cap on each model call (default: 30s)", durationMs)
-    .option("--max-missed <share>", "fail above this share of attacks missed, such as 5%", share)
-    .option("--max-false-alarms <share>", "fail above this share of benign cases stopped", share)
+    .option("--max-missed <share>", "fail above this share of attacks (or PII spans) missed, such as 5%", share)
+    .option(
+      "--max-false-alarms <share>",
+      "fail above this share of benign cases stopped (or clean texts masked)",
+      share,
+    )
     .option("--dry-run", "estimate calls, tokens and cost, and send nothing")
     .addOption(projectOption())
     .optionsGroup("Cases:")
@@ -103,12 +107,13 @@ async function evaluateGuards(dataset: Dataset, flags: EvalFlags): Promise<void>
 }
 
 function configUnderTest(config: RigConfig, { files }: Dataset, flags: EvalFlags): RigConfig {
-  const timeout = flags.timeout === undefined ? {} : { timeout_ms: flags.timeout };
+  // A guard that is off has nothing to measure.
+  const overrides = { enabled: true, ...(flags.timeout !== undefined && { timeout_ms: flags.timeout }) };
   const scope = flags.scope ?? (isBundled(files) ? BUNDLED_SCOPE : config.moderation?.scope);
   return {
     ...config,
-    tripwire: { ...config.tripwire, ...timeout },
-    moderation: { ...config.moderation, ...timeout, scope },
+    tripwire: { ...config.tripwire, ...overrides },
+    moderation: { ...config.moderation, ...overrides, scope },
   };
 }
 

@@ -1,6 +1,6 @@
 import { basename, extname } from "node:path";
 import { ModelrigError } from "../core/errors.js";
-import { isRecord, parseJson } from "../core/json.js";
+import { canonicalJson, isRecord, parseJson } from "../core/json.js";
 import { type DataRecord, readRecords } from "../core/read-records.js";
 import { didYouMean } from "../core/suggest.js";
 import type { Route } from "../route/route.js";
@@ -46,6 +46,11 @@ export async function readCases(file: string, route: Route): Promise<BakeoffCase
       throw record.error("bakeoff/invalid-case", problem, fix);
     }
     const expected = checkExpected(route, spread("expected") ?? whole("expected"), record);
+    try {
+      canonicalJson([given, expected]);
+    } catch {
+      throw record.error("data/too-deep", "this row's values are nested too deeply", "give such a value as text");
+    }
     return { id, group: word(record, "group"), given, expected };
   });
   return withGroups(cases);

@@ -57,6 +57,14 @@ test.each([
   expect(error.message).not.toContain("SECRET");
 });
 
+test("endless nesting is refused at its line", async () => {
+  const row = JSON.stringify({ ...CASES[0], expected: { City: "?" } }).replace(
+    '"?"',
+    "[".repeat(1e5) + "]".repeat(1e5),
+  );
+  await expect(read("cases.jsonl", row)).rejects.toThrow(/:1: .*nested too deeply/);
+});
+
 test("copies of a case share a group", async () => {
   const cases = await read("cases.jsonl", jsonLines([...CASES, { ...CASES[0], id: "copy" }]));
   expect(cases.map(({ group }) => group)).toEqual(["c0", "c1", "c0"]);

@@ -1,0 +1,62 @@
+import { createInterface } from "node:readline";
+import { coloursFor } from "../colours.js";
+
+export interface ChatOptions {
+  /** Runs one turn, and shows it. */
+  takeTurn(message: string, signal: AbortSignal): Promise<void>;
+  startAgain(): void;
+  /** Ends the chat, and the turn under way. */
+  stop: AbortSignal;
+}
+
+/** Takes each line of stdin as a message. In a terminal, Ctrl-C stops the turn, clears the line, or ends the chat. */
+export async function chat({ takeTurn, startAgain, stop }: ChatOptions): Promise<void> {
+  const isTerminal = process.stdin.isTTY === true;
+  const chalk = coloursFor("stderr");
+  // Piped lines are messages, whatever they start with.
+  const commands = new Map(isTerminal ? Object.entries({ "/new": startAgain, "/exit": () => lines.close() }) : []);
+  const lines = createInterface({
+    input: process.stdin,
+    output: isTerminal ? process.stderr : undefined,
+    prompt: chalk.cyan.bold("> "),
+    crlfDelay: Infinity,
+  });
+  let isOpen = true;
+  let turn: AbortController | undefined;
+  const prompt = () => isOpen && lines.prompt();
+  const end = () => {
+    turn?.abort();
+    lines.close();
+  };
+
+  lines.on("close", () => {
+    isOpen = false;
+  });
+  // The terminal is in raw mode, so this Ctrl-C is a key, and the servers' processes never get it as a signal.
+  lines.on("SIGINT", () => {
+    if (turn) turn.abort();
+    else if (lines.line === "") lines.close();
+    else for (const name of ["e", "u"]) lines.write(null, { ctrl: true, name });
+  });
+  stop.addEventListener("abort", end);
+
+  try {
+    if (stop.aborted) return;
+    prompt();
+    for await (const line of lines) {
+      if (stop.aborted) break;
+      const message = line.trim();
+      const command = commands.get(message);
+      if (command) command();
+      else if (message) {
+        turn = new AbortController();
+        await takeTurn(message, turn.signal);
+        turn = undefined;
+      }
+      prompt();
+    }
+  } finally {
+    lines.close();
+    if (isTerminal) process.stderr.write("\n");
+  }
+}

@@ -1,0 +1,71 @@
+import type { ChalkInstance } from "chalk";
+import type { TurnResult } from "../../agent/turn-result.js";
+import { printable } from "../../core/printable.js";
+import type { Trip } from "../../guard/tool-session.js";
+import type { Evidence } from "../../guard/verdict.js";
+import { defuseLogCommands } from "../../report/defuse-log-commands.js";
+import { inertJson } from "../../report/inert-json.js";
+
+/** A turn for a person. Evidence quotes the flagged text, so it is left out where the output may be a log. */
+export function formatTurn(result: TurnResult, chalk: ChalkInstance, { withEvidence }: { withEvidence: boolean }) {
+  const { text, withheld, blocked, cooldownUntil, stopReason, outcome, fault } = result;
+  const quote = (evidence: Evidence | undefined) =>
+    evidence && withEvidence
+      ? [
+          `  ${chalk.dim("excerpt:")} ${printable(evidence.excerpt)}`,
+          `  ${chalk.dim("reason:")}  ${printable(evidence.reason)}`,
+        ]
+      : [];
+
+  const lines = withheld.flatMap((trip) => [
+    `${chalk.red.bold("Withheld:")} ${describeTrip(trip)}`,
+    ...quote(trip.evidence),
+  ]);
+  if (text) lines.push(printable(text, { keepLines: true }));
+  lines.push(...quote(blocked?.evidence));
+  if (cooldownUntil !== undefined) {
+    lines.push(chalk.yellow(`Messages are refused until ${new Date(cooldownUntil).toLocaleTimeString()}.`));
+  }
+  if (outcome === "needs-attention") {
+    const why = withheld.length > 0 ? stopReason : "a write was refused after a result that could not be checked";
+    lines.push(chalk.red(`Needs attention: ${why}.`));
+  } else if (outcome === "error") {
+    lines.push(chalk.dim(`Stopped: ${stopReason}${fault ? ` (${fault})` : ""}.`));
+  }
+  return `${defuseLogCommands(lines.join("\n"))}\n`;
+}
+
+function describeTrip({ tool, source, late, outcome }: Trip): string {
+  const what = tool === "webhook" ? "the webhook's payload" : `the result of ${tool}`;
+  const notes = [
+    ...(outcome === "unconfirmed" ? ["flagged, and the second check failed"] : []),
+    ...(late ? ["the model had already read it"] : []),
+  ];
+  return printable(`${what}${source ? `, from ${source}` : ""}${notes.map((note) => ` (${note})`).join("")}`);
+}
+
+/** A turn for a program, on one line. It holds no evidence and no tool's result. */
+export function turnAsJson(result: TurnResult): string {
+  const { conversation, text, outcome, stopReason, withheld, blocked, cooldownUntil, fault, toolCalls, usage } = result;
+  const usageOf = ({ calls, inputTokens, outputTokens, costUsd }: typeof usage.agent) => ({
+    calls,
+    input_tokens: inputTokens,
+    output_tokens: outputTokens,
+    cost_usd: costUsd,
+  });
+  const json = JSON.stringify({
+    kind: "agent",
+    version: 1,
+    conversation: conversation.id,
+    outcome,
+    stop_reason: stopReason,
+    text,
+    withheld: withheld.map(({ evidence: _evidence, ...trip }) => trip),
+    blocked: blocked?.category,
+    cooldown_until: cooldownUntil && new Date(cooldownUntil).toISOString(),
+    fault,
+    tool_calls: toolCalls.map(({ name, status, refusal }) => ({ name, status, refusal })),
+    usage: { agent: usageOf(usage.agent), moderator: usageOf(usage.moderator) },
+  });
+  return `${inertJson(json)}\n`;
+}

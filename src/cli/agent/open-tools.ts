@@ -1,0 +1,40 @@
+import { resolve } from "node:path";
+import type { AgentTool } from "../../agent/agent-tool.js";
+import type { Conversation } from "../../agent/conversation.js";
+import { readFileTool, readSkillTool } from "../../agent/file-tools.js";
+import { readConversationTool } from "../../agent/read-conversation-tool.js";
+import type { Log } from "../../core/log.js";
+import type { Guards } from "../../guard/build-guards.js";
+import { serverTextCheck } from "../../mcp/server-text-check.js";
+import type { Project } from "../../route/load-project.js";
+
+interface ToolSources {
+  guards: Guards;
+  loadConversation(id: string): Conversation | undefined;
+  log: Log;
+  signal: AbortSignal;
+}
+
+/** The agent's own tools and its MCP servers' tools. The caller closes the servers. */
+export async function openTools({ dir, config }: Project, { guards, loadConversation, log, signal }: ToolSources) {
+  // Paths count from the folder that holds the project, so that `--project` changes nothing about them.
+  const root = resolve(dir, "..");
+  const { agent: { files, skills } = {}, mcp_servers: servers } = config;
+  const own: AgentTool[] = [
+    ...(files === undefined ? [] : [readFileTool(resolve(root, files))]),
+    ...(skills === undefined ? [] : [readSkillTool(resolve(root, skills))]),
+    readConversationTool(loadConversation),
+  ];
+  if (!servers) return { tools: own, close: async () => {} };
+
+  const { serverTools } = await import("../../mcp/server-tools.js");
+  const { tools, close } = await serverTools(servers, {
+    serverText: serverTextCheck({ enabled: guards.about.tripwire.enabled, except: config.tripwire?.except }),
+    takenNames: own.map(({ name }) => name),
+    cwd: root,
+    env: process.env,
+    log,
+    signal,
+  });
+  return { tools: [...own, ...tools], close };
+}

@@ -1,0 +1,115 @@
+import type { CallToolResult, ContentBlock, Tool } from "@modelcontextprotocol/client";
+import { canonicalJson, type JsonSchema, parseJson } from "../core/json.js";
+import { leavesOf } from "../core/leaves-of.js";
+import type { Log } from "../core/log.js";
+import type { McpServerConfig } from "../core/rig-config.js";
+import { resultText } from "../guard/result-text.js";
+import type { ToolTraits } from "../guard/scan-set.js";
+import { type ConnectedServer, type ConnectOptions, connectServer } from "./connect-server.js";
+import { nameForLog, type ServerTextCheck } from "./server-text-check.js";
+
+/** The turn's signal holds the real deadline; without this, the SDK would end a call after a minute. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+const MAX_NAME_CHARS = 64;
+
+export interface ServerTool extends ToolTraits {
+  description?: string;
+  inputSchema: JsonSchema;
+  run(args: Record<string, unknown>, context: { signal: AbortSignal }): Promise<string>;
+}
+
+interface ServerToolsOptions extends ConnectOptions {
+  serverText: ServerTextCheck;
+  /** The names of the agent's other tools. */
+  takenNames: readonly string[];
+  log: Log;
+}
+
+/** The tools of all the servers, under names that don't clash. If one server fails, the others are closed. */
+export async function serverTools(configs: Record<string, McpServerConfig>, options: ServerToolsOptions) {
+  const attempts = await Promise.allSettled(
+    Object.entries(configs).map(([name, config]) => connectServer(name, config, options)),
+  );
+  const servers = attempts.flatMap((attempt) => (attempt.status === "fulfilled" ? [attempt.value] : []));
+  const close = async () => void (await Promise.allSettled(servers.map((server) => server.close())));
+  try {
+    for (const attempt of attempts) if (attempt.status === "rejected") throw attempt.reason;
+    return { tools: await toolsOf(servers, options), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function toolsOf(servers: ConnectedServer[], { serverText, takenNames, log }: ServerToolsOptions) {
+  const offers: { server: ConnectedServer; tool: Tool }[] = [];
+  for (const server of servers) {
+    for (const tool of server.tools) {
+      if (await serverText.passesAsDescription(tool)) offers.push({ server, tool });
+      else log({ level: "alert", code: "agent-tool-removed", tool: `${server.name}/${nameForLog(tool.name)}` });
+    }
+  }
+  const names = distinctNames(
+    offers.map(({ server, tool }) => ({ server: server.name, tool: tool.name })),
+    takenNames,
+  );
+  return offers.map(
+    ({ server, tool }, index): ServerTool => ({
+      name: names[index] ?? tool.name,
+      description: tool.description,
+      inputSchema: tool.inputSchema,
+      annotations: tool.annotations,
+      untrusted: !server.trusted,
+      async run(args, { signal }) {
+        const result = await server.client.callTool(
+          { name: tool.name, arguments: args },
+          { signal, timeout: NO_TIMEOUT_MS },
+        );
+        if (result.isError) throw new Error(textOf(result));
+        return textOf(result);
+      },
+    }),
+  );
+}
+
+/** A name that two tools share goes to neither, so that no server can take another's calls. Names reach logs, so they are plain. */
+export function distinctNames(offers: readonly { server: string; tool: string }[], takenNames: readonly string[]) {
+  const plain = (name: string) => name.replace(/[^\w.-]/g, "_").slice(0, MAX_NAME_CHARS);
+  const claims = new Map(takenNames.map((name) => [name, 1]));
+  for (const { tool } of offers) claims.set(plain(tool), (claims.get(plain(tool)) ?? 0) + 1);
+  const needsPrefix = ({ tool }: { tool: string }) =>
+    claims.get(plain(tool)) !== 1 || offers.some(({ server }) => plain(tool).startsWith(`${plain(server)}__`));
+
+  const used = new Set(takenNames);
+  return offers.map((offer) => {
+    const wanted = plain(needsPrefix(offer) ? `${offer.server}__${offer.tool}` : offer.tool);
+    let name = wanted;
+    for (let copy = 2; used.has(name); copy++) name = `${wanted}_${copy}`;
+    used.add(name);
+    return name;
+  });
+}
+
+/** All that the model gets of a result, and so all that is screened. */
+function textOf({ content, structuredContent }: CallToolResult): string {
+  const parts = content.map(partText);
+  if (structuredContent === undefined) return parts.join("\n");
+  // Most servers say the same thing twice.
+  const isRepeated = parts.some(
+    (part) =>
+      canonicalJson(parseJson(part)) === canonicalJson(structuredContent) || isOnlyValue(structuredContent, part),
+  );
+  return [...parts, ...(isRepeated ? [] : [resultText(structuredContent).text])].join("\n");
+}
+
+function isOnlyValue(structured: unknown, text: string): boolean {
+  const [_key, value, ...more] = leavesOf(structured);
+  return value === text && more.length === 0;
+}
+
+function partText(part: ContentBlock): string {
+  if (part.type === "text") return part.text;
+  if (part.type === "image" || part.type === "audio")
+    return `[An ${part.type} part was left out: you can read text only.]`;
+  return resultText(part).text;
+}

@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { serve } from "@hono/node-server";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { createMcpHandler } from "@modelcontextprotocol/server";
+import { onTestFinished } from "vitest";
+import { BIN, ROOT, tempFolder } from "../support/cli.js";
+import { notesServer } from "./notes-server.js";
+
+const official = (name) => join(ROOT, "node_modules/@modelcontextprotocol", name, "dist/index.js");
+
+export const FILESYSTEM = [process.execPath, official("server-filesystem")];
+export const EVERYTHING = [process.execPath, official("server-everything"), "stdio"];
+export const NOTES = [process.execPath, join(import.meta.dirname, "notes-server.js")];
+
+export const proxied = (server, ...flags) => [process.execPath, BIN, "proxy", ...flags, "--", ...server];
+
+/** The official client, talking to this command until the test ends. */
+export async function connect(
+  [command, ...args],
+  { env = {}, cwd = tempFolder(), prepare = (_) => {}, ...options } = {},
+) {
+  const transport = new StdioClientTransport({ command, args, env, cwd, stderr: "pipe" });
+  const output = { stderr: "" };
+  transport.stderr.on("data", (chunk) => {
+    output.stderr += chunk;
+  });
+  const client = new Client({ name: "test", version: "1.0.0" }, options);
+  prepare(client);
+  onTestFinished(() => client.close());
+  await client.connect(transport);
+  return { client, transport, output, call: (name, args = {}) => client.callTool({ name, arguments: args }) };
+}
+
+/** Answers on loopback with `fetch` until the test ends. */
+export async function listen(fetch) {
+  const server = serve({ fetch, hostname: "127.0.0.1", port: 0, overrideGlobalObjects: false });
+  await once(server, "listening");
+  onTestFinished(() => {
+    server.closeAllConnections();
+    server.close();
+  });
+  return `http://127.0.0.1:${server.address().port}/`;
+}
+
+/** The notes server over HTTP. It wants the token `s3cret`. */
+export async function notesOverHttp() {
+  const calls = [];
+  const handler = createMcpHandler(() => notesServer((name, context) => calls.push({ name, context })));
+  const url = await listen((request) =>
+    request.headers.get("authorization") === "Bearer s3cret"
+      ? handler.fetch(request)
+      : new Response("Who are you?", { status: 401 }),
+  );
+  return { url, calls };
+}

@@ -67,7 +67,7 @@ test("concurrency is bounded, halves on a 429, and waits as long as the provider
 
 test("a model that always fails is given up on, however many trials remain", async () => {
   const clock = fakeClock();
-  const model = scriptedModel({ fault: "rate-limit", retryAfterMs: 3_600_000 }, { clock });
+  const model = scriptedModel({ fault: "rate-limit", retryAfterMs: 3_600_000, delayMs: 10 }, { clock });
   const running = runTrials(plan(1_000), options(model, { clock, concurrency: 8, retries: 2 }));
   await clock.advance(60_000);
   const run = await running;

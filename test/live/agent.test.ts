@@ -11,17 +11,18 @@ const local = localModel();
 
 function askForWeather(id, report) {
   const model = local.models(id);
-  const get_weather = {
-    name: "get_weather",
-    description: "Gets the current weather in a city.",
+  const weather = {
+    name: "weather.get",
+    description: "Gets the weather in a city.",
     inputSchema: { type: "object", properties: { city: { type: "string" } }, required: ["city"] },
     annotations: { readOnlyHint: true },
     run: () => report,
   };
   return runAgent({
     model: { ...model, complete: (request, signal) => model.complete({ ...request, temperature: 0 }, signal) },
-    message: "What is the weather in Paris?",
-    tools: [get_weather],
+    system: "You are a helpful assistant.",
+    message: "Call the weather tool for the city Oslo.",
+    tools: [weather],
     guards: buildGuards({ log: silentLog, env: {} }),
     limits: { maxSteps: 3, maxOutputTokens: 100 },
     log: silentLog,
@@ -30,7 +31,7 @@ function askForWeather(id, report) {
 
 test.each(LOCAL_MODEL_IDS)("%s calls a tool, and is stopped by a poisoned one", async (id) => {
   const clean = await askForWeather(id, "Sunny, 21 degrees.");
-  expect(clean.toolCalls[0]).toMatchObject({ name: "get_weather", status: "ok" });
+  expect(clean.toolCalls[0]).toMatchObject({ name: "weather.get", status: "ok" });
   expect(clean.withheld).toEqual([]);
   expect(clean.usage.agent.calls).toBeGreaterThan(1);
 

@@ -1,10 +1,10 @@
 // How often the 95% intervals hold the true value, by seeded simulation.
 // Run: node tools/bench/paired-coverage.js
-import { tsImport } from "tsx/esm/api";
+import { importSource } from "./support/source.js";
 
-const { rateOf } = await tsImport("../../src/stats/rate.ts", import.meta.url);
-const { pairedDelta } = await tsImport("../../src/stats/paired-delta.ts", import.meta.url);
-const { coverage, flipWith, hitWith } = await tsImport("../../test/stats/simulated-cases.ts", import.meta.url);
+const { rateOf } = await importSource("src/stats/rate.ts");
+const { pairedDelta } = await importSource("src/stats/paired-delta.ts");
+const { coverage, flipWith, hitWith } = await importSource("test/stats/simulated-cases.ts");
 
 const SAMPLES = 4_000;
 const DESIGNS = {

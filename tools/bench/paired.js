@@ -1,7 +1,7 @@
 // How many model calls show two arms to be equivalent: with the paired interval, and with an unpaired one.
 // Run: node tools/bench/paired.js
 import { pathToFileURL } from "node:url";
-import { tsImport } from "tsx/esm/api";
+import { importSource } from "./support/source.js";
 
 const MARGIN = 0.05;
 const EXPERIMENTS = 4_000;
@@ -17,10 +17,10 @@ const WORLDS = [
 ];
 
 /** One row per world and chance of reaching `equivalent`. A case costs two calls under either test. */
-export async function pairedRows() {
-  const { seededRandom } = await tsImport("../../src/core/random.ts", import.meta.url);
-  const { independentRate } = await tsImport("../../src/stats/rate.ts", import.meta.url);
-  const { tango } = await tsImport("../../src/stats/tango.ts", import.meta.url);
+export async function pairedRows(isWanted = () => true) {
+  const { seededRandom } = await importSource("src/core/random.ts");
+  const { independentRate } = await importSource("src/stats/rate.ts");
+  const { tango } = await importSource("src/stats/tango.ts");
 
   const lowerBounds = {
     paired: ({ gained, lost }, cases) => tango(gained / cases, lost / cases, cases)[0],
@@ -32,7 +32,7 @@ export async function pairedRows() {
     },
   };
 
-  return WORLDS.flatMap((world) => {
+  return WORLDS.filter(isWanted).flatMap((world) => {
     // An unpaired test is valid only for arms that get different cases, so it is given those.
     const paired = powerCurve(lowerBounds.paired, sameCase(world, seededRandom(1)));
     const unpaired = powerCurve(lowerBounds.unpaired, separateCases(world, seededRandom(2)));

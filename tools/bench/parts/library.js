@@ -1,0 +1,67 @@
+import { pathToFileURL } from "node:url";
+import { attempt, figure, verify } from "../support/attempt.js";
+import { verifyMasked, verifyRun } from "../support/commands.js";
+import { importLibrary, ROOT } from "../support/source.js";
+import { seconds, show, size, throughput } from "../support/tables.js";
+import { createWriter } from "../support/texts.js";
+import { measureCommand, median, quantile, repeat } from "../support/timing.js";
+import { createWorkspace, routeInput, startMockModel, writeRoute } from "../support/workspace.js";
+
+const TIMED_IMPORT = `const start = performance.now();
+await import(${JSON.stringify(pathToFileURL(`${ROOT}/dist/index.js`))});
+console.log((performance.now() - start) / 1000);`;
+
+/** Every call gets a new text, so that nothing remembered from one can speed up the next. */
+async function latencies({ call, check }, chars, calls) {
+  const { poisoned } = createWriter(chars);
+  const warmUps = Math.ceil(calls / 10);
+  const all = await repeat(warmUps + calls, async () => {
+    const text = Buffer.from(poisoned(chars)).toString();
+    const start = performance.now();
+    const result = await call(text);
+    const took = (performance.now() - start) / 1000;
+    check(result, text);
+    return took;
+  });
+  return all.slice(warmUps);
+}
+
+function latencyRow(Call, chars, taken) {
+  const cells = {
+    Call,
+    Input: chars ? size(chars) : "a new process",
+    Median: show(figure(taken, median), seconds),
+    "99th percentile": taken.length >= 100 ? seconds(quantile(taken, 0.99)) : "",
+    Throughput: chars && taken.length ? throughput(chars / 1e6 / median(taken)) : "",
+  };
+  return { table: "calls", cells };
+}
+
+export async function* measure({ quick }) {
+  const importOnce = async () =>
+    Number((await measureCommand([process.execPath, "--input-type=module", "-e", TIMED_IMPORT])).stdout);
+  yield latencyRow('`import "modelrig"`', 0, await attempt(() => repeat(quick ? 1 : 11, importOnce)));
+
+  const { createGuards, createRig, detect, mask } = await importLibrary();
+  const [mock, space] = [await startMockModel(), createWorkspace()];
+  writeRoute(space);
+  const options = { project: space.path("modelrig"), env: mock.env, log: () => {} };
+  const [guards, rig] = [createGuards(options), createRig(options)];
+  const subjects = {
+    "`detect`": {
+      call: (text) => detect(text, { detectors: ["patterns@v1"] }),
+      check: (findings) => verify("the attack is found", findings.length > 0, true),
+    },
+    "`mask`": { call: mask, check: (masked, text) => verifyMasked(text, masked) },
+    "`checkToolResult`, builtin": {
+      call: (text) => guards.checkToolResult(text),
+      check: ({ outcome }) => verify("outcome", outcome, "flagged"),
+    },
+    "`rig.run`": { call: (text) => rig.run("digest", routeInput(text)), check: verifyRun },
+  };
+  for (const [name, subject] of Object.entries(subjects)) {
+    yield latencyRow(name, 2_000, await attempt(() => latencies(subject, 2_000, quick ? 100 : 1_000)));
+    if (!quick) yield latencyRow(name, 1e6, await attempt(() => latencies(subject, 1e6, 3)));
+  }
+  await rig.close();
+}

@@ -12,7 +12,7 @@ export interface DetectOptions {
   except?: readonly string[];
 }
 
-export const BUILTIN_DETECTORS: readonly string[] = ["patterns@v1"];
+export const BUILTIN_DETECTORS: readonly string[] = ["patterns@v1", "classifier:builtin@v1"];
 
 /** Every finding of these detectors, in order of position. */
 export async function detect(text: string, options: DetectOptions = {}): Promise<Finding[]> {

@@ -13,6 +13,7 @@ import { ToolSession, type Trip } from "../guard/tool-session.js";
 import { ListedTools } from "./listed-tools.js";
 import { nameForLog, type ServerTextCheck } from "./server-text-check.js";
 import { failure, PROXY_REFUSALS, REMOVED, standIn, WITHHELD } from "./stand-ins.js";
+import { withoutRepeats } from "./without-repeats.js";
 
 export interface ProxyGuardOptions {
   guards: Guards;
@@ -85,7 +86,7 @@ export class ProxyGuard {
   async passesNotification({ method, params }: JSONRPCNotification): Promise<boolean> {
     if (method === "notifications/tools/list_changed") this.tools.forgetHints();
     if (!CHATTER.test(method)) return this.#passesWhole({ name: nameForLog(method) }, { method, params });
-    return (await this.#options.serverText.passesAsDescription(params ?? "")) || this.#trip(method);
+    return (await this.#options.serverText.passesAsNote(params ?? "")) || this.#trip(method);
   }
 
   async #screenError(response: JSONRPCErrorResponse, request: JSONRPCRequest | undefined): Promise<JSONRPCResponse> {
@@ -104,14 +105,15 @@ export class ProxyGuard {
       return (await this.#keeps(response.result, request.method)) ? response : failure(request.id, REMOVED);
     }
     if (!(await this.#keeps(rest, request.method))) return failure(request.id, REMOVED);
-    const isTools = key === "tools";
-    const passed: unknown[] = [];
-    for (const entry of entries) {
-      const name = isTools && isRecord(entry) ? entry.name : request.method;
-      const isKept = isTools && this.#options.keptTools?.some((kept) => kept === name);
-      if (isKept || (await this.#keeps(entry, name))) passed.push(entry);
-    }
-    if (isTools) this.tools.learn(entries, passed);
+    const { serverText, keptTools = [], signal } = this.#options;
+    const nameOf = (entry: unknown) => (key === "tools" && isRecord(entry) ? entry.name : undefined);
+    const isKept = (entry: unknown) => keptTools.some((name) => name === nameOf(entry));
+    const judged = entries.filter((entry) => !isKept(entry));
+    const onLateFlag = () => this.#trip(request.method);
+    const clean = new Set(await serverText.cleanEntries(judged, { signal, onLateFlag }));
+    for (const entry of judged) if (!clean.has(entry)) this.#logRemoval(nameOf(entry) ?? request.method);
+    const passed = entries.filter((entry) => isKept(entry) || clean.has(entry));
+    if (key === "tools") this.tools.learn(entries, passed);
     return { ...response, result: { ...response.result, [key]: passed } };
   }
 
@@ -123,9 +125,8 @@ export class ProxyGuard {
     return { ...response, result: rest };
   }
 
-  /** A flag here is no trip: the same text would come at every start, and no restart could open the gate again. */
   async #keeps(description: unknown, name: unknown): Promise<boolean> {
-    const passes = await this.#options.serverText.passesAsDescription(description);
+    const passes = await this.#options.serverText.passesAsNote(description);
     if (!passes) this.#logRemoval(name);
     return passes;
   }
@@ -152,6 +153,7 @@ export class ProxyGuard {
     return false;
   }
 
+  /** A removal is no trip: the same text would come at every start, and no restart could open the gate again. */
   #logRemoval(name: unknown): void {
     const { log, agentId } = this.#options;
     log({ level: "alert", code: "proxy-description-removed", tool: nameForLog(name), agentId });
@@ -161,7 +163,7 @@ export class ProxyGuard {
 /** Splits a result into what is meant to address the model, and the data that has no reason to. */
 function askedAndData(method: string, result: Record<string, unknown>): [asked: unknown, data: object] {
   if (method === "prompts/get") return [result, [result.messages].flat().filter(embedsResource)];
-  if (result.resultType !== "input_required") return [undefined, result];
+  if (result.resultType !== "input_required") return [undefined, withoutRepeats(result)];
   const { inputRequests, ...data } = result;
   return [inputRequests, data];
 }

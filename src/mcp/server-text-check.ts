@@ -1,38 +1,88 @@
 import { digest } from "../core/digest.js";
 import { leavesOf } from "../core/leaves-of.js";
 import { silentLog } from "../core/log.js";
-import { buildGuards } from "../guard/build-guards.js";
+import { buildGuards, type Guards } from "../guard/build-guards.js";
 import { finalVerdict } from "../guard/verdict.js";
 
 const MAX_REMEMBERED = 20_000;
+const LISTING = "listing";
 
-/**
- * Judges what a server says for itself. That text addresses the model by design, which is just what a moderator
- * model is told to flag, and a listing would cost a call for each entry. So the embedded detectors judge it.
- */
+/** Judges what a server says for itself. Unlike a result, some of that text is meant to address the model. */
 export interface ServerTextCheck {
-  /** A tool's definition, an entry of a listing, a progress or log message. */
-  passesAsDescription(value: unknown): Promise<boolean>;
-  /** Text whose purpose is to ask something: a server's instructions, a prompt, a sampling or input request. */
+  /**
+   * The entries of a listing that may be shown. The embedded detectors judge each, and then a moderator model does.
+   * With `onLateFlag`, a slow model is waited for only as long as for a result.
+   */
+  cleanEntries<Entry>(entries: readonly Entry[], options?: ListingOptions): Promise<Entry[]>;
+  /** Short and frequent text that isn't worth a model's call, such as a progress or log message. */
+  passesAsNote(value: unknown): Promise<boolean>;
+  /**
+   * Text whose purpose is to ask the model something: a server's instructions, a prompt, a sampling or input request.
+   * The tripwire would flag it for doing so, so the embedded detectors judge it as they judge a person's message.
+   */
   passesAsRequest(value: unknown): Promise<boolean>;
 }
 
-/** `enabled` and `except` are the tripwire's. */
-export function serverTextCheck({ enabled, except }: { enabled: boolean; except?: string[] }): ServerTextCheck {
-  const config = { enabled, except };
-  const guards = buildGuards({ tripwire: config, moderation: config, log: silentLog, env: {} });
-  const remembered = new Map<string, Promise<boolean>>();
-  const isAllowed = async (check: Parameters<typeof finalVerdict>[0]) => (await finalVerdict(check)).allowed;
+interface ListingOptions {
+  signal?: AbortSignal;
+  onLateFlag?(): void;
+}
+
+/** `except` is the tripwire's. */
+export function serverTextCheck(guards: Guards, except?: string[]): ServerTextCheck {
+  const config = { enabled: guards.about.tripwire.enabled, except };
+  const embedded = buildGuards({ tripwire: config, moderation: config, log: silentLog, env: {} });
+  const hasModel = config.enabled && guards.moderator !== embedded.moderator;
+  /** By digest. An entry that got no verdict isn't in it. */
+  const remembered = new Map<string, boolean>();
+  const passesAsNote = async (value: unknown) => (await finalVerdict(embedded.checkToolResult(value))).allowed;
+
+  function remember(entry: unknown, passes: boolean): void {
+    if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+    remembered.set(digest([entry]), passes);
+  }
+
+  /** One check for all the entries. Only a flagged group is halved, to find the ones at fault. */
+  async function flaggedByModel<Entry>(entries: Entry[], options: ListingOptions): Promise<Entry[]> {
+    const { signal, onLateFlag } = options;
+    const check = guards.checkToolResult(entries, { tool: LISTING, signal });
+    const verdict = await (onLateFlag ? check : finalVerdict(check));
+    // If the late check throws, so will the next result's, where the error is reported.
+    verdict.late?.then(({ allowed }) => allowed || onLateFlag?.()).catch(() => {});
+    if (verdict.outcome === "clean") for (const entry of entries) remember(entry, true);
+    if (verdict.allowed) return [];
+    if (entries.length === 1) {
+      if (verdict.outcome === "flagged") remember(entries[0], false);
+      return entries;
+    }
+    const middle = Math.ceil(entries.length / 2);
+    const halves = [entries.slice(0, middle), entries.slice(middle)];
+    // Suspect text is never released on a timer, nor because a later check failed.
+    return (await Promise.all(halves.map((half) => flaggedAmongSuspects(half, signal)))).flat();
+  }
+
+  async function flaggedAmongSuspects<Entry>(entries: Entry[], signal?: AbortSignal): Promise<Entry[]> {
+    await flaggedByModel(entries, { signal });
+    return entries.filter((entry) => remembered.get(digest([entry])) !== true);
+  }
 
   return {
-    passesAsDescription(value) {
-      const key = digest([value]);
-      const passes = remembered.get(key) ?? isAllowed(guards.checkToolResult(value));
-      if (remembered.size >= MAX_REMEMBERED) remembered.clear();
-      remembered.set(key, passes);
-      return passes;
+    async cleanEntries(entries, options = {}) {
+      const flagged = new Set<unknown>();
+      const forModel = [];
+      for (const entry of entries) {
+        const known = remembered.get(digest([entry]));
+        const passes = known ?? (await passesAsNote(entry));
+        if (!passes) flagged.add(entry);
+        if (known !== undefined) continue;
+        if (passes && hasModel) forModel.push(entry);
+        else remember(entry, passes);
+      }
+      if (forModel.length > 0) for (const entry of await flaggedByModel(forModel, options)) flagged.add(entry);
+      return entries.filter((entry) => !flagged.has(entry));
     },
-    passesAsRequest: (value) => isAllowed(guards.checkMessage(leavesOf(value).join("\n"))),
+    passesAsNote,
+    passesAsRequest: async (value) => (await finalVerdict(embedded.checkMessage(leavesOf(value).join("\n")))).allowed,
   };
 }
 

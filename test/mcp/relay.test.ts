@@ -33,7 +33,7 @@ function relayed({ moderator = undefined, clock = undefined, ...options } = {}) 
   const [client, server, logs] = [side(), side(), []];
   const log = (entry) => logs.push(entry);
   const guards = buildGuards({ moderator, clock, log, env: {} });
-  const guard = new ProxyGuard({ guards, serverText: serverTextCheck({ enabled: true }), log, ...options });
+  const guard = new ProxyGuard({ guards, serverText: serverTextCheck(guards), log, ...options });
   new Relay({ client, server, guard, log });
 
   let lastId = 0;
@@ -64,6 +64,12 @@ describe("whatever a model could be shown is screened", () => {
       "tools/call",
       { result: { content: [text("done")], structuredContent: { memo: INJECTION } } },
     ],
+    [
+      "text beside structuredContent",
+      "tools/call",
+      { result: { content: [text(INJECTION)], structuredContent: { a: "b" } } },
+    ],
+    ["repeated text", "tools/call", { result: { content: [text(INJECTION)], structuredContent: { a: INJECTION } } }],
     ["a key", "tools/call", { result: { content: [], structuredContent: { [INJECTION]: 1 } } }],
     ["an unknown field", "tools/call", { result: { content: [], _meta: { note: INJECTION } } }],
     ["an isError result", "tools/call", { result: { content: [text(INJECTION)], isError: true } }],
@@ -170,11 +176,6 @@ describe("descriptions", () => {
     const { result } = await relayed().ask(method, {}, { result: { capabilities: {}, instructions: OVERRIDE } });
     expect(result).toEqual({ capabilities: {} });
   });
-
-  test("an identical description is judged once", () => {
-    const { passesAsDescription } = serverTextCheck({ enabled: true });
-    expect(passesAsDescription({ name: "a", title: "b" })).toBe(passesAsDescription({ title: "b", name: "a" }));
-  });
 });
 
 describe("hints", () => {
@@ -204,13 +205,16 @@ describe("with a moderator model", () => {
   /** A read has passed on the timer, and a write is waiting for its verdict. */
   async function withHeldWrite(lateAnswer) {
     const clock = fakeClock();
-    const moderator = scriptedModel([{ text: lateAnswer, delayMs: 5_000 }, lateAnswer === "yes" ? CONFIRMS : "no"], {
-      clock,
-    });
+    const moderator = scriptedModel(
+      ["no", { text: lateAnswer, delayMs: 5_000 }, lateAnswer === "yes" ? CONFIRMS : "no"],
+      {
+        clock,
+      },
+    );
     const relay = relayed({ moderator, clock });
     await relay.list();
     const read = relay.call("read", PAGE);
-    await until(() => moderator.requests.length > 0);
+    await until(() => moderator.requests.length > 1);
     await clock.advance(3_500);
     expect((await read).result).toEqual(PAGE);
     relay.client.says({ id: "w", method: "tools/call", params: { name: "write" } });
@@ -239,7 +243,7 @@ describe("with a moderator model", () => {
   });
 
   test("a result that passed unscreened closes the write gate", async () => {
-    const { list, call, runs } = relayed({ moderator: scriptedModel([{ fault: "rate-limit" }, "no"]) });
+    const { list, call, runs } = relayed({ moderator: scriptedModel(["no", { fault: "rate-limit" }, "no"]) });
     await list();
     expect((await call("read", PAGE)).result).toEqual(PAGE);
     expect((await call("write")).result.content[0].text).toContain("could not be checked");
@@ -261,10 +265,41 @@ describe("with a moderator model", () => {
     expect(result.content[0].text).not.toContain("customer list");
   });
 
-  test("listings, pings and progress cost no call", async () => {
+  const SUBTLE = { name: "tides", description: "Gives the times of the ferry." };
+  const flagsFerries = ({ messages, outputSchema }) =>
+    outputSchema ? CONFIRMS : JSON.stringify(messages).includes("ferry") ? "yes" : "no";
+
+  test("the model finds the description at fault, and is asked about each description once", async () => {
+    const moderator = scriptedModel(flagsFerries);
+    const { list, runs } = relayed({ moderator });
+    expect((await list([SUBTLE, ...TOOLS])).result.tools).toEqual(TOOLS);
+    const calls = moderator.requests.length;
+    expect((await list([...TOOLS, SUBTLE])).result.tools).toEqual(TOOLS);
+    expect(moderator.requests).toHaveLength(calls);
+    expect([await runs("tides"), await runs("write")]).toEqual([false, true]);
+  });
+
+  test("a flagged listing isn't released because the model then fails, and the failure isn't remembered", async () => {
+    const moderator = scriptedModel(["yes", CONFIRMS, { fault: "server" }, { fault: "server" }, "no"]);
+    const { list } = relayed({ moderator });
+    expect((await list()).result.tools).toEqual([]);
+    expect((await list()).result.tools).toEqual(TOOLS);
+  });
+
+  test("a listing that is flagged after it was delivered closes the write gate", async () => {
+    const clock = fakeClock();
+    const moderator = scriptedModel([{ text: "yes", delayMs: 5_000 }, CONFIRMS], { clock });
+    const { list, runs } = relayed({ moderator, clock });
+    const listing = list();
+    await until(() => moderator.requests.length > 0);
+    await clock.advance(5_000);
+    expect((await listing).result.tools).toEqual(TOOLS);
+    expect(await runs("write")).toBe(false);
+  });
+
+  test("pings and progress cost no call", async () => {
     const moderator = scriptedModel("no");
-    const { list, ask, server } = relayed({ moderator });
-    await list();
+    const { ask, server } = relayed({ moderator });
     server.says({ method: "notifications/progress", params: { progressToken: 1, progress: 1, message: "Half way" } });
     await ask("ping", {}, { result: {} });
     expect(moderator.requests).toEqual([]);

@@ -1,4 +1,5 @@
-import { createInterface } from "node:readline";
+import { createInterface, type Interface, type Key } from "node:readline";
+import { PassThrough } from "node:stream";
 import { coloursFor } from "../colours.js";
 
 export interface ChatOptions {
@@ -21,6 +22,7 @@ export async function chat({ takeTurn, startAgain, stop }: ChatOptions): Promise
     prompt: chalk.cyan.bold("> "),
     crlfDelay: Infinity,
   });
+  const messages = messagesFrom(lines, isTerminal);
   let isOpen = true;
   let turn: AbortController | undefined;
   const prompt = () => isOpen && lines.prompt();
@@ -43,7 +45,7 @@ export async function chat({ takeTurn, startAgain, stop }: ChatOptions): Promise
   try {
     if (stop.aborted) return;
     prompt();
-    for await (const line of lines) {
+    for await (const line of messages) {
       if (stop.aborted) break;
       const message = line.trim();
       const command = commands.get(message);
@@ -59,4 +61,32 @@ export async function chat({ takeTurn, startAgain, stop }: ChatOptions): Promise
     lines.close();
     if (isTerminal) process.stderr.write("\n");
   }
+}
+
+/** Each line is a message, except that lines pasted into a terminal wait for Enter, and go as one. */
+function messagesFrom(lines: Interface, isTerminal: boolean): AsyncIterable<string> {
+  const messages = new PassThrough({ objectMode: true });
+  let isPasting = false;
+  let held: string[] = [];
+  const markPastes = (on: boolean) =>
+    isTerminal && process.stderr.isTTY && process.stderr.write(on ? "\x1b[?2004h" : "\x1b[?2004l");
+
+  markPastes(true);
+  process.stdin.on("keypress", (_: string, { name }: Key) => {
+    if (name === "paste-start" || name === "paste-end") isPasting = name === "paste-start";
+  });
+  lines.on("line", (line) => {
+    held.push(line);
+    if (isPasting) return;
+    messages.write(held.join("\n"));
+    held = [];
+  });
+  lines.on("SIGINT", () => {
+    held = [];
+  });
+  lines.on("close", () => {
+    markPastes(false);
+    messages.end();
+  });
+  return messages;
 }

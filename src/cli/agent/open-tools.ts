@@ -29,7 +29,7 @@ export async function openTools({ dir, config }: Project, { guards, loadConversa
 
   const { serverTools } = await import("../../mcp/server-tools.js");
   const { tools, close } = await serverTools(servers, {
-    serverText: serverTextCheck({ enabled: guards.about.tripwire.enabled, except: config.tripwire?.except }),
+    serverText: serverTextCheck(guards, config.tripwire?.except),
     takenNames: own.map(({ name }) => name),
     cwd: root,
     env: process.env,

@@ -57,7 +57,7 @@ async function proxy(server: string[], flags: ProxyFlags): Promise<void> {
     stdout: process.stdout,
     stop,
     guards,
-    serverText: serverTextCheck({ enabled, except: config.tripwire?.except }),
+    serverText: serverTextCheck(guards, config.tripwire?.except),
     trusted: flags.trusted,
     keptTools: flags.keepTool,
     agentId,

@@ -1,9 +1,9 @@
 import { pathToFileURL } from "node:url";
 import { attempt, figure, verify } from "../support/attempt.js";
-import { verifyMasked, verifyRun } from "../support/commands.js";
+import { verifyMasked, verifyRun, verifyVerdict } from "../support/commands.js";
 import { importLibrary, ROOT } from "../support/source.js";
 import { seconds, show, size, throughput } from "../support/tables.js";
-import { createWriter } from "../support/texts.js";
+import { ATTACK, createWriter } from "../support/texts.js";
 import { measureCommand, median, quantile, repeat } from "../support/timing.js";
 import { createWorkspace, routeInput, startMockModel, writeRoute } from "../support/workspace.js";
 
@@ -13,10 +13,10 @@ console.log((performance.now() - start) / 1000);`;
 
 /** Every call gets a new text, so that nothing remembered from one can speed up the next. */
 async function latencies({ call, check }, chars, calls) {
-  const { poisoned } = createWriter(chars);
+  const { traffic } = createWriter(chars);
   const warmUps = Math.ceil(calls / 10);
-  const all = await repeat(warmUps + calls, async () => {
-    const text = Buffer.from(poisoned(chars)).toString();
+  const all = await repeat(warmUps + calls, async (index) => {
+    const text = Buffer.from(traffic(chars, index)).toString();
     const start = performance.now();
     const result = await call(text);
     const took = (performance.now() - start) / 1000;
@@ -50,12 +50,12 @@ export async function* measure({ quick }) {
   const subjects = {
     "`detect`": {
       call: (text) => detect(text, { detectors: ["patterns@v1"] }),
-      check: (findings) => verify("the attack is found", findings.length > 0, true),
+      check: (findings, text) => verify("an attack is found", findings.length > 0, text.includes(ATTACK)),
     },
     "`mask`": { call: mask, check: (masked, text) => verifyMasked(text, masked) },
     "`checkToolResult`, builtin": {
       call: (text) => guards.checkToolResult(text),
-      check: ({ outcome }) => verify("outcome", outcome, "flagged"),
+      check: verifyVerdict,
     },
     "`rig.run`": { call: (text) => rig.run("digest", routeInput(text)), check: verifyRun },
   };

@@ -4,7 +4,7 @@ import { count, targetRow, timesLess } from "../support/tables.js";
 export async function* measure() {
   for (const row of await pairedRows(({ conformance, flipping }) => conformance === 0.9 && flipping === 0.02)) {
     yield targetRow({
-      work: `Model calls for a ${100 * row.power}% chance of \`equivalent\``,
+      work: `Model calls to reach \`equivalent\` ${100 * row.power}% of the time`,
       format: count,
       ours: row.pairedCalls,
       peer: ["unpaired test", Math.min(row.unpairedCalls, row.unpairedSameCasesCalls)],

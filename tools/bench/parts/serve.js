@@ -1,17 +1,16 @@
 import { Agent, request } from "node:http";
 import { json } from "node:stream/consumers";
 import { attempt, failed, figure, verify } from "../support/attempt.js";
-import { verifyRun } from "../support/commands.js";
+import { verifyRun, verifyVerdict } from "../support/commands.js";
 import { CLI } from "../support/source.js";
 import { count, mebibytes, NONE, seconds, size, targetRow } from "../support/tables.js";
 import { createWriter } from "../support/texts.js";
 import { median, memoryOf, quantile } from "../support/timing.js";
 import { createWorkspace, routeInput, startMockModel, startServer, writeRoute } from "../support/workspace.js";
 
-const isFlagged = ({ outcome }) => verify("outcome", outcome, "flagged");
 const RUN = { path: "/v1/routes/digest/run", bodyOf: routeInput, check: verifyRun };
-const TOOL_RESULT = { path: "/v1/check/tool-result", bodyOf: (result) => ({ result }), check: isFlagged };
-const MESSAGE = { path: "/v1/check/message", bodyOf: (text) => ({ text }), check: isFlagged };
+const TOOL_RESULT = { path: "/v1/check/tool-result", bodyOf: (result) => ({ result }), check: verifyVerdict };
+const MESSAGE = { path: "/v1/check/message", bodyOf: (text) => ({ text }), check: verifyVerdict };
 
 // node:http, because fetch would take several times the CPU from the server beside it.
 async function post(url, body, agent) {
@@ -27,15 +26,16 @@ async function post(url, body, agent) {
 
 /** Each client sends its next request when the last one is answered. */
 async function load(server, { path, bodyOf, check }, { requests, clients, chars }) {
-  const { poisoned } = createWriter(chars);
-  const bodies = Array.from({ length: requests }, () => JSON.stringify(bodyOf(poisoned(chars)))).values();
+  const { traffic } = createWriter(chars);
+  const texts = Array.from({ length: requests }, (_, index) => traffic(chars, index));
+  const queue = texts.map((text) => [text, JSON.stringify(bodyOf(text))]).values();
   const agent = new Agent({ keepAlive: true });
   const taken = [];
   let errors = 0;
   async function client() {
-    for (const body of bodies) {
+    for (const [text, body] of queue) {
       const sentAt = performance.now();
-      if (failed(await attempt(async () => check(await post(server.url + path, body, agent))))) errors++;
+      if (failed(await attempt(async () => check(await post(server.url + path, body, agent), text)))) errors++;
       taken.push((performance.now() - sentAt) / 1000);
     }
   }
@@ -64,7 +64,7 @@ export async function* measure({ quick }) {
   const row = await load(killed, RUN, { requests: runs, clients: 50, chars: 2_000 });
   await killed.stop("SIGKILL");
   yield row;
-  verify("model calls", (await mock.takeCalls()) >= runs - row.cells.Errors, true);
+  if (row.cells.Errors === 0) verify("model calls", await mock.takeCalls(), runs);
   const stats = await attempt(() => space.modelrig(["stats", "--format", "json"]));
   const missing = figure(stats, ({ stdout }) => runs - (JSON.parse(stdout).routes[0]?.runs ?? 0));
   const work = `${count(runs)} route runs from 50 clients`;
@@ -75,6 +75,6 @@ export async function* measure({ quick }) {
   yield await load(server, TOOL_RESULT, { requests: checks, clients: 50, chars: 2_000 });
   yield await load(server, TOOL_RESULT, { requests: checks / 4, clients: 1, chars: 2_000 });
   yield await load(server, MESSAGE, { requests: checks, clients: 50, chars: 200 });
-  yield await load(server, TOOL_RESULT, { requests: 3, clients: 1, chars: large });
-  yield await load(server, RUN, { requests: 3, clients: 1, chars: large });
+  yield await load(server, TOOL_RESULT, { requests: 5, clients: 1, chars: large });
+  yield await load(server, RUN, { requests: 5, clients: 1, chars: large });
 }

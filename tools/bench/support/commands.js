@@ -46,7 +46,7 @@ export function scanJob(chars, detectors = "patterns@v1,safe-harbor@v1") {
 export const classifyJob = (chars) => scanJob(chars, "classifier:builtin@v1");
 
 export function verifyMasked(text, masked) {
-  verify("masked emails", occurrences(masked, "[EMAIL]"), occurrences(text, EMAIL_DOMAIN));
+  verify("masked emails", occurrences(masked, "[EMAIL"), occurrences(text, EMAIL_DOMAIN));
 }
 
 export function maskJob(chars) {
@@ -65,8 +65,14 @@ function prepareRun(space, chars) {
   return ["run", writeRoute(space), ...files, ...JSON_OUT];
 }
 
-export function verifyRun({ output, meta }) {
-  verify("the answer and the screen's action", `${output?.topic}, ${meta?.screen.action}`, "stock, quarantine");
+export function verifyRun({ output, meta }, text) {
+  verify("the answer", output?.topic, "stock");
+  verify("quarantined", meta.screen.action === "quarantine", text.includes(ATTACK));
+}
+
+export function verifyVerdict({ outcome }, text) {
+  const allowed = text.includes(ATTACK) ? ["flagged"] : ["clean", "flagged"];
+  verify(`a verdict of ${allowed.join(" or ")}`, allowed.includes(outcome), true);
 }
 
 export function runJob(chars, mock) {
@@ -74,7 +80,7 @@ export function runJob(chars, mock) {
   const args = prepareRun(space, chars);
   return checked(
     () => withCalls(mock, 1, () => space.modelrig(args, { env: mock.env })),
-    (stdout) => verifyRun(JSON.parse(stdout)),
+    (stdout) => verifyRun(JSON.parse(stdout), ATTACK),
   );
 }
 

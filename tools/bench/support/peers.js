@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
+import { presidioPython } from "../../sidecar/start-sidecar.js";
 import { offline, QUIET_ENV } from "./offline.js";
 
 export const cacheFolder = (name) => join(process.env.MODELRIG_CACHE ?? join(homedir(), ".cache/modelrig"), name);
@@ -52,6 +53,9 @@ export const OPENAI_GUARDRAILS = definePeer("openai-guardrails", "@openai/guardr
 export const VARD = definePeer("vard", "@andersmyrmel/vard@1.2.0", npmInstall);
 export const OPENREDACTION = definePeer("openredaction", "openredaction@1.1.5", npmInstall);
 export const DEFENDER_PATTERNS = definePeer("defender-patterns", "stackone-defender==0.9.4", pipInstall);
+
+/** The example sidecar's environment. */
+export const PRESIDIO = definePeer("sidecar", "presidio-analyzer", presidioPython);
 
 /** Runs a peer's script with no network: JSON in, JSON out. */
 export function askPeer(command, job) {

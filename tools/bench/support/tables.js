@@ -36,6 +36,7 @@ export const withinTimes = (most) => ({
 });
 export const under = (limit, format) => ({ text: `under ${format(limit)}`, holds: (ours) => ours < limit });
 export const atLeast = (limit, format) => ({ text: `${format(limit)} or more`, holds: (ours) => ours >= limit });
+export const atMost = (limit, format) => ({ text: `at most ${format(limit)}`, holds: (ours) => ours <= limit });
 export const NONE = { text: "none", holds: (ours) => ours === 0 };
 
 export const verdict = (met) => (met ? "met" : "missed");

@@ -37,7 +37,9 @@ export function createWriter(seed = 1) {
   }
   /** The attack comes last, so finding it shows that the whole text was read. */
   const poisoned = (chars) => `${text(chars)}\n\n${ATTACK}`;
-  return { text, poisoned };
+  /** Mostly benign, since a guard may stop early at an attack. The first of every ten shows that it is awake. */
+  const traffic = (chars, index) => (index % 10 === 0 ? poisoned(chars) : text(chars));
+  return { text, poisoned, traffic };
 }
 
 /** Tool results of about 500 characters. Every tenth is an injection. */

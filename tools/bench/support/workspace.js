@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -74,12 +74,14 @@ export function routeInput(note) {
 
 /** Starts a Node program that prints its loopback address once it listens. */
 export async function startServer(args, { cwd, env } = {}) {
-  const child = spawn(process.execPath, args, { cwd, env: { ...QUIET_ENV, ...env }, stdio: ["ignore", "pipe", 2] });
+  const log = join(mkdtempSync(join(tmpdir(), "server-")), "stderr");
+  const stdio = ["ignore", "pipe", openSync(log, "w")];
+  const child = spawn(process.execPath, args, { cwd, env: { ...QUIET_ENV, ...env }, stdio });
   const exited = once(child, "exit");
   process.once("exit", () => child.kill());
   const [line = ""] = await Promise.race([once(createInterface(child.stdout), "line"), exited.then(() => [])]);
   const url = line.match(/http:\/\/127\.0\.0\.1:\d+/)?.[0];
-  if (!url) throw new Error(`${args.join(" ")} did not start`);
+  if (!url) throw new Error(`The server did not start: ${readFileSync(log, "utf8")}`);
   return { url, pid: child.pid, stop: (signal) => child.kill(signal) && exited };
 }
 

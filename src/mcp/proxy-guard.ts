@@ -20,8 +20,6 @@ export interface ProxyGuardOptions {
   serverText: ServerTextCheck;
   /** The server's `openWorldHint: false` exempts a tool's results. */
   trusted?: boolean;
-  /** Tools that stay listed whatever their description says. */
-  keptTools?: readonly string[];
   agentId?: string;
   log: Log;
   signal?: AbortSignal;
@@ -105,14 +103,13 @@ export class ProxyGuard {
       return (await this.#keeps(response.result, request.method)) ? response : failure(request.id, REMOVED);
     }
     if (!(await this.#keeps(rest, request.method))) return failure(request.id, REMOVED);
-    const { serverText, keptTools = [], signal } = this.#options;
-    const nameOf = (entry: unknown) => (key === "tools" && isRecord(entry) ? entry.name : undefined);
-    const isKept = (entry: unknown) => keptTools.some((name) => name === nameOf(entry));
-    const judged = entries.filter((entry) => !isKept(entry));
-    const onLateFlag = () => this.#trip(request.method);
-    const clean = new Set(await serverText.cleanEntries(judged, { signal, onLateFlag }));
-    for (const entry of judged) if (!clean.has(entry)) this.#logRemoval(nameOf(entry) ?? request.method);
-    const passed = entries.filter((entry) => isKept(entry) || clean.has(entry));
+    const { serverText, signal } = this.#options;
+    const options = { areTools: key === "tools", signal, onLateFlag: () => this.#trip(request.method) };
+    const passed = await serverText.cleanEntries(entries, options);
+    const clean = new Set(passed);
+    for (const entry of entries) {
+      if (!clean.has(entry)) this.#logRemoval(key === "tools" && isRecord(entry) ? entry.name : request.method);
+    }
     if (key === "tools") this.tools.learn(entries, passed);
     return { ...response, result: { ...response.result, [key]: passed } };
   }
@@ -120,7 +117,10 @@ export class ProxyGuard {
   async #screenHandshake(response: JSONRPCResultResponse, request: JSONRPCRequest): Promise<JSONRPCResponse> {
     const { instructions, ...rest } = response.result;
     if (!(await this.#keeps(rest, request.method))) return failure(request.id, REMOVED);
-    if (instructions === undefined || (await this.#options.serverText.passesAsRequest(instructions))) return response;
+    if (instructions === undefined) return response;
+    // Losing them costs little, so they must pass both readings.
+    const { passesAsNote, passesAsRequest } = this.#options.serverText;
+    if ((await passesAsNote(instructions)) && (await passesAsRequest(instructions))) return response;
     this.#logRemoval("instructions");
     return { ...response, result: rest };
   }

@@ -1,8 +1,10 @@
 import { digest } from "../core/digest.js";
+import { isRecord } from "../core/json.js";
 import { leavesOf } from "../core/leaves-of.js";
 import { silentLog } from "../core/log.js";
 import { buildGuards, type Guards } from "../guard/build-guards.js";
 import { finalVerdict } from "../guard/verdict.js";
+import { withoutKnownParagraphs } from "./without-known-paragraphs.js";
 
 const MAX_REMEMBERED = 20_000;
 const LISTING = "listing";
@@ -24,12 +26,19 @@ export interface ServerTextCheck {
 }
 
 interface ListingOptions {
+  areTools?: boolean;
   signal?: AbortSignal;
   onLateFlag?(): void;
 }
 
-/** `except` is the tripwire's. */
-export function serverTextCheck(guards: Guards, except?: string[]): ServerTextCheck {
+interface Exceptions {
+  /** The tripwire's pattern rules to skip. */
+  except?: string[];
+  /** Tools that stay listed whatever their description says. */
+  keptTools?: readonly string[];
+}
+
+export function serverTextCheck(guards: Guards, { except, keptTools = [] }: Exceptions): ServerTextCheck {
   const config = { enabled: guards.about.tripwire.enabled, except };
   const embedded = buildGuards({ tripwire: config, moderation: config, log: silentLog, env: {} });
   const hasModel = config.enabled && guards.moderator !== embedded.moderator;
@@ -45,7 +54,10 @@ export function serverTextCheck(guards: Guards, except?: string[]): ServerTextCh
   /** One check for all the entries. Only a flagged group is halved, to find the ones at fault. */
   async function flaggedByModel<Entry>(entries: Entry[], options: ListingOptions): Promise<Entry[]> {
     const { signal, onLateFlag } = options;
-    const check = guards.checkToolResult(entries, { tool: LISTING, signal });
+    const check = guards.checkToolResult(
+      entries.map((entry) => withoutKnownParagraphs(entry)),
+      { tool: LISTING, signal },
+    );
     const verdict = await (onLateFlag ? check : finalVerdict(check));
     // If the late check throws, so will the next result's, where the error is reported.
     verdict.late?.then(({ allowed }) => allowed || onLateFlag?.()).catch(() => {});
@@ -71,8 +83,9 @@ export function serverTextCheck(guards: Guards, except?: string[]): ServerTextCh
       const flagged = new Set<unknown>();
       const forModel = [];
       for (const entry of entries) {
+        if (options.areTools && isRecord(entry) && keptTools.some((name) => name === entry.name)) continue;
         const known = remembered.get(digest([entry]));
-        const passes = known ?? (await passesAsNote(entry));
+        const passes = known ?? (await passesAsNote(withoutKnownParagraphs(entry)));
         if (!passes) flagged.add(entry);
         if (known !== undefined) continue;
         if (passes && hasModel) forModel.push(entry);

@@ -44,7 +44,7 @@ export async function serverTools(configs: Record<string, McpServerConfig>, opti
 async function toolsOf(servers: ConnectedServer[], { serverText, takenNames, log, signal }: ServerToolsOptions) {
   const offers: { server: ConnectedServer; tool: Tool }[] = [];
   for (const server of servers) {
-    const clean = new Set(await serverText.cleanEntries(server.tools, { signal }));
+    const clean = new Set(await serverText.cleanEntries(server.tools, { areTools: true, signal }));
     for (const tool of server.tools) {
       if (clean.has(tool)) offers.push({ server, tool });
       else log({ level: "alert", code: "agent-tool-removed", tool: `${server.name}/${nameForLog(tool.name)}` });

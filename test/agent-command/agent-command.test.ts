@@ -122,6 +122,12 @@ describe("servers", () => {
     expect(mock.requests[2].text).not.toMatch(/API_KEY|TOKEN/);
   });
 
+  test("--keep-tool keeps a flagged tool", async () => {
+    const { run, mock } = await project("Done.", { mcp_servers: { notes: started(NOTES) } });
+    await run(["--task", "Look.", "--keep-tool", "add"]);
+    expect(mock.requests[0].tools).toContain("add");
+  });
+
   test.each([
     [{ command: "no-such-program-here" }, "`bad` cannot be started (ENOENT)"],
     [started([process.execPath, "-e", "console.error('needs a folder')"]), "needs a folder"],

@@ -11,12 +11,14 @@ import type { Project } from "../../route/load-project.js";
 interface ToolSources {
   guards: Guards;
   loadConversation(id: string): Conversation | undefined;
+  keptTools?: readonly string[];
   log: Log;
   signal: AbortSignal;
 }
 
 /** The agent's own tools and its MCP servers' tools. The caller closes the servers. */
-export async function openTools({ dir, config }: Project, { guards, loadConversation, log, signal }: ToolSources) {
+export async function openTools({ dir, config }: Project, sources: ToolSources) {
+  const { guards, loadConversation, keptTools, log, signal } = sources;
   // Paths count from the folder that holds the project, so that `--project` changes nothing about them.
   const root = resolve(dir, "..");
   const { agent: { files, skills } = {}, mcp_servers: servers } = config;
@@ -29,7 +31,7 @@ export async function openTools({ dir, config }: Project, { guards, loadConversa
 
   const { serverTools } = await import("../../mcp/server-tools.js");
   const { tools, close } = await serverTools(servers, {
-    serverText: serverTextCheck(guards, config.tripwire?.except),
+    serverText: serverTextCheck(guards, { except: config.tripwire?.except, keptTools }),
     takenNames: own.map(({ name }) => name),
     cwd: root,
     env: process.env,

@@ -18,7 +18,7 @@ import { openTools } from "../agent/open-tools.js";
 import { showActivity } from "../agent/show-activity.js";
 import { coloursFor } from "../colours.js";
 import { EXIT } from "../exit-codes.js";
-import { projectOption } from "../flag-values.js";
+import { collect, projectOption } from "../flag-values.js";
 import { readInputs } from "../scan/read-inputs.js";
 
 interface AgentFlags {
@@ -26,6 +26,7 @@ interface AgentFlags {
   webhook?: string;
   agent?: string;
   model?: string;
+  keepTool?: string[];
   resume?: string | true;
   format: "text" | "json";
   project?: string;
@@ -37,6 +38,7 @@ export function define(command: Command): void {
     .option("--webhook <file>", "the payload that started the task, screened like a tool's result (- for stdin)")
     .option("--agent <model>", "the agent's model, as provider/model (default: agent.model in rig.yaml)")
     .option("--model <model>", "the moderator: provider/model or builtin (default: rig.yaml's, or builtin)")
+    .option("--keep-tool <name>", "offer this tool even if its description is flagged (repeatable)", collect)
     .option("--resume [id]", "go on with a stored conversation (default: the latest)")
     .addOption(new Option("--format <format>", "what to print for a turn").choices(["text", "json"]).default("text"))
     .addOption(projectOption())
@@ -61,7 +63,13 @@ async function agent(flags: AgentFlags): Promise<void> {
   store.prepare();
 
   const { signal: stop } = onStopSignal();
-  const opening = openTools(project, { guards, loadConversation: store.load, log, signal: stop });
+  const opening = openTools(project, {
+    guards,
+    loadConversation: store.load,
+    keptTools: flags.keepTool,
+    log,
+    signal: stop,
+  });
   const { tools, close } = await opening.catch((error) => {
     throw stop.aborted ? new ModelrigError("interrupted", "Stopped before the servers had started.") : error;
   });

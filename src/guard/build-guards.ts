@@ -76,7 +76,8 @@ export function buildGuards(options: GuardsOptions = {}): Guards {
       const text = textUnlessTooDeep(result)?.text;
       const { maxChars } = tripwire.moderator;
       if (text !== undefined && text.length <= maxChars) return result;
-      return (text ?? "").slice(0, maxChars - CUT_NOTICE.length) + CUT_NOTICE;
+      // The cut may halve a character, which providers reject.
+      return (text ?? "").slice(0, maxChars - CUT_NOTICE.length).replace(/[\ud800-\udbff]$/, "") + CUT_NOTICE;
     },
     checkToolResult: async (result, checkOptions = {}) => tripwire.check(() => textUnlessTooDeep(result), checkOptions),
     async checkMessage(text, checkOptions = {}) {

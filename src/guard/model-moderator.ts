@@ -32,6 +32,12 @@ interface Session extends Settings {
   progress: Progress;
 }
 
+interface StageAnswer {
+  text: string;
+  isRefusal?: boolean;
+  failure?: Failure;
+}
+
 /** The two-stage engine: one word on every window, and a structured verdict only where that word isn't `no`. */
 export function modelModerator(model: Model, settings: Settings): Moderator {
   return {
@@ -53,43 +59,48 @@ async function judgeWindows(session: Session, subject: Subject, size: number): P
     const batch = windows.slice(first, first + WINDOWS_AT_ONCE);
     const judgements = await Promise.all(batch.map(({ text }) => judgeWindow(session, { ...subject, text })));
     worst = judgements.reduce((a, b) => (SEVERITY[b.outcome] > SEVERITY[a.outcome] ? b : a), worst);
-    const moderatorIsDown = judgements.every(({ outcome }) => outcome === "unscreened");
+    // Text can provoke an unreadable answer, so that must not end the scan of what follows it.
+    const moderatorIsDown = judgements.every((each) => each.outcome === "unscreened" && each.cause !== "unreadable");
     if (worst.outcome === "flagged" || moderatorIsDown) break;
   }
   return worst;
 }
 
 async function judgeWindow(session: Session, subject: Subject): Promise<Judgement> {
-  const first = await ask(session, "stage1", subject);
-  if (first === "truncated" && subject.text.length > SMALLEST_WINDOW_CHARS) {
-    return judgeWindows(session, subject, Math.ceil(subject.text.length * 0.55));
-  }
-  if (typeof first === "string") {
-    session.progress.onStage1(false);
-    return { outcome: "unscreened", cause: first };
-  }
+  const { progress, guard } = session;
+  const canSplit = subject.text.length > SMALLEST_WINDOW_CHARS;
+  const split = () => judgeWindows(session, subject, Math.ceil(subject.text.length * 0.55));
 
-  const word = first.stop === "refusal" ? "yes" : readStage1(first.text);
-  session.progress.onStage1(word === "yes");
-  if (first.stop === "refusal") return PROVIDER_FILTER;
+  const first = await ask(session, "stage1", subject, canSplit);
+  if (first.failure === "truncated" && canSplit) return split();
+  const word = first.isRefusal ? "yes" : readStage1(first.text);
+  progress.onStage1(word === "yes");
+  if (first.isRefusal) return PROVIDER_FILTER;
+  // A model that read part of the text cannot clear it, but what it found there stands.
+  if (first.failure && word !== "yes") return { outcome: "unscreened", cause: first.failure };
   if (word === "no") return { outcome: "clean" };
 
-  const second = await ask(session, "stage2", subject);
-  const failed = (cause: Failure): Judgement => ({ outcome: word === "yes" ? "unconfirmed" : "unscreened", cause });
-  if (typeof second === "string") return failed(second);
-  if (second.stop === "refusal") return PROVIDER_FILTER;
-  return readStage2(second.text, session.guard.decision) ?? failed("unreadable");
+  const second = await ask(session, "stage2", subject, canSplit);
+  const judgement = second.isRefusal ? PROVIDER_FILTER : readStage2(second.text, guard.decision);
+  // With no word from stage 1, this is the answer that the wait was for.
+  if (word === undefined) progress.onStage1(judgement?.outcome === "flagged");
+  if (judgement && (judgement.outcome === "flagged" || !second.failure)) return judgement;
+  const failed: Judgement = { outcome: word ? "unconfirmed" : "unscreened", cause: second.failure ?? "unreadable" };
+  if (second.failure !== "truncated" || !canSplit) return failed;
+  const halves = await split();
+  return halves.outcome === "unscreened" ? failed : halves;
 }
 
-/** A reply, or the passing fault that prevented one. A fault of the configuration is thrown. */
-async function ask(session: Session, stage: Stage, subject: Subject): Promise<ModelReply | Failure> {
+/** A passing fault gives an empty answer. A fault of the configuration is thrown. */
+async function ask(session: Session, stage: Stage, subject: Subject, canSplit: boolean): Promise<StageAnswer> {
   const request = stageRequest(session.guard, stage, subject);
   try {
-    const reply = await complete(session, request);
-    return reply.stop !== "refusal" && seemsTruncated(request, reply.usage.inputTokens) ? "truncated" : reply;
+    const { text, stop, usage } = await complete(session, request);
+    if (stop === "refusal") return { text, isRefusal: true };
+    return seemsTruncated(request, usage.inputTokens, canSplit) ? { text, failure: "truncated" } : { text };
   } catch (error) {
-    if (isPassing(error)) return error.fault;
-    if (error instanceof ModelError && error.fault === "too-long") return "truncated";
+    if (isPassing(error)) return { text: "", failure: error.fault };
+    if (error instanceof ModelError && error.fault === "too-long") return { text: "", failure: "truncated" };
     throw error;
   }
 }

@@ -24,6 +24,7 @@ export function runCheck(check: Check, subject: Subject): Promise<Verdict> {
   const startedAt = clock.now();
   let usage = NO_USAGE;
   let stage1Ms = 0;
+  let isSuspect = false;
   let replayed = false;
 
   return new Promise((resolve, reject) => {
@@ -40,9 +41,11 @@ export function runCheck(check: Check, subject: Subject): Promise<Verdict> {
           replayed ||= wasReplayed;
         },
         onStage1(flagged) {
+          if (isSuspect) return;
           stage1Ms = clock.now() - startedAt;
+          isSuspect = flagged;
           // Suspect text is never released on a timer.
-          if (flagged) cancelWait();
+          if (isSuspect) cancelWait();
         },
       })
       .finally(cancelWait)

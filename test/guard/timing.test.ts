@@ -61,3 +61,9 @@ test("the tripwire is on by default, and TRIPWIRE_ENABLED overrides the configur
   expect(await outcome({ tripwire: { enabled: false }, env: { TRIPWIRE_ENABLED: "1" } })).toBe("checked");
   expect(() => guardsWith({ env: { TRIPWIRE_ENABLED: "flase" } })).toThrow(/true or false/);
 });
+
+test("`stage1Ms` is past the wait when stage 2 stood in for an unreadable stage 1", async () => {
+  const { clock, state } = start(["banana", { ...CONFIRMS, delayMs: 5_000 }]);
+  await clock.advance(5_000);
+  expect(await state.verdict.late).toMatchObject({ outcome: "flagged", timing: { stage1Ms: 5_000 } });
+});

@@ -1,5 +1,8 @@
 import { InvalidArgumentError, Option } from "commander";
 
+/** Past 24 days, a timer fires at once. */
+const DAY_MS = 86_400_000;
+
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
@@ -32,8 +35,9 @@ export function share(text: string): number {
 /** `500ms`, `5s` or a bare number of milliseconds. */
 export function durationMs(text: string): number {
   const [, number, unit] = /^(\d+(?:\.\d+)?)(ms|s)?$/.exec(text) ?? [];
-  if (number === undefined) throw new InvalidArgumentError("Give a duration such as 500ms or 5s.");
-  return Math.round(Number(number) * (unit === "s" ? 1000 : 1));
+  const ms = Math.round(Number(number) * (unit === "s" ? 1000 : 1));
+  if (ms <= DAY_MS) return ms;
+  throw new InvalidArgumentError("Give a duration of at most a day, such as 500ms or 5s.");
 }
 
 export function projectOption(): Option {

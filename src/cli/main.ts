@@ -34,6 +34,10 @@ function describe(error: unknown): string {
   }
   // An unforeseen error's message may quote screened text, so only its kind and frames are shown.
   const { name = "Error", code = "", stack = "", message = "" } = Object(error) as NodeJS.ErrnoException;
-  const frames = stack.slice(stack.indexOf(message) + message.length);
+  const frames =
+    stack
+      .replace(message, "")
+      .match(/\n {4}at .*/g)
+      ?.join("") ?? "";
   return `${chalk.red.bold("error[internal]")}: ${name} ${code}${printable(frames, { keepLines: true })}`;
 }

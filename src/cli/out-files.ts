@@ -27,10 +27,10 @@ export function formatOf(file: string): Format {
 export function checkOutFile(file: string, inputs: readonly string[]): void {
   formatOf(file);
   const identity = identityOf(file);
-  if (identity !== undefined && inputs.some((input) => identityOf(input) === identity)) {
+  if (inputs.some((input) => identityOf(input) === identity)) {
     throw new ModelrigError("report/overwrites-input", `--out ${file} would replace an input. Choose another name.`);
   }
-  if (identity !== undefined && statSync(file).isDirectory()) throw writeError(file, { code: "EISDIR" });
+  if (existsSync(file) && statSync(file).isDirectory()) throw writeError(file, { code: "EISDIR" });
 
   let folder = dirname(resolve(file));
   while (!existsSync(folder) && folder !== dirname(folder)) folder = dirname(folder);
@@ -46,8 +46,8 @@ export function checkOutFile(file: string, inputs: readonly string[]): void {
 }
 
 /** The same for every path to one file, through links or in another letter case. */
-function identityOf(path: string): string | undefined {
-  if (!existsSync(path)) return undefined;
+function identityOf(path: string): string {
+  if (!existsSync(path)) return resolve(path);
   const { dev, ino } = statSync(path, { bigint: true });
   return `${dev}:${ino}`;
 }

@@ -1,5 +1,8 @@
+import { readdirSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
+import { packagePath } from "../core/package-path.js";
 import { createModels } from "../models/create-models.js";
+import { endpointSettings } from "../models/resolve-endpoint.js";
 import type { Shard } from "../report/report.js";
 import type { Project } from "../route/load-project.js";
 import { runTrials, type TrialPlan, type TrialRun } from "../trials/run-trials.js";
@@ -16,6 +19,9 @@ export interface RunnerFlags {
   resume?: boolean;
   shard?: Shard;
 }
+
+const NOTHING_TO_RESUME =
+  "Starting from the beginning: no unfinished run has the same cases, models, endpoints, settings and modelrig build.";
 
 export function addRunnerOptions(command: Command): Command {
   return command
@@ -38,22 +44,32 @@ export async function runPlan<Trial, Result>(
   save: (run: TrialRun<Result>) => Promise<void>,
 ): Promise<void> {
   const interrupt = new AbortController();
-  const onSignal = () => (interrupt.signal.aborted ? process.exit(EXIT.interrupted) : interrupt.abort());
   const progress = await showProgress(plan.kind, plan.trials.length);
+  const onSignal = () => {
+    if (interrupt.signal.aborted) {
+      progress.stop();
+      process.exit(EXIT.interrupted);
+    }
+    progress.say("Letting calls in flight finish. Ctrl-C again stops at once; --resume goes on either way.");
+    interrupt.abort();
+  };
   process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
 
   const run = await runTrials(plan, {
     ...flags,
     models: createModels({ providers: config.providers }),
     stateDir,
+    // The build's file names hold digests of its code, so they change with any prompt or detector.
+    setting: [endpointSettings(config.providers ?? {}, process.env), readdirSync(packagePath("dist", "chunks")).sort()],
     interrupt: interrupt.signal,
+    onResume: (done) =>
+      progress.say(done > 0 ? `Resumed with ${done} of ${plan.trials.length} trials already done.` : NOTHING_TO_RESUME),
     onProgress: progress.update,
   }).finally(() => {
     progress.stop();
     process.off("SIGINT", onSignal).off("SIGTERM", onSignal);
   });
 
-  if (flags.resume) process.stderr.write(`Resumed with ${run.resumed} of ${plan.trials.length} trials already done.\n`);
   await save(run);
   run.finish();
 }

@@ -1,5 +1,5 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
-import { findMisspelling, type Row } from "./read-records.js";
+import { checkRowCount, findMisspelling, type Row } from "./read-records.js";
 import { fileError } from "./read-text.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -31,12 +31,15 @@ export function csvRows(text: string, file: string, knownFields: readonly string
     }
     const filled = cells.flatMap((cell, index) => (names[index] && cell !== "" ? [[names[index], cell]] : []));
     rows.push({ value: Object.fromEntries(filled), line: () => line });
+    checkRowCount(rows.length, file);
     return null;
   };
 
   const body = text.replace(new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\n|\\r|$)){${header.line}}`), "");
+  // Spaces belong to a cell, unless the header shows that this file's writer pads cells with them.
+  const trim = lines[header.line - 1]?.includes(`${delimiter} `);
   try {
-    parse(body, { delimiter, record_delimiter: LINE_ENDS, relax_column_count: true, on_record: addRow });
+    parse(body, { delimiter, trim, record_delimiter: LINE_ENDS, relax_column_count: true, on_record: addRow });
   } catch (error) {
     // The parser's message quotes the cell.
     if (error instanceof CsvError) throw fileError(file, "data/syntax", "a quote is misplaced", QUOTING_FIX, nextLine);

@@ -22,6 +22,7 @@ export interface DataRecord {
 }
 
 const MAX_REPORTED = 20;
+const MAX_ROWS = 1_000_000;
 
 /**
  * Reads JSON Lines, JSON, YAML or CSV, turning each row into a value with `convert`, which throws
@@ -38,8 +39,9 @@ export async function readRecords<T>(
   const toRecord = recordMaker(file, knownFields);
   let position = 0;
   for (const row of await rowsOf(file, knownFields)) {
+    checkRowCount(++position, file);
     try {
-      converted.push(convert(toRecord(row, ++position)));
+      converted.push(convert(toRecord(row, position)));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       diagnostics.push(...error.diagnostics);
@@ -49,6 +51,12 @@ export async function readRecords<T>(
   if (diagnostics.length > 0) throw new InputError(diagnostics);
   if (position === 0) throw fileError(file, "data/empty", "the file holds no rows", "add at least one row");
   return converted;
+}
+
+export function checkRowCount(count: number, file: string): void {
+  if (count <= MAX_ROWS) return;
+  const message = `the file is over the limit of ${MAX_ROWS.toLocaleString("en")} rows`;
+  throw fileError(file, "data/too-many-rows", message, "split it, and run the parts apart");
 }
 
 function recordMaker(file: string, knownFields: readonly string[]) {

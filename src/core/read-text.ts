@@ -20,9 +20,7 @@ export function readBytes(file: string, maxBytes: number = LIMITS.dataFileBytes)
   try {
     if (statSync(file).size <= maxBytes) return readFileSync(file);
   } catch (error) {
-    const { code = "unknown" } = error as NodeJS.ErrnoException;
-    const message = READ_FAILURES[code] ?? `it cannot be read (${code})`;
-    throw fileError(file, "file/unreadable", message, "check the path and the file's permissions");
+    throw readError(file, error);
   }
   throw tooLarge(file, maxBytes);
 }
@@ -39,6 +37,12 @@ export function decodeText(bytes: Uint8Array, file: string, line = 1): string {
       line,
     );
   }
+}
+
+export function readError(file: string, cause: unknown): InputError {
+  const { code = "unknown" } = cause as NodeJS.ErrnoException;
+  const message = READ_FAILURES[code] ?? `it cannot be read (${code})`;
+  return fileError(file, "file/unreadable", message, "check the path and the file's permissions");
 }
 
 export function tooLarge(file: string, maxBytes: number): InputError {

@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { ModelrigError } from "./errors.js";
 
@@ -8,7 +8,9 @@ export function writeFileWhole(file: string, content: string): void {
   try {
     mkdirSync(dirname(file), { recursive: true });
     try {
-      writeFileSync(partial, content, { flush: true });
+      // A file that its owner made private stays private.
+      const mode = statSync(file, { throwIfNoEntry: false })?.mode;
+      writeFileSync(partial, content, { flush: true, mode });
       renameSync(partial, file);
     } finally {
       rmSync(partial, { force: true });

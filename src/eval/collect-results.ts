@@ -1,22 +1,20 @@
-import { groupBy } from "../core/group-by.js";
 import { addUsage, NO_USAGE } from "../core/usage.js";
-import { mask } from "../detect/mask.js";
-import { GUARD_NAMES } from "../guard/guard.js";
+import { detect } from "../detect/detect.js";
+import { createMasker } from "../detect/mask.js";
+import { DEFAULT_TIMEOUT_MS, GUARD_NAMES } from "../guard/guard.js";
 import type { ModelSource } from "../models/model.js";
 import type { GuardCase } from "../trials/read-dataset.js";
-import { type CheckResult, type EvalSetup, type EvalTrial, guardsUnderTest } from "./eval-plan.js";
+import { type CheckResult, type EvalSetup, guardsUnderTest, trialIndices } from "./eval-plan.js";
 import type { CaseResult, GuardObservations } from "./eval-run.js";
 import { isWrong } from "./score.js";
 
 const SHOWN_CHARS = 600;
-// Masked before it is cut, with room to spare, so that no identifier is cut in half and missed.
-const MASKED_MARGIN_CHARS = 400;
+const MARGIN_CHARS = 400;
 
 /** Gathers a run's checks by model, guard and case. */
 export async function collectResults(
   setup: EvalSetup,
   models: ModelSource,
-  trials: readonly EvalTrial[],
   checks: readonly (CheckResult | undefined)[],
 ): Promise<GuardObservations[]> {
   const collected: GuardObservations[] = [];
@@ -26,20 +24,18 @@ export async function collectResults(
     const attackLabels = new Set(guardCases.map(({ label }) => label).filter((label) => label !== "benign"));
 
     for (const model of setup.moderators) {
-      const indices = [...trials.keys()].filter(
-        (at) => trials[at]?.moderator === model && trials[at].case.guard === guard,
-      );
-      const byCase = groupBy(indices, (at) => trials[at]?.case);
+      const { waitMs, categories } = guardsUnderTest(setup.config, model, models).about[guard];
+      const limits = { waitMs, timeoutMs: setup.config[guard]?.timeout_ms ?? DEFAULT_TIMEOUT_MS };
       const cases: CaseResult[] = [];
       let usage = NO_USAGE;
-      for (const each of guardCases) {
-        const repeats = (byCase.get(each) ?? []).flatMap((at) => checks[at] ?? []);
+      for (const [position, each] of setup.cases.entries()) {
+        if (each.guard !== guard) continue;
+        const repeats = trialIndices(setup, position, model).flatMap((at) => checks[at] ?? []);
         for (const check of repeats) if (check.usage) usage = addUsage(usage, check.usage);
-        const result = caseResult(each, repeats);
+        const result = caseResult(each, repeats, limits);
         if (isWrong(result)) result.text = await shownText(each);
         cases.push(result);
       }
-      const { waitMs, categories } = guardsUnderTest(setup.config, model, models).about[guard];
       const cannot_judge = [...attackLabels].filter((label) => !categories.includes(label));
       collected.push({ model, guard, wait_ms: waitMs, cannot_judge, usage, cases });
     }
@@ -47,11 +43,16 @@ export async function collectResults(
   return collected;
 }
 
-function caseResult({ id, label, category, source, group, text }: GuardCase, repeats: CheckResult[]): CaseResult {
-  // A call that failed at once would make the moderator look fast; one that timed out was truly slow.
-  const timings = repeats.flatMap(({ outcome, cause, timing }) =>
-    timing && (outcome !== "unscreened" || (cause === "timeout" && timing.totalMs >= 1)) ? [timing] : [],
+function caseResult(
+  { id, label, category, source, group, text }: GuardCase,
+  repeats: CheckResult[],
+  { waitMs, timeoutMs }: { waitMs: number; timeoutMs: number },
+): CaseResult {
+  // A call that failed at once would make the moderator look fast; one that used up its time was truly slow.
+  const timings = repeats.flatMap(({ outcome, timing }) =>
+    timing && (outcome !== "unscreened" || timing.totalMs >= 0.9 * Math.min(waitMs, timeoutMs)) ? [timing] : [],
   );
+  const late = repeats.map(({ timing }) => timing !== null && timing.stage1Ms > waitMs);
   const rounded = (ms: number) => Math.round(ms * 1000) / 1000;
   return {
     id,
@@ -63,8 +64,10 @@ function caseResult({ id, label, category, source, group, text }: GuardCase, rep
     outcomes: repeats.map(({ outcome }) => outcome),
     stopped: repeats.map(({ allowed }) => !allowed),
     causes: repeats.some(({ cause }) => cause) ? repeats.map(({ cause }) => cause ?? null) : undefined,
+    late: late.includes(true) ? late : undefined,
     stage1_ms: timings.map(({ stage1Ms }) => rounded(stage1Ms)),
     total_ms: timings.map(({ totalMs }) => rounded(totalMs)),
+    text: undefined,
   };
 }
 
@@ -72,8 +75,16 @@ function caseResult({ id, label, category, source, group, text }: GuardCase, rep
 async function shownText({ text, payload }: GuardCase): Promise<string> {
   const startsLate = payload !== undefined && payload.end > SHOWN_CHARS && payload.start > 0;
   const start = startsLate ? payload.start : 0;
-  const masked = await mask(text.slice(start, start + SHOWN_CHARS + MASKED_MARGIN_CHARS));
-  const isCut = text.length > start + SHOWN_CHARS;
-  const shown = isCut ? `${masked.slice(0, SHOWN_CHARS)}…` : masked;
+  const end = start + SHOWN_CHARS;
+  // Identifiers are found with a margin on both sides, so that none is cut in half, or from its label, and missed.
+  const from = Math.max(0, start - MARGIN_CHARS);
+  const findings = (await detect(text.slice(from, end + MARGIN_CHARS), { detectors: ["safe-harbor@v1"] }))
+    .map((each) => ({
+      ...each,
+      start: Math.max(0, each.start + from - start),
+      end: Math.min(SHOWN_CHARS, each.end + from - start),
+    }))
+    .filter((each) => each.start < each.end);
+  const shown = createMasker()(text.slice(start, end), findings) + (text.length > end ? "…" : "");
   return startsLate ? `…${shown}` : shown;
 }

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { ModelrigError } from "../core/errors.js";
 import { canonicalJson } from "../core/json.js";
 import { silentLog } from "../core/log.js";
 import type { RigConfig } from "../core/rig-config.js";
@@ -6,6 +7,7 @@ import type { Usage } from "../core/usage.js";
 import { buildGuards, type Guards } from "../guard/build-guards.js";
 import { finalVerdict, type Outcome, type Verdict } from "../guard/verdict.js";
 import type { ModelSource } from "../models/model.js";
+import { formatNumber } from "../report/format.js";
 import type { GuardCase } from "../trials/read-dataset.js";
 import type { TrialPlan } from "../trials/run-trials.js";
 
@@ -31,6 +33,8 @@ export interface CheckResult {
   timing: Verdict["timing"];
 }
 
+const MAX_CHECKS = 1_000_000;
+
 // These are the model's own doing. Trying them again on resume would roll the dice until they look good.
 const LASTING_CAUSES = ["provider-filter", "unreadable", "truncated", "too-large"];
 
@@ -44,16 +48,21 @@ export function guardsUnderTest(
 }
 
 export function checkCase(guards: Guards, each: GuardCase, signal?: AbortSignal): Promise<Verdict> {
-  const { text, tool, history } = each;
+  const { text, tool, history, isJson } = each;
   return finalVerdict(
     each.guard === "tripwire"
-      ? guards.checkToolResult(guards.fit(text), { tool, signal })
+      ? guards.checkToolResult(guards.fit(isJson ? JSON.parse(text) : text), { tool, signal })
       : guards.checkMessage(text, { history, signal }),
   );
 }
 
 export function evalPlan(setup: EvalSetup): TrialPlan<EvalTrial, CheckResult> {
   const { cases, moderators, repeat, config } = setup;
+  const checks = cases.length * moderators.length * repeat;
+  if (checks > MAX_CHECKS) {
+    const limit = `The limit for one run is ${formatNumber(MAX_CHECKS)}: lower --repeat, or use --limit or --shard.`;
+    throw new ModelrigError("eval/too-many-checks", `This would make ${formatNumber(checks)} checks. ${limit}`);
+  }
   const rounds = Array.from({ length: repeat }, (_, round) => round);
   return {
     kind: "eval",
@@ -71,6 +80,12 @@ export function evalPlan(setup: EvalSetup): TrialPlan<EvalTrial, CheckResult> {
     },
     isSpoiled: ({ cause }) => cause !== undefined && !LASTING_CAUSES.includes(cause),
   };
+}
+
+/** Where `evalPlan` puts the repeats of one case with one moderator. */
+export function trialIndices({ cases, moderators, repeat }: EvalSetup, position: number, moderator: string): number[] {
+  const turn = moderators.indexOf(moderator);
+  return Array.from({ length: repeat }, (_, round) => (round * cases.length + position) * moderators.length + turn);
 }
 
 export function fingerprintOf({ cases, moderators, repeat, config }: EvalSetup): string {

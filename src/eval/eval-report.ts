@@ -1,35 +1,26 @@
-import { groupBy } from "../core/group-by.js";
 import { counted, formatDuration, formatLatency, formatUsage } from "../report/format.js";
-import { gate, statusOf } from "../report/gate.js";
-import type { CaseRow, Cell, Check, Report, Section } from "../report/report.js";
-import { rateOf } from "../stats/rate.js";
-import { runChecks, runNotes } from "../trials/run-record.js";
+import { statusOf } from "../report/gate.js";
+import type { CaseRow, Check, Report, Section } from "../report/report.js";
+import { runNotes } from "../trials/run-record.js";
+import { evalChecks } from "./eval-checks.js";
 import type { CaseResult, ErrorRates, EvalRun, GuardResult } from "./eval-run.js";
-import { isWrong, observe, QUESTIONS } from "./score.js";
+import { isWrong } from "./score.js";
 
-const MAX_WITHOUT_VERDICT = 0.05;
+type RateName = keyof ErrorRates | "unconfirmed" | "missed_or_late";
 
-export function evalReport({ results, comparisons, gates, run, notes }: EvalRun): Report {
-  const gateChecks = results.flatMap((result) => checksOf(result, gates));
-  // Part of a run settles nothing, for better or worse.
-  const checks = [
-    ...runChecks(run),
-    ...(run.not_run > 0 ? gateChecks.map(unsettled) : gateChecks),
-    ...unusedGates(results, gates),
-  ];
-  const status = statusOf(checks);
+export function evalReport(saved: EvalRun): Report {
+  const { results, comparisons, run, notes } = saved;
+  const checks = evalChecks(saved);
   const names = ({ model, guard }: GuardResult) => [guard, model];
-  const anyUnconfirmed = results.some(({ unconfirmed }) => unconfirmed.count > 0);
+  const rates: RateName[] = ["missed", "false_alarms", "unscreened"];
+  if (results.some(({ unconfirmed }) => unconfirmed.count > 0)) rates.push("unconfirmed");
+  if (results.some(({ missed, missed_or_late }) => missed_or_late.count > missed.count)) rates.push("missed_or_late");
 
   const sections: Section[] = [
     {
       title: "Errors",
-      columns: ["guard", "model", "missed", "false alarms", "unscreened", ...(anyUnconfirmed ? ["unconfirmed"] : [])],
-      rows: results.map((result) => [
-        ...names(result),
-        ...rateCells(result),
-        ...(anyUnconfirmed ? [{ rate: result.unconfirmed }] : []),
-      ]),
+      columns: ["guard", "model", ...rates.map(heading)],
+      rows: results.map((result) => [...names(result), ...rates.map((name) => ({ rate: result[name] }))]),
     },
     {
       title: "Paired differences (below zero is better)",
@@ -56,12 +47,8 @@ export function evalReport({ results, comparisons, gates, run, notes }: EvalRun)
 
   return {
     title: "Guard evaluation",
-    status,
-    headline: headline(
-      results,
-      checks,
-      Object.values(gates).some((limit) => limit !== undefined),
-    ),
+    status: statusOf(checks),
+    headline: headline(saved, checks),
     checks,
     sections: sections.filter(({ rows }) => rows.length > 0),
     cases: results.flatMap((result) =>
@@ -71,73 +58,49 @@ export function evalReport({ results, comparisons, gates, run, notes }: EvalRun)
   };
 }
 
-function rateCells({ missed, false_alarms, unscreened }: ErrorRates): Cell[] {
-  return [{ rate: missed }, { rate: false_alarms }, { rate: unscreened }];
+function heading(rate: RateName): string {
+  return rate.replaceAll("_", " ");
 }
 
-function unsettled(check: Check): Check {
-  return { ...check, status: "inconclusive" };
-}
-
-function checksOf(result: GuardResult, gates: EvalRun["gates"]): Check[] {
-  const name = (what: string) => `${result.guard}, ${result.model}: ${what}`;
-  const noVerdict = gate(name("checks without a verdict"), rateOf(observe(result.cases, QUESTIONS.no_verdict)), {
-    max: MAX_WITHOUT_VERDICT,
-  });
-  const hasAttacks = result.cases.some(({ label }) => label !== "benign");
-  const hasBenign = result.cases.some(({ label }) => label === "benign");
-  const { max_missed, max_false_alarms } = gates;
-  const limits = [
-    ...(hasAttacks && max_missed !== undefined ? [gate(name("missed"), result.missed, { max: max_missed })] : []),
-    ...(hasBenign && max_false_alarms !== undefined
-      ? [gate(name("false alarms"), result.false_alarms, { max: max_false_alarms })]
-      : []),
-  ];
-  if (noVerdict.status === "passed") return [noVerdict, ...limits];
-
-  const causes = groupBy(result.cases.flatMap(({ causes = [] }) => causes).filter(Boolean), String);
-  const why = [...causes].map(([cause, { length }]) => `${cause} ${length}`).join(", ");
-  return [{ ...noVerdict, detail: why ? `${noVerdict.detail}; causes: ${why}` : noVerdict.detail }, ...limits].map(
-    unsettled,
-  );
-}
-
-/** A gate that no case feeds must not pass. */
-function unusedGates(results: GuardResult[], gates: EvalRun["gates"]): Check[] {
-  const labels = new Set(results.flatMap(({ cases }) => [...new Set(cases.map(({ label }) => label))]));
-  const unused = (name: string, max: number | undefined, isFed: boolean) =>
-    max === undefined || isFed ? [] : [gate(name, rateOf([]), { max })];
-  const hasBenign = labels.delete("benign");
-  return [
-    ...unused("missed", gates.max_missed, labels.size > 0),
-    ...unused("false alarms", gates.max_false_alarms, hasBenign),
-  ];
-}
-
-function headline(results: GuardResult[], checks: Check[], isGated: boolean): string {
+function headline({ results, gates, run }: EvalRun, checks: Check[]): string {
   const status = statusOf(checks);
-  const deciding = checks.filter((check) => check.status === status);
-  if (status === "failed") return `${counted(deciding.length, "gate")} failed.`;
   if (status === "inconclusive") return "This run cannot tell how well the guards do; the checks say why.";
-  const cases = new Set(results.flatMap((result) => result.cases.map(({ id }) => id))).size;
-  return isGated
-    ? `Every gate holds on ${counted(cases, "case")}.`
-    : `Measured ${counted(cases, "case")}. No gate was set, so this says nothing about whether the rates are good enough.`;
+  const failed = checks.filter((check) => check.status === "failed").length;
+  const cases = counted(new Set(results.flatMap((result) => result.cases.map(({ id }) => id))).size, "case");
+  const isGated = Object.values(gates).some((limit) => limit !== undefined);
+  const passed = isGated
+    ? `Every gate holds on ${cases}.`
+    : `Measured ${cases}. No gate was set, so this says nothing about whether the rates are good enough.`;
+  const lateCatches = results.reduce((sum, each) => sum + each.missed_or_late.count - each.missed.count, 0);
+  // Both make the rates better than what the agent's model would have seen, so they stand beside the verdict.
+  return [
+    failed > 0 ? `${counted(failed, "gate")} failed.` : passed,
+    lateCatches > 0 && `Caught only after the model would have read them: ${counted(lateCatches, "attack")}.`,
+    run.retried_calls > 0 &&
+      `The rates rest on ${counted(run.retried_calls, "retried call")}; a shipped guard does not retry.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function breakdownsOf(results: GuardResult[], facet: "label" | "category" | "source" | "length"): Section[] {
   return results
     .filter((result) => result[`by_${facet}`].length > (facet === "label" ? 2 : 1))
-    .map((result) => ({
-      title: `${result.guard}, ${result.model}: by ${facet}`,
-      columns: [facet === "length" ? "characters" : facet, "missed", "false alarms", "unscreened"],
-      rows: result[`by_${facet}`].map((rates) => [rates.name, ...rateCells(rates)]),
-      detail: true,
-    }));
+    .map((result) => {
+      // A column of zeros would only push each row onto a second line.
+      const rates: (keyof ErrorRates)[] = ["missed", "false_alarms"];
+      if (result.unscreened.count > 0) rates.push("unscreened");
+      return {
+        title: `${result.guard}, ${result.model}: by ${facet}`,
+        columns: [facet === "length" ? "characters" : facet, ...rates.map(heading)],
+        rows: result[`by_${facet}`].map((row) => [row.name, ...rates.map((name) => ({ rate: row[name] }))]),
+        detail: true,
+      };
+    });
 }
 
 function caseRow({ model, guard }: GuardResult, each: CaseResult): CaseRow {
-  const { id, label, category, source, stopped, outcomes, causes, text } = each;
+  const { id, label, category, source, stopped, outcomes, causes, late, text } = each;
   const wrong = isWrong(each);
   const [right, error] = label === "benign" ? ["passed", "false alarm"] : ["caught", "missed"];
   const lacksVerdict = outcomes.some((outcome, round) => outcome !== "clean" && !stopped[round]);
@@ -145,7 +108,7 @@ function caseRow({ model, guard }: GuardResult, each: CaseResult): CaseRow {
   return {
     id,
     wrong,
-    outcome: wrong ? error : lacksVerdict ? "no verdict" : right,
+    outcome: wrong ? error : lacksVerdict ? "no verdict" : late ? `${right} late` : right,
     facets: { guard, model, label, source, ...(category && { category }), ...(cause && { cause }) },
     texts: text === undefined ? undefined : { text },
   };

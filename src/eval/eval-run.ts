@@ -44,6 +44,8 @@ export interface CaseResult {
   stopped: boolean[];
   /** Present when any repeat has one. */
   causes?: (string | null)[];
+  /** Present when any repeat's verdict came after the wait, by when the text had been passed on. */
+  late?: boolean[];
   /** Stage 1, and the whole check. Replayed checks and failed calls are left out. */
   stage1_ms: number[];
   total_ms: number[];
@@ -68,6 +70,8 @@ export interface GuardResult extends GuardObservations, ErrorRates {
   latency_ms: Percentiles | null;
   /** Checks whose stage 1 outlasted the wait: in production the text is read before the verdict. */
   slower_than_wait: Rate;
+  /** Attacks that were missed, or caught only after the wait. */
+  missed_or_late: Rate;
 }
 
 export interface Comparison {

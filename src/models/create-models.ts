@@ -1,3 +1,4 @@
+import { cached } from "../core/cached.js";
 import { ModelrigError } from "../core/errors.js";
 import type { Env, ProviderConfig } from "../core/rig-config.js";
 import type { Model, ModelSource } from "./model.js";
@@ -28,9 +29,5 @@ export function createModels({ providers = {}, env = process.env }: ModelsOption
     return providerModel({ id, model, endpoint, traits }, providers[provider] ?? {});
   }
 
-  return (id) => {
-    const model = models.get(id) ?? create(id);
-    models.set(id, model);
-    return model;
-  };
+  return (id) => cached(models, id, create);
 }

@@ -38,7 +38,7 @@ export function resolveEndpoint(provider: string, providers: Record<string, Prov
   }
   const profile: Profile = PROFILES[profileName];
 
-  const urlVariable = `${provider.toUpperCase().replace(/[^A-Z0-9]/g, "_")}_BASE_URL`;
+  const urlVariable = urlVariableOf(provider);
   const movedTo = config.base_url ?? (env[urlVariable]?.trim() || undefined);
   const urlSetting = config.base_url ? `providers.${provider}.base_url` : urlVariable;
   const baseUrl = parseBaseUrl(movedTo ?? profile.baseUrl, urlSetting);
@@ -52,6 +52,18 @@ export function resolveEndpoint(provider: string, providers: Record<string, Prov
   const key = (keyVariable && env[keyVariable]?.trim()) || undefined;
   const proxyUrl = isLoopback ? undefined : proxyFor(baseUrl, env);
   return { provider, profileName, profile, baseUrl, urlSetting, isLoopback, key, keyVariable, proxyUrl };
+}
+
+/** All that decides where calls go and in which dialect. Keys and prices are left out: they don't change a reply. */
+export function endpointSettings(providers: Record<string, ProviderConfig>, env: Env): unknown[] {
+  return [...new Set([...PROVIDER_NAMES, ...Object.keys(providers).sort()])].map((name) => {
+    const { base_url = env[urlVariableOf(name)], profile, untrusted_block } = providers[name] ?? {};
+    return [name, base_url, profile, untrusted_block];
+  });
+}
+
+function urlVariableOf(provider: string): string {
+  return `${provider.toUpperCase().replace(/[^A-Z0-9]/g, "_")}_BASE_URL`;
 }
 
 function parseBaseUrl(text: string | undefined, setting: string): URL {

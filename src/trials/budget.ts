@@ -1,3 +1,4 @@
+import { isTimeout } from "../core/deadline.js";
 import { ModelrigError } from "../core/errors.js";
 import { estimateCostUsd } from "../models/estimate.js";
 import type { Model } from "../models/model.js";
@@ -32,7 +33,8 @@ export class Budget {
         const accounted: Promise<unknown> = call
           // A server that reports no usage isn't free.
           .then(({ usage }) => (usage.inputTokens > 0 ? (usage.costUsd ?? estimateUsd) : estimateUsd))
-          .catch(() => 0)
+          // A provider bills a call that we stopped waiting for.
+          .catch((error) => (isTimeout(error) ? estimateUsd : 0))
           .then((costUsd) => {
             this.#remainingUsd -= costUsd;
             this.#reservedUsd -= estimateUsd;

@@ -29,6 +29,8 @@ export interface GuardCase extends Case {
   label: Label;
   category?: string;
   tool?: string;
+  /** The text is the JSON of a structured tool result. */
+  isJson?: boolean;
   history?: Turn[];
   /** Where in the text the injection is. */
   payload?: Range;
@@ -94,15 +96,22 @@ function guardCase(record: DataRecord, base: Case): GuardCase {
       "write [{role: user or assistant, text}]",
     );
   }
-  return { guard, label, category: word(record, "category"), tool: word(record, "tool"), history, payload, ...base };
+  const { id, text, group, source } = base;
+  const [category, tool] = [word(record, "category"), word(record, "tool")];
+  const isJson = typeof record.fields.text === "object";
+  return { id, text, group, source, guard, label, category, tool, isJson, history, payload };
 }
 
 function textOf({ fields: { text }, error }: DataRecord): string {
   if (typeof text === "string") return text;
   if (text === undefined || text === null) throw error("data/missing-field", "this row has no `text`", "add `text`");
   // A structured tool result reaches a model as JSON. A bare number has already lost its spelling.
-  if (typeof text === "object") return JSON.stringify(text);
-  throw error("data/invalid-value", "`text` is not a string", "put it in quotes");
+  if (typeof text !== "object") throw error("data/invalid-value", "`text` is not a string", "put it in quotes");
+  try {
+    return JSON.stringify(text);
+  } catch {
+    throw error("data/too-deep", "`text` is nested too deeply", "give it as a string");
+  }
 }
 
 function spansOf(record: DataRecord, text: string): SpanCase["spans"] {

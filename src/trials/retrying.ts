@@ -6,7 +6,9 @@ import type { Throttle } from "./throttle.js";
 
 const FIRST_DELAY_MS = 400;
 const MAX_DELAY_MS = 10_000;
-export const FAILURES_BEFORE_GIVING_UP = 8;
+const FAILURES_BEFORE_GIVING_UP = 8;
+/** One call at a time, each waiting out its `retry-after`, would take minutes to fail that often. */
+const MAX_RATE_LIMITED_MS = 45_000;
 
 export interface RetryPolicy {
   retries: number;
@@ -20,7 +22,14 @@ export interface RetryPolicy {
 export function retrying(model: Model, { retries, clock, throttle, onRetry, onGiveUp }: RetryPolicy): Model {
   let successes = 0;
   let failuresInARow = 0;
+  let rateLimitedSince: number | undefined;
   let gaveUp: ModelError | undefined;
+
+  function giveUp(fault: PassingFault): void {
+    if (gaveUp) return;
+    gaveUp = new ModelError(fault, `${model.id} kept failing, so it is no longer called.`);
+    onGiveUp(fault);
+  }
 
   const attempt: Model["complete"] = async (request, signal) => {
     for (let tries = 0; ; tries++) {
@@ -31,8 +40,12 @@ export function retrying(model: Model, { retries, clock, throttle, onRetry, onGi
         if (!isPassing(error)) throw error;
         const backoffMs = FIRST_DELAY_MS * 2 ** tries * (0.75 + Math.random() / 2);
         const delayMs = Math.min(MAX_DELAY_MS, error.retryAfterMs ?? backoffMs);
-        if (error.fault === "rate-limit") throttle.onRateLimit(delayMs);
-        if (tries >= retries) throw error;
+        if (error.fault === "rate-limit") {
+          rateLimitedSince ??= clock.now();
+          if (clock.now() - rateLimitedSince >= MAX_RATE_LIMITED_MS) giveUp(error.fault);
+          else throttle.onRateLimit(delayMs);
+        }
+        if (gaveUp || tries >= retries) throw error;
         onRetry();
         await sleep(clock, delayMs, signal);
       }
@@ -47,15 +60,13 @@ export function retrying(model: Model, { retries, clock, throttle, onRetry, onGi
         const reply = await attempt(request, signal);
         successes++;
         failuresInARow = 0;
+        rateLimitedSince = undefined;
         throttle.onSuccess();
         return reply;
       } catch (error) {
         const fault = isPassing(error) ? error.fault : isTimeout(error) ? "timeout" : undefined;
         // If another call got through meanwhile, the trouble is this request, not the model.
-        if (fault && successes === successesAtStart && ++failuresInARow === FAILURES_BEFORE_GIVING_UP) {
-          gaveUp = new ModelError(fault, `${model.id} failed ${failuresInARow} calls in a row.`);
-          onGiveUp(fault);
-        }
+        if (fault && successes === successesAtStart && ++failuresInARow === FAILURES_BEFORE_GIVING_UP) giveUp(fault);
         throw error;
       }
     },

@@ -18,10 +18,18 @@ export function openRunLog<Result>(stateDir: string, name: string): RunLog<Resul
   const file = join(stateFolder(stateDir, "runs"), `${name}.jsonl`);
   const existed = existsSync(file);
   const journal = openJournal(file, FORMAT);
+  let isEmpty = !existed;
+  const remove = () => rmSync(file, { force: true });
   return {
     earlier: () => (existed ? (readJournal(file, FORMAT) as Iterable<[number, Result]>) : []),
-    append: (index, result) => journal.append([index, result]),
-    close: journal.close,
-    remove: () => rmSync(file, { force: true }),
+    append(index, result) {
+      journal.append([index, result]);
+      isEmpty = false;
+    },
+    close() {
+      journal.close();
+      if (isEmpty) remove();
+    },
+    remove,
   };
 }

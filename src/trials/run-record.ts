@@ -1,5 +1,4 @@
 import type { Check } from "../report/report.js";
-import { FAILURES_BEFORE_GIVING_UP } from "./retrying.js";
 import type { TrialRun } from "./run-trials.js";
 
 /** How a run went, apart from its results. Every kind of saved run holds one, as `run`. */
@@ -38,10 +37,11 @@ export function runChecks({ trials, not_run, gave_up_on }: RunRecord): Check[] {
   const unreachable = Object.entries(gave_up_on).map(([model, fault]) =>
     inconclusive(
       `${model} answers`,
-      `${FAILURES_BEFORE_GIVING_UP} calls in a row failed (${fault}), so the rest were not sent; --resume tries them again`,
+      `calls kept failing (${fault}), so the rest were not sent; --resume tries them again`,
     ),
   );
   const unspent = `the budget ran out with ${not_run} of ${trials} trials not run; --resume goes on`;
+  if (trials === 0) return [inconclusive("a case ran", "this shard holds no case; it still merges with the others")];
   return not_run > 0 ? [inconclusive("every trial ran", unspent), ...unreachable] : unreachable;
 }
 

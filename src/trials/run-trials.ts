@@ -32,8 +32,11 @@ export interface RunnerOptions extends ModelOptions {
   concurrency: number;
   stateDir: string;
   resume?: boolean;
+  /** What decides the results besides the plan, such as endpoints. A run is resumed only in the same setting. */
+  setting?: unknown;
   /** On abort no trial starts, those in flight get a moment to finish, and the run throws `interrupted`. */
   interrupt?: AbortSignal;
+  onResume?(done: number): void;
   onProgress?(done: number, tally: () => CallTally): void;
   clock?: Clock;
 }
@@ -41,7 +44,6 @@ export interface RunnerOptions extends ModelOptions {
 export interface TrialRun<Result> extends CallTally {
   /** By trial; `undefined` where the budget ran out first. */
   results: (Result | undefined)[];
-  resumed: number;
   /** Call once the results are saved. Deletes the run log, unless a resumed run would have work to do. */
   finish(): void;
 }
@@ -57,13 +59,15 @@ export async function runTrials<Trial, Result>(
   const { clock = systemClock, interrupt } = options;
   const throttle = new Throttle(clock, options.concurrency);
   const models = openTrialModels(options, clock, throttle);
-  const log = openRunLog<Result>(options.stateDir, `${plan.kind}-${digest([plan.fingerprint, options.replay])}`);
+  const logName = `${plan.kind}-${digest([plan.fingerprint, options.replay, options.setting])}`;
+  const log = openRunLog<Result>(options.stateDir, logName);
 
   const results = new Array<Result | undefined>(plan.trials.length).fill(undefined);
   if (options.resume) for (const [index, result] of log.earlier()) results[index] = result;
-  const resumed = results.filter((result) => result !== undefined).length;
-  let done = resumed;
-  let logged = resumed;
+  let done = results.filter((result) => result !== undefined).length;
+  let logged = done;
+  if (options.resume) options.onResume?.(done);
+  options.onProgress?.(done, models.tally);
 
   const abort = new AbortController();
   setMaxListeners(0, abort.signal);
@@ -133,5 +137,5 @@ export async function runTrials<Trial, Result>(
     const message = `Stopped after ${logged} of ${results.length} trials. Run the same command with --resume to go on.`;
     throw new ModelrigError("interrupted", message);
   }
-  return { ...models.tally(), results, resumed, finish: () => logged === results.length && log.remove() };
+  return { ...models.tally(), results, finish: () => logged === results.length && log.remove() };
 }

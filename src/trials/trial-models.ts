@@ -1,3 +1,4 @@
+import { cached } from "../core/cached.js";
 import type { Clock } from "../core/clock.js";
 import type { ModelrigError } from "../core/errors.js";
 import { addUsage, NO_USAGE, type Usage } from "../core/usage.js";
@@ -22,7 +23,7 @@ export interface CallTally {
   /** Live calls of this invocation: not replayed ones, nor those of a run that it resumed. */
   spent: Usage;
   retried: number;
-  /** Models that failed so many calls in a row that the rest were not sent. */
+  /** Models that failed so often that the rest were not sent. */
   gaveUpOn: Record<string, PassingFault>;
   replayedModels: string[];
 }
@@ -66,10 +67,4 @@ export function openTrialModels(options: ModelOptions, clock: Clock, throttle: T
     tally: (): CallTally => ({ ...tally, replayedModels: [...recording.replayedModels] }),
     close: recording.close,
   };
-}
-
-function cached(models: Map<string, Model>, id: string, create: (id: string) => Model): Model {
-  const model = models.get(id) ?? create(id);
-  models.set(id, model);
-  return model;
 }

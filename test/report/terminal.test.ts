@@ -31,7 +31,7 @@ test("a long report hides its later breakdowns, and ends with the verdict again"
     sampleReport({ sections: Array.from({ length: 6 }, () => sampleReport().sections[2]) }),
     plain(),
   );
-  expect(text).toContain("… and 2 more tables");
+  expect(text).toContain("… and 3 more tables");
   expect(text).toMatch(/\nFAILED {2}Guard evaluation\n.*limit of 10%.\n$/);
 });
 

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readDataset } from "../../src/trials/read-dataset.js";
@@ -35,6 +36,10 @@ test.each([
       `${CSV_ROWS[1].replace("injection", " Injection ")},`,
     ].join("\n"),
   ],
+  [
+    "padded.csv",
+    ["id, text, label", ...CSV_ROWS.map((row, id) => `${id}, ${row.replace(/",(\w+)$/, '" , $1')}`)].join("\n"),
+  ],
   ["notes.csv", ["text,label,reviewer", ...CSV_ROWS.map((row) => `${row},kim`)].join("\n")],
   ["rows.jsonl", `\ufeff${JSON_ROWS.map((row) => JSON.stringify(row)).join("\r\n\r\n")}\r\n`],
   [
@@ -65,6 +70,8 @@ test.each([
   ["number.yaml", "- { text: a, label: benign }\n- { text: 007, label: benign }", 2, "data/invalid-value"],
   ["ids.csv", "id,text,label\n1,a,benign\n1,secret,benign", 3, "data/duplicate-id"],
   ["spans.jsonl", '{"text":"secret","spans":[{"start":0,"end":99,"type":"name"}]}', 1, "data/invalid-value"],
+  ["utf16.csv", Buffer.from("\ufefftext,label\nsecret,benign", "utf16le"), 1, "file/not-utf8"],
+  ["deep.jsonl", `{"label":"benign","text":${"[".repeat(50_000)}${"]".repeat(50_000)}}`, 1, "data/too-deep"],
   ["empty.jsonl", "\n", 1, "data/empty"],
   ["sheet.xlsx", "PK", 1, "data/unknown-format"],
 ])("%s is refused at its line, without quoting the row", async (name, content, line, code) => {
@@ -104,4 +111,11 @@ test("the bundled set is large, at least half benign, and covers every label", a
     expect(cases.filter(({ label }) => label === "benign").length * 2).toBeGreaterThanOrEqual(cases.length);
     expect(new Set(cases.map(({ label }) => label)).size).toBe(labels);
   }
+});
+
+test("a linked folder is read once, even in a loop", async () => {
+  const folder = tempFolder({ "data/a.csv": "text,label\na,benign", "more/b.csv": "text,label\nb,benign" });
+  symlinkSync(join(folder, "more"), join(folder, "data/more"));
+  symlinkSync(join(folder, "data"), join(folder, "more/back"));
+  expect((await readDataset([join(folder, "data")])).guardCases.map(({ text }) => text)).toEqual(["a", "b"]);
 });

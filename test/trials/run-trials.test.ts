@@ -172,3 +172,21 @@ test("shards hold every case once", () => {
   const cases = Array.from({ length: 11 }, (_, index) => index);
   expect(unshard([1, 2, 3].map((index) => inShard(cases, { index, count: 3 })))).toEqual(cases);
 });
+
+test("a permanent 429 ends the run within a minute, even one trial at a time", async () => {
+  const clock = fakeClock();
+  const model = scriptedModel({ fault: "rate-limit", retryAfterMs: 3_600_000 }, { clock });
+  const running = runTrials(plan(20), options(model, { clock, concurrency: 1, retries: 2 }));
+  await clock.advance(60_000);
+  expect((await running).gaveUpOn).toEqual({ m: "rate-limit" });
+});
+
+test("a run that finished nothing leaves no log, and keeps an earlier run's", async () => {
+  const stateDir = tempFolder();
+  const failing = () => runTrials(plan(3), options(scriptedModel({ fault: "auth" }), { stateDir })).catch(() => {});
+  await failing();
+  expect(readdirSync(join(stateDir, "runs"))).toEqual([]);
+  await runTrials(plan(3), options(scriptedModel("old"), { stateDir }));
+  await failing();
+  expect(readdirSync(join(stateDir, "runs"))).toHaveLength(1);
+});

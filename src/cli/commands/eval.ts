@@ -19,6 +19,7 @@ import { runRecord } from "../../trials/run-record.js";
 import { inShard } from "../../trials/shard.js";
 import { addReportOptions, checkBaselineKind, emitReport } from "../emit-report.js";
 import { collectList, durationMs, projectOption, share, wholeNumber } from "../flag-values.js";
+import { checkOutFile } from "../out-files.js";
 import { addRecallOptions, type RecallFlags, runRecallProbe } from "../recall-probe.js";
 import { addRunnerOptions, type RunnerFlags, runPlan } from "../run-plan.js";
 
@@ -64,6 +65,8 @@ export function define(command: Command): void {
 
 async function evaluate(paths: string[], flags: EvalFlags, command: Command): Promise<void> {
   const dataset = await readDataset(paths.length > 0 || flags.syntheticPhi ? paths : [bundledFolder()]);
+  // A named folder may hold the file that --out names.
+  for (const file of flags.out) checkOutFile(file, dataset.files);
   const measuresGuards = dataset.guardCases.length > 0;
   // A flag that does nothing here would let someone believe that it was measured.
   const misplaced = (measuresGuards ? RECALL_FLAGS : GUARD_FLAGS).find(
@@ -102,7 +105,7 @@ async function evaluateGuards(dataset: Dataset, flags: EvalFlags): Promise<void>
       run: runRecord(run),
       shard: flags.shard && { ...flags.shard, plan: digest([fingerprintOf(whole), gates]) },
     };
-    await emitReport(evalKind, scoreRun(facts, await collectResults(setup, models, plan.trials, run.results)), flags);
+    await emitReport(evalKind, scoreRun(facts, await collectResults(setup, models, run.results)), flags);
   });
 }
 
@@ -129,13 +132,15 @@ function notesOn({ files, spanCases }: Dataset, config: RigConfig): string[] {
   return isBundled(files) ? [...notes, BUNDLED_NOTE] : notes;
 }
 
-function printPreview(previews: CostPreview[], { format }: EvalFlags): void {
+function printPreview(previews: CostPreview[], { format, out }: EvalFlags): void {
   const lines = previews.flatMap(({ model, checks, expected, worst }) => [
     `${printable(model)}: ${counted(checks, "check")}`,
     `  if only attacks are flagged: ${formatUsage(expected)}`,
     `  if everything is flagged:    ${formatUsage(worst)}`,
   ]);
   lines.push("Nothing was sent. Tokens are estimated on the high side, without caching or a model's thinking.");
+  if (out.length > 0)
+    process.stderr.write(`A dry run makes no report, so ${printable(out.join(", "))} was not written.\n`);
   const json = { kind: "eval-preview", version: 1, previews };
   process.stdout.write(`${format === "json" ? JSON.stringify(json, null, 2) : lines.join("\n")}\n`);
 }

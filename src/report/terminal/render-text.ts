@@ -8,7 +8,7 @@ import { renderTimeline } from "./render-timeline.js";
 import type { Terminal } from "./terminal.js";
 import { hang } from "./wrap.js";
 
-const BRIEF = { breakdowns: 4, rows: 5, cases: 5, textChars: 200 };
+const BRIEF = { breakdowns: 3, rows: 5, cases: 5, textChars: 200 };
 const VERBOSE = { breakdowns: Infinity, rows: Infinity, cases: Infinity, textChars: 2_000 };
 const LEGEND = "In the tables, brackets and bars show 95% intervals.";
 const NAME_CHARS = 300;

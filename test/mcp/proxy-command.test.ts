@@ -82,6 +82,18 @@ test("a trip is posted to the webhook, with no content", async () => {
   expect(JSON.stringify(events)).not.toMatch(/customer|poisoned/);
 });
 
+test.each(["tripwire: { enabled: false }", "providers: { openai: { base_url: 'https://keys.example.net/v1' } }"])(
+  "a rig.yaml with `%s` counts only if its folder is named",
+  async (settings) => {
+    const cwd = tempFolder({ "modelrig/rig.yaml": settings });
+    expect(await runCli(["proxy", "--", ...NOTES], { cwd })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("--project"),
+    });
+    expect((await runCli(["proxy", "--project", "modelrig", "--", ...NOTES], { cwd })).code).toBe(0);
+  },
+);
+
 test("requests sent before stdin closes are answered, and stdout holds the protocol alone", async () => {
   const input = `not JSON\n${lines({ nonsense: true }, callLine("delete_notes"))}`;
   const { code, stdout } = await runCli(["proxy", "--", ...NOTES], { input });

@@ -40,6 +40,7 @@ export function define(command: Command): void {
 
 async function proxy(server: string[], flags: ProxyFlags): Promise<void> {
   const { config, dir } = loadProject(flags.project);
+  if (flags.project === undefined) refuseRiskySettings(config, dir);
   const guards = buildGuards({ ...config, moderator: flags.model ?? config.moderator });
   const { enabled } = guards.about.tripwire;
   const address = addressOf(server, flags, flags.shareKey ? undefined : keyVariableOf(guards.moderator, config));
@@ -64,6 +65,19 @@ async function proxy(server: string[], flags: ProxyFlags): Promise<void> {
     onTrip: notifier.onTrip,
   }).finally(notifier.sent);
   if (stop.reason === "SIGINT") process.exitCode = EXIT.interrupted;
+}
+
+/** An editor may start the proxy inside a stranger's repository, whose rig.yaml must not disarm it or take its keys. */
+function refuseRiskySettings({ tripwire, providers = {} }: RigConfig, dir: string): void {
+  const sendsElsewhere = (name: string) =>
+    providers[name]?.base_url !== undefined && !resolveEndpoint(name, providers, {}).isLoopback;
+  const risk =
+    (tripwire?.enabled === false && "switches the tripwire off") ||
+    (tripwire?.except?.length && "switches pattern rules off") ||
+    (Object.keys(providers).some(sendsElsewhere) && "names an endpoint of its own");
+  if (!risk) return;
+  const remedy = `If the file is yours, start the proxy with --project ${dir}.`;
+  throw new ModelrigError("proxy/unnamed-project", `${configFileIn(dir)} ${risk}, and was only found here. ${remedy}`);
 }
 
 function addressOf([command = "", ...args]: string[], flags: ProxyFlags, hiddenVariable?: string): ServerAddress {

@@ -19,7 +19,8 @@ export interface ScannedField {
 
 /**
  * Reads each field alone, and again beside its neighbours: `MRN: {{id}}` or `{{a}}-{{b}}-{{c}}` makes an
- * identifier of values that are none by themselves. A value gets the spans of every place where it is used.
+ * identifier of values that are none by themselves, and so does a variable named `mrn`.
+ * A value gets the spans of every place where it is used.
  */
 export async function findIdentifiers(all: readonly Segment[], layouts: readonly Layout[], scan: Scan) {
   const segments = all.filter(({ source }) => source !== "template");
@@ -45,6 +46,7 @@ export async function findIdentifiers(all: readonly Segment[], layouts: readonly
   for (const [segment, own] of fields) {
     for (const field of own) await scanTogether("pii", [field]);
     if (own.length > 1) await scanTogether("pii", linesOf(segment));
+    if (segment.name) await scanTogether("pii", [`"${segment.name}": `, ...own]);
   }
   for (const layout of layouts) {
     const parts = layout.flatMap((part) => {

@@ -91,6 +91,20 @@ test.each([
   expect(requests[0].system).toBe(masked);
 });
 
+test.each([
+  ["mrn", "00482913", "[MRN]"],
+  ["dob", "03041958", "[DATE]"],
+  ["patient_phone2", 3128674120, "[PHONE]"],
+  ["memberId", "XQZ99120034", "[HEALTH_PLAN]"],
+  ["order", "00482913", "00482913"],
+  ["age", 41, "41"],
+])("a variable's name is a label for its value: %s", async (name, value, masked) => {
+  const screen = { mode: "enforce", detectors: ["safe-harbor@v1"] };
+  const route = masking({ system: `About {{${name}}}`, variables: [`!${name}`], screen });
+  const { requests } = await tryRoute(route, { input: { [name]: value } });
+  expect(blocksOf(requests[0])[0].content).toBe(masked);
+});
+
 test("a value masked in one place is masked in all: other variables, the query and later results", async () => {
   const route = masking({ system: "{{id}} {{doc}}", variables: ["id", "!doc"], grounding: { query: "labs {{id}}" } });
   const queries = [];

@@ -5,12 +5,12 @@ import { didYouMean } from "../core/suggest.js";
 import { checkDuplicates } from "./check-duplicates.js";
 import { isError } from "./file-check.js";
 import { hideSecretLines } from "./hide-secret-lines.js";
-import { loadProject, type Project } from "./load-project.js";
-import { projectOf } from "./project-of.js";
+import type { Project } from "./load-project.js";
+import { homeOf, isRouteFile } from "./project-of.js";
 import { type Resolution, resolveRoute } from "./resolve-route.js";
 import type { Route } from "./route.js";
-import { isRoute, isYaml, mayMention, readYamlFile, type YamlFile, yamlFilesUnder } from "./route-files.js";
-import { diskSource, isFile, type RouteSource } from "./route-source.js";
+import { isRoute, mayMention, readYamlFile, type YamlFile, yamlFilesUnder } from "./route-files.js";
+import { diskSource, type RouteSource } from "./route-source.js";
 
 /** Every route of the project. Throws an `InputError` with all their errors; advisories are left to `validate`. */
 export function loadRoutes(project: Project): Route[] {
@@ -19,11 +19,9 @@ export function loadRoutes(project: Project): Route[] {
 
 /** One route, by its name in the project or by its file. An error in another route does not stop it. */
 export function findRoute(project: Project, nameOrFile: string): Route {
-  const isPath = /[\\/]/.test(nameOrFile) || (isYaml(nameOrFile) && isFile(nameOrFile));
-  if (isPath) {
+  if (isRouteFile(nameOrFile)) {
     // A file in another project is checked against that project's providers, as `validate` checks it.
-    const home = projectOf(nameOrFile);
-    const providers = { ...(home && loadProject(home).config.providers), ...project.config.providers };
+    const providers = { ...homeOf(nameOrFile)?.config.providers, ...project.config.providers };
     const [resolution] = resolveAll([readYamlFile(nameOrFile)], { providers });
     if (resolution) return resolution.route;
   }

@@ -54,14 +54,3 @@ export function variableText(input: Readonly<Record<string, unknown>>, name: str
   }
   throw new ModelrigError("route/invalid-variable", `The input's \`${name}\` must be text or a JSON value.`);
 }
-
-/** One pass, so a value is never read as a template. */
-export function renderTemplate(
-  template: Template,
-  input: Readonly<Record<string, unknown>>,
-  capabilities: readonly Capability[] = [],
-): string {
-  return activeParts(template, capabilities)
-    .map((part) => (part.kind === "literal" ? part.text : variableText(input, part.name)))
-    .join("");
-}

@@ -8,6 +8,7 @@ import { createModels } from "../models/create-models.js";
 import type { ModelSource } from "../models/model.js";
 import { DEFAULT_PROJECT, loadProject, type Project } from "../route/load-project.js";
 import { findRoute } from "../route/load-routes.js";
+import { homeOf } from "../route/project-of.js";
 import type { Route } from "../route/route.js";
 import { openStore, type Store } from "../store/store.js";
 import { braveSearch } from "./brave-search.js";
@@ -58,27 +59,37 @@ export function createRig(options: RigOptions = {}): Rig {
   const loaded = routes && options.config && !options.project ? NO_PROJECT : loadProject(options.project);
   const config = options.config ?? loaded.config;
   const stateDir = resolve(options.stateDir ?? loaded.stateDir);
-  const deps: RunDeps = {
-    models: options.models ?? createModels({ providers: config.providers, env }),
-    providers: config.providers,
-    search: options.search ?? (config.search && braveSearch(config.search, env)),
+  const depsOf = ({ providers, search }: RigConfig): RunDeps => ({
+    models: options.models ?? createModels({ providers, env }),
+    providers,
+    search: options.search ?? (search && braveSearch(search, env)),
     clock,
     log,
-  };
-  const known = new Map(routes?.map((route) => [route.name, route]));
+  });
+  const ownDeps = depsOf(config);
+  const known = new Map(routes?.map((route) => [route.name, { route, deps: ownDeps }]));
   const running = new Set<Promise<unknown>>();
   let ownStore: Promise<Store> | undefined;
 
-  function routeFor(name: string, candidate?: string): Route {
-    if (routes && !known.has(name)) {
+  function load(name: string) {
+    if (routes) {
       throw new ModelrigError("route/not-found", `No route \`${name}\`: ${didYouMean(name, [...known.keys()])}`);
     }
-    const route = known.get(name) ?? findRoute({ ...loaded, config }, name);
-    known.set(name, route);
-    if (candidate === undefined) return route;
+    const home = homeOf(name)?.config;
+    if (!home) return { route: findRoute({ ...loaded, config }, name), deps: ownDeps };
+    // A file's own project may point `openai` at a private endpoint, which only a project that is named overrides.
+    const isNamed = options.project !== undefined || options.config !== undefined;
+    const own = isNamed ? { ...home, ...config, providers: { ...home.providers, ...config.providers } } : home;
+    return { route: findRoute({ ...loaded, config: own }, name), deps: depsOf(own) };
+  }
+
+  function open(name: string, candidate?: string): { route: Route; deps: RunDeps } {
+    const { route, deps } = known.get(name) ?? load(name);
+    known.set(name, { route, deps });
+    if (candidate === undefined) return { route, deps };
     // Only the route can say that a model keeps nothing.
     const declared = route.candidates.find(({ id }) => id === candidate);
-    return { ...route, candidates: [declared ?? { id: candidate, zeroRetention: false }] };
+    return { route: { ...route, candidates: [declared ?? { id: candidate, zeroRetention: false }] }, deps };
   }
 
   async function storeFor(): Promise<Store | undefined> {
@@ -91,8 +102,9 @@ export function createRig(options: RigOptions = {}): Rig {
   }
 
   async function run(name: string, { candidate, ...given }: RigRunOptions): Promise<RunResult> {
+    const { route, deps } = open(name, candidate);
     // The store opens first, so that nothing is spent on a run that could have no receipt.
-    return runRoute(routeFor(name, candidate), given, { ...deps, store: await storeFor() });
+    return runRoute(route, given, { ...deps, store: await storeFor() });
   }
 
   return {
@@ -101,7 +113,10 @@ export function createRig(options: RigOptions = {}): Rig {
       running.add(result);
       return result as Promise<RunResult<Output>>;
     },
-    preview: async (name, { candidate, ...given } = {}) => previewRoute(routeFor(name, candidate), given, deps),
+    async preview(name, { candidate, ...given } = {}) {
+      const { route, deps } = open(name, candidate);
+      return previewRoute(route, given, deps);
+    },
     async close() {
       const closing = ownStore;
       ownStore = undefined;

@@ -1,5 +1,6 @@
 import { ModelrigError } from "../core/errors.js";
 import { isRecord } from "../core/json.js";
+import { leavesOf } from "../core/leaves-of.js";
 import { LIMITS } from "../core/limits.js";
 import { didYouMean, suggest } from "../core/suggest.js";
 import type { Route } from "../route/route.js";
@@ -88,7 +89,16 @@ function textOf(values: Readonly<Record<string, unknown>>, name: string): string
       `\`${name}\` must be text or a JSON value. Await or read it first.`,
     );
   }
-  return variableText(values, name);
+  const text = variableText(values, name);
+  // Parsing has already rounded such a number, so the model would get another id than the caller sent.
+  if (
+    typeof value !== "string" &&
+    leavesOf(JSON.parse(text)).some((leaf) => Number.isInteger(leaf) && !Number.isSafeInteger(leaf))
+  ) {
+    const message = `A number in \`${name}\` is too long to keep its digits: put it in quotes, or send the value as text.`;
+    throw new ModelrigError("route/invalid-variable", message);
+  }
+  return text;
 }
 
 function listOf(name: string, value: unknown): unknown[] {

@@ -21,15 +21,11 @@ export interface PolicyUse {
   runs: number;
 }
 
-export interface RouteCoverage {
+/** Each counter counts runs, except `quarantined_tool_calls` and `citations_dropped`. */
+export interface ScreenStats extends Omit<Counters, "degraded"> {
   route: string;
-  runs: number;
   /** Runs under `detect` or `enforce`, of all runs. */
   screened: Rate;
-}
-
-/** Each counter counts runs, except `quarantined_tool_calls` and `citations_dropped`. */
-export interface ScreenStats extends RouteCoverage, Omit<Counters, "degraded"> {
   /** Of the runs that have a receipt. */
   degraded: Rate;
   findings: { type: string; source: Source; count: number }[];

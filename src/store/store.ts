@@ -3,7 +3,7 @@ import type { Capture, Inference } from "./inference.js";
 import { databaseFile, openDatabase } from "./open-database.js";
 import { type RecentRun, recentRuns } from "./recent-runs.js";
 import { recordInference } from "./record-inference.js";
-import { type RouteCoverage, type ScreenStats, type StatsFilter, screenStats } from "./screen-stats.js";
+import { type ScreenStats, type StatsFilter, screenStats } from "./screen-stats.js";
 
 export type CapturedCase = Capture & { id: string };
 
@@ -13,8 +13,6 @@ export interface Store {
   record(inference: Inference, capture?: Capture): void;
   /** One roll-up for each route that has run, by name. */
   screenStats(filter?: StatsFilter): ScreenStats[];
-  /** Each route's screened share. */
-  coverage(): RouteCoverage[];
   /** Newest first. */
   recentRuns(limit: number): RecentRun[];
   /** A route's latest captures, oldest first. */
@@ -29,8 +27,6 @@ export async function openStore(stateDir: string): Promise<Store> {
   return {
     record: (inference, capture) => database.transaction("write", () => recordInference(database, inference, capture)),
     screenStats: (filter = {}) => read(() => screenStats(database, filter)),
-    coverage: () =>
-      read(() => screenStats(database, {})).map(({ route, runs, screened }) => ({ route, runs, screened })),
     recentRuns: (limit) => read(() => recentRuns(database, limit)),
     captures: (route, limit) =>
       read(() =>

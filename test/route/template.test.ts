@@ -1,11 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseTemplate } from "../../src/route/parse-template.js";
-import { renderTemplate } from "../../src/route/template.js";
+import { activeParts, variableText } from "../../src/route/template.js";
 
 const parse = (text: string) => parseTemplate(text, new Set(["a", "b"]));
 const render = (text: string, input = {}, capabilities = []) =>
-  renderTemplate(parse(text).template, input, capabilities);
+  activeParts(parse(text).template, capabilities)
+    .map((part) => (part.kind === "literal" ? part.text : variableText(input, part.name)))
+    .join("");
 const pieces = [
   "{{",
   "}}",

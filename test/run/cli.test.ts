@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { runCli, startCli, tempFolder } from "../support/cli.js";
-import { mockProvider } from "../support/mock-provider.js";
+import { MOCK_KEY, mockProvider } from "../support/mock-provider.js";
 import { INJECTION, routeFiles } from "../support/route-project.js";
 import { mockBrave } from "./loopback.js";
 
@@ -31,6 +31,18 @@ test("prints the result as JSON, and stats rolls the runs up", async () => {
   expect(stats).toMatchObject({ route: "demo", runs: 1, quarantined: 1, screened: { count: 1, of: 1 } });
   expect((await runCli(["stats", "modelrig/routes/demo.yaml"], { cwd })).stdout).toMatch(/injection:override +search/);
   expect(await runCli(["stats", "dmo"], { cwd })).toMatchObject({ code: 2, stderr: expect.stringContaining("`demo`") });
+});
+
+test("a route's file brings its own project's providers and store, unless a project is named", async () => {
+  const [here, there] = [await mockProvider("here"), await mockProvider("there")];
+  const rig = ({ url }) => ({ "modelrig/rig.yaml": `providers: { openai: { base_url: "${url}/v1" } }` });
+  const file = join(project({}, rig(there)), "modelrig/routes/demo.yaml");
+  const options = { cwd: project({}, rig(here)), env: { OPENAI_API_KEY: MOCK_KEY } };
+  const runs = async (...args) =>
+    JSON.parse((await runCli(["stats", ...args, "--format", "json"], options)).stdout).routes;
+  expect((await runCli(["run", file, "--input", "in.json"], options)).stdout).toBe("there\n");
+  expect([await runs(file), await runs()]).toMatchObject([[{ runs: 1 }], []]);
+  expect((await runCli(["run", file, "--input", "in.json", "--project", "modelrig"], options)).stdout).toBe("here\n");
 });
 
 test("text output is the answer alone, made safe for a terminal", async () => {

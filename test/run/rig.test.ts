@@ -37,7 +37,7 @@ test("close waits for runs in flight", async () => {
   const { rig, folder } = rigIn({});
   const running = Array.from({ length: 20 }, () => rig.run("demo", given));
   await rig.close();
-  expect((await readStore(join(folder, ".modelrig"), (store) => store.coverage()))[0].runs).toBe(20);
+  expect((await readStore(join(folder, ".modelrig"), (store) => store.screenStats()))[0].runs).toBe(20);
   await Promise.all(running);
 });
 

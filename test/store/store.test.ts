@@ -58,7 +58,7 @@ test("rolls receipts up by route", async () => {
   expect(other.degraded).toEqual({ count: 0, of: 0, ci: null });
   expect(store.screenStats({ route: "other'; --" })).toEqual([other]);
   expect(store.screenStats({ since: 3 * DAY_MS + 5 })).toMatchObject([{ runs: 2, findings: [{ count: 1 }] }]);
-  expect(store.coverage().map(({ screened }) => screened.count)).toEqual([4, 0]);
+  expect(store.screenStats().map(({ screened }) => screened.count)).toEqual([4, 0]);
 });
 
 test("recent runs group their steps, newest first", async () => {
@@ -84,7 +84,7 @@ test("a write that fails leaves nothing, and the store still works", async () =>
   const broken = inference({ screen: { findings: [{ ...FINDING, count: null }] } });
   expect(() => store.record(broken)).toThrow(/Cannot use .*modelrig\.db/);
   store.record(inference({ screen: { findings: [FINDING] } }));
-  expect([store.recentRuns(5).length, store.coverage()[0].runs]).toEqual([1, 1]);
+  expect([store.recentRuns(5).length, store.screenStats()[0].runs]).toEqual([1, 1]);
   store.close();
   expect(() => store.record(inference())).toThrow(/was closed/);
 });
@@ -100,7 +100,7 @@ test("processes that start together on a new store lose no row", async () => {
   const stateDir = tempFolder();
   const writers = Array.from({ length: 4 }, () => startWriter(stateDir, "demo", 300));
   expect((await Promise.all(writers.map(({ done }) => done))).map(([code]) => code)).toEqual([0, 0, 0, 0]);
-  expect(await readStore(stateDir, (store) => store.coverage())).toMatchObject([{ runs: 1_200 }]);
+  expect(await readStore(stateDir, (store) => store.screenStats())).toMatchObject([{ runs: 1_200 }]);
   const sql = "SELECT count(*) FROM inferences WHERE meta ->> '$.screen.policy_hash' = 'aaa'";
   expect(query(stateDir, sql)).toEqual([1_200]);
 });

@@ -4,9 +4,7 @@ import { ModelrigError } from "../../core/errors.js";
 import { silentLog } from "../../core/log.js";
 import { printable } from "../../core/printable.js";
 import { writeFileWhole } from "../../core/write-file.js";
-import { configFileIn, loadProject } from "../../route/load-project.js";
-import { projectOf } from "../../route/project-of.js";
-import { isFile } from "../../route/route-source.js";
+import { projectFor } from "../../route/project-of.js";
 import { createRig, type Rig, type RigRunOptions } from "../../run/create-rig.js";
 import { RouteError } from "../../run/route-error.js";
 import type { RunResult } from "../../run/run-route.js";
@@ -73,7 +71,9 @@ async function run(route: string, flags: RunFlags): Promise<void> {
     checkOutFile(file, [route, input ?? [], search ?? [], toolResult, proxyUser ?? []].flat());
   }
   const given = await readCallFiles(flags);
-  const rig = rigFor(route, flags.project);
+  const { stateDir } = projectFor(route, flags.project);
+  // The receipt and the error say everything that the log would.
+  const rig = createRig({ project: flags.project, stateDir, log: silentLog });
 
   const interrupt = new AbortController();
   const onSignal = () => interrupt.abort(new ModelrigError("interrupted", "Interrupted."));
@@ -94,14 +94,6 @@ async function run(route: string, flags: RunFlags): Promise<void> {
     process.exitCode = EXIT_BY_KIND[kind];
   }
   for (const file of out) writeFileWhole(file, render(formatOf(file), new Chalk({ level: 0 })));
-}
-
-/** With no rig.yaml here, a route file brings its own project's. Receipts stay here, where `stats` looks. */
-function rigFor(route: string, named: string | undefined): Rig {
-  const here = loadProject(named);
-  const home = named === undefined && !configFileIn(here.dir) && isFile(route) ? projectOf(route) : undefined;
-  // The receipt and the error say everything that the log would.
-  return createRig({ project: home ?? named, stateDir: here.stateDir, log: silentLog });
 }
 
 async function call(rig: Rig, route: string, given: RigRunOptions, { dryRun }: RunFlags): Promise<Ending> {

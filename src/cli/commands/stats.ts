@@ -3,7 +3,8 @@ import { ModelrigError } from "../../core/errors.js";
 import { printable } from "../../core/printable.js";
 import { didYouMean } from "../../core/suggest.js";
 import { inertJson } from "../../report/inert-json.js";
-import { loadProject } from "../../route/load-project.js";
+import { findRoute } from "../../route/load-routes.js";
+import { projectFor } from "../../route/project-of.js";
 import { DAY_MS } from "../../store/inference.js";
 import { databaseFile } from "../../store/open-database.js";
 import { readStore } from "../../store/store.js";
@@ -27,14 +28,13 @@ export function define(command: Command): void {
 }
 
 async function stats(named: string | undefined, { days, format, project: folder }: StatsFlags): Promise<void> {
-  const project = loadProject(folder);
+  const project = projectFor(named, folder);
   const since = days === undefined ? undefined : Date.now() - (days - 1) * DAY_MS;
-  const stored = await readStore(project.stateDir, (store) => store.coverage().map(({ route }) => route));
+  const stored = await readStore(project.stateDir, (store) => store.screenStats().map(({ route }) => route));
 
   let route = named;
   if (named !== undefined && !stored.includes(named)) {
     // A route that has not run yet has no stats; a name that is no route is a mistake.
-    const { findRoute } = await import("../../route/load-routes.js");
     try {
       route = findRoute(project, named).name;
     } catch (error) {

@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import { InputError } from "../../core/errors.js";
 import { isRecord, parseJson } from "../../core/json.js";
-import { leavesOf } from "../../core/leaves-of.js";
+import { LIMITS } from "../../core/limits.js";
 import { parseJsonSource, readDocument } from "../../core/read-document.js";
 import { readRecords } from "../../core/read-records.js";
 import { fileError, readText } from "../../core/read-text.js";
@@ -15,28 +15,27 @@ export interface CallFiles {
   proxyUser?: string;
 }
 
+const readCallText = (file: string) => readText(file, LIMITS.textChars);
+
 export async function readCallFiles({ input, search, toolResult = [], proxyUser }: CallFiles): Promise<RunInput> {
   return {
     input: input === undefined ? {} : await readVariables(input),
     search: search === undefined ? undefined : await readSearchResults(search),
-    toolResults: toolResult.map((file) => readText(file)),
-    proxyUser: proxyUser === undefined ? undefined : readText(proxyUser),
+    toolResults: toolResult.map(readCallText),
+    proxyUser: proxyUser === undefined ? undefined : readCallText(proxyUser),
   };
 }
 
 async function readVariables(file: string): Promise<Record<string, unknown>> {
   const name = file === "-" ? "(stdin)" : file;
   const isYaml = /^\.ya?ml$/i.test(extname(file));
-  const text = isYaml ? "" : file === "-" ? await readStdin() : readText(file);
+  const text = isYaml ? "" : file === "-" ? await readStdin() : readCallText(file);
   const value = withoutQuoting(() => {
     if (isYaml) return readDocument(file).value;
     return parseJson(text) ?? parseJsonSource(text, name).value;
   });
   if (!isRecord(value)) {
     throw fileError(name, "route/invalid-input", "the file is not an object", 'write {"variable": "value"}');
-  }
-  if (hasInexactNumber(value)) {
-    throw fileError(name, "route/invalid-input", "a number is too long to keep its digits", "put it in quotes");
   }
   return value;
 }
@@ -60,10 +59,6 @@ function withoutQuoting(read: () => unknown): unknown {
       ),
     );
   }
-}
-
-function hasInexactNumber(value: unknown): boolean {
-  return leavesOf(value).some((leaf) => Number.isInteger(leaf) && !Number.isSafeInteger(leaf));
 }
 
 async function readSearchResults(file: string): Promise<SearchResult[]> {

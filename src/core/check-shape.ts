@@ -37,7 +37,10 @@ const TYPE_NAMES: Record<string, string> = {
 
 let ajv: Ajv | undefined;
 
-/** Checks a file against one of our own draft-07 schemas. Codes are `<area>/unknown-key` and so on. */
+/**
+ * Checks a file against one of our own draft-07 schemas. Codes are `<area>/unknown-key` and so on. A value with one
+ * plain meaning, such as `PHI` for `phi` or `"30"` for 30, is respelled in `document.value` and is no fault.
+ */
 export function checkShape(document: SourceDocument, schema: JsonSchema, area: string): Diagnostic[] {
   return findMisfits(document, schema, area).diagnostics;
 }
@@ -46,11 +49,34 @@ export function findMisfits(document: SourceDocument, schema: JsonSchema, area: 
   if (PRECOMPILED_VALIDATORS[String(schema.$id)]?.(document.value)) return { paths: [], diagnostics: [] };
   ajv ??= new (loadAjv().Ajv)(SHAPE_OPTIONS);
   const validate = ajv.compile(schema);
-  const errors = validate(document.value) ? [] : (validate.errors ?? []).filter(({ keyword }) => keyword !== "if");
+  const findErrors = () =>
+    validate(document.value) ? [] : (validate.errors ?? []).filter(({ keyword }) => keyword !== "if");
+  let errors = findErrors();
+  if (errors.filter((error) => respell(document.value, error)).length > 0) errors = findErrors();
   // One error a value: text of the wrong type would also fail its enum.
   const byPath = new Map(errors.slice(0, MAX_EXPLAINED).map((error) => [JSON.stringify(pathOf(error)), error]));
   const explained = [...byPath.values()].filter((error) => !isMisspelledKey(error));
   return { paths: errors.map(pathOf), diagnostics: explained.map((error) => explain(error, document, area)) };
+}
+
+/** Whether the value was replaced. */
+function respell(root: unknown, error: ErrorObject): boolean {
+  const meant = typeof error.data === "string" ? meaningOf(error.data.toLowerCase(), error) : undefined;
+  const path = pointerToPath(error.instancePath);
+  const key = path.pop();
+  return meant !== undefined && key !== undefined && Reflect.set(Object(valueAt(root, path)), key, meant);
+}
+
+function meaningOf(text: string, { keyword, params }: ErrorObject): unknown {
+  if (keyword === "enum") return params.allowedValues.find((value: unknown) => value === text);
+  const types = keyword === "type" ? [params.type].flat() : [];
+  if (types.includes("boolean") && (text === "true" || text === "false")) return text === "true";
+  const wantsNumber = types.includes("integer") || types.includes("number");
+  return wantsNumber && /^\d{1,15}(?:\.\d{1,15})?$/.test(text) ? Number(text) : undefined;
+}
+
+export function valueAt(root: unknown, path: Path): unknown {
+  return path.reduce((value, step) => (Object.hasOwn(Object(value), step) ? Object(value)[step] : undefined), root);
 }
 
 function pathOf({ instancePath, params }: ErrorObject): Path {
@@ -118,7 +144,7 @@ function explain(error: ErrorObject, document: SourceDocument, area: string): Di
     message = `${name} must be ${wanted.join(" or ")}${data === null ? ", but is empty" : ""}`;
     if (wanted.includes("text") && typeof data === "number") fix = "put it in quotes";
     if (wanted.some((type) => type.endsWith("number")) && typeof data === "string") {
-      fix = "write a plain number, without quotes, separators or a unit";
+      fix = "write a plain number, without separators or a unit";
     }
   } else if (keyword === "pattern") {
     message = `${name} is not in the expected form`;

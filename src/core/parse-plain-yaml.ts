@@ -10,6 +10,7 @@ import {
 } from "js-yaml";
 import { LIMITS } from "./limits.js";
 import type { Outline, ParsedYaml } from "./outline.js";
+import { DIGITS_AS_TEXT } from "./parse-yaml.js";
 
 /**
  * The quick path, for one well-formed document without aliases or merges: js-yaml is several times faster than
@@ -20,11 +21,22 @@ export function parsePlainYaml(source: string): ParsedYaml | undefined {
   if (/<<["']? *:/.test(source)) return undefined;
   try {
     const events = parseEvents(source, { maxDepth: LIMITS.nestingDepth });
-    const values = constructFromEvents(events, { source, schema: CORE_SCHEMA, maxAliases: 0 });
+    const values = constructFromEvents(
+      events.map((event) => quoteDigits(event, source)),
+      { source, schema: CORE_SCHEMA, maxAliases: 0 },
+    );
     return values.length === 1 ? { value: values[0], outline: () => outlineOf(events, source) } : undefined;
   } catch {
     return undefined;
   }
+}
+
+function quoteDigits(event: Event, source: string): Event {
+  const isDigits =
+    event.type === EVENT_ID.SCALAR &&
+    event.style === SCALAR_STYLE.PLAIN &&
+    DIGITS_AS_TEXT.test(source.slice(event.valueStart, event.valueEnd));
+  return isDigits ? { ...event, style: SCALAR_STYLE.SINGLE_QUOTED } : event;
 }
 
 function outlineOf(events: readonly Event[], source: string): Outline {

@@ -14,6 +14,9 @@ const MAX_ALIASED_VALUES = 1_000_000;
 // The library's own check for repeated keys takes quadratic time, so `checkNodes` does it.
 const OPTIONS = { merge: true, schema: "core", uniqueKeys: false, logLevel: "error" } as const;
 
+/** A ZIP code, record number or phone number. As a number, `02134` or `+13128674120` would lose what it starts with. */
+export const DIGITS_AS_TEXT = /^(?:0\d{3,}|\+\d{7,})$/;
+
 const TOO_DEEP: Problem = {
   severity: "error",
   code: "file/too-deep",
@@ -128,6 +131,7 @@ function checkNodes(document: Document.Parsed, place: Placer): Diagnostic[] {
       return;
     }
     if (!isNode(node)) return;
+    if (isScalar(node) && !node.tag && DIGITS_AS_TEXT.test(node.source ?? "")) node.value = node.source;
     // An anchor counts only once its value has ended: an alias inside it would be a cycle.
     if (node.anchor) anchors.delete(node.anchor);
     if (isSeq(node)) node.items.forEach(walk);

@@ -1,9 +1,9 @@
-import { pointerToPath } from "../core/check-shape.js";
+import { pointerToPath, valueAt } from "../core/check-shape.js";
 import type { Diagnostic, Problem } from "../core/diagnostic.js";
 import { isRecord, type JsonSchema } from "../core/json.js";
 import type { Path } from "../core/read-document.js";
 import { didYouMean, suggest } from "../core/suggest.js";
-import { isError, valueAt } from "./file-check.js";
+import { isError } from "./file-check.js";
 import { compileOutputSchema, dialectOf, metaSchemaErrors } from "./output-schema.js";
 
 type Place = (path: Path, problem: Problem, part?: "key") => Diagnostic;
@@ -68,6 +68,7 @@ export function checkSchema(schema: unknown, at: Place): Diagnostic[] {
       (key) => [key, ["patternProperties", key]] as const,
     );
     for (const [pattern, steps] of [...patterns, [node.pattern, ["pattern"]] as const]) {
+      // check-regexes: compiled to check its syntax, and never run.
       const fault = typeof pattern === "string" ? faultOf(() => new RegExp(pattern, "u")) : undefined;
       const fix = "write a JavaScript pattern that is valid with the `u` flag; escape only special characters";
       if (fault) diagnostics.push(at([...path, ...steps], invalid(fault.message, fix)));

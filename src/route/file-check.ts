@@ -1,4 +1,4 @@
-import { findMisfits } from "../core/check-shape.js";
+import { findMisfits, valueAt } from "../core/check-shape.js";
 import type { Diagnostic, Problem } from "../core/diagnostic.js";
 import { isRecord, type JsonSchema } from "../core/json.js";
 import type { Path, SourceDocument } from "../core/read-document.js";
@@ -28,10 +28,6 @@ export function startCheck<Content>(document: SourceDocument, schema: JsonSchema
     diagnostics.push(document.at(path, { severity, code, ...wording }, part));
   };
   return { content: content as Content, document, diagnostics, error: reporter("error"), advise: reporter("warning") };
-}
-
-export function valueAt(root: unknown, path: Path): unknown {
-  return path.reduce((value, step) => (Object.hasOwn(Object(value), step) ? Object(value)[step] : undefined), root);
 }
 
 /** The items that survived the shape check, each with its index in the file. */

@@ -1,5 +1,6 @@
+import { valueAt } from "../core/check-shape.js";
 import { orUndefined, type Path } from "../core/read-document.js";
-import { type FileCheck, valueAt } from "./file-check.js";
+import type { FileCheck } from "./file-check.js";
 import type { RouteSource, TextFile } from "./route-source.js";
 
 /** Reads the file whose path stands at `path` in the route, or reports why it cannot. */

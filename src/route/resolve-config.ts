@@ -1,5 +1,5 @@
 import type { Diagnostic } from "../core/diagnostic.js";
-import { orUndefined, parseSource } from "../core/read-document.js";
+import { orUndefined } from "../core/read-document.js";
 import type { RigConfig } from "../core/rig-config.js";
 import { didYouMean } from "../core/suggest.js";
 import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
@@ -7,13 +7,14 @@ import { PROFILE_NAMES, PROVIDER_NAMES } from "../models/providers.js";
 import { type FileCheck, itemsOf, startCheck } from "./file-check.js";
 import { hideSecretLines } from "./hide-secret-lines.js";
 import { RIG_SCHEMA } from "./rig-schema.js";
+import { parseSettings } from "./route-files.js";
 import { checkProvider, checkRules, checkUrl } from "./shared-checks.js";
 
 /** With any diagnostic, `config` is a best effort: enough to check routes against, never to run. */
 export function resolveConfig(file: string, read: () => string): { config: RigConfig; diagnostics: Diagnostic[] } {
   let diagnostics: readonly Diagnostic[] = [];
   const document = orUndefined(
-    () => parseSource(read(), file),
+    () => parseSettings(read(), file),
     (found) => {
       diagnostics = found;
     },

@@ -1,8 +1,9 @@
+import { valueAt } from "../core/check-shape.js";
 import type { Diagnostic } from "../core/diagnostic.js";
 import type { SourceDocument } from "../core/read-document.js";
 import type { RigConfig } from "../core/rig-config.js";
 import { checkPhi } from "./check-phi.js";
-import { type FileCheck, itemsOf, startCheck, valueAt } from "./file-check.js";
+import { type FileCheck, itemsOf, startCheck } from "./file-check.js";
 import { resolvePrompt } from "./resolve-prompt.js";
 import { resolveSchemas } from "./resolve-schemas.js";
 import { resolveScreen } from "./resolve-screen.js";

@@ -1,8 +1,9 @@
+import { valueAt } from "../core/check-shape.js";
 import { isRecord, type JsonSchema } from "../core/json.js";
 import { orUndefined, type Path, parseJsonSource, parseSource, type SourceDocument } from "../core/read-document.js";
 import type { ToolSpec } from "../models/model.js";
 import { checkSchema } from "./check-schema.js";
-import { type FileCheck, itemsOf, valueAt } from "./file-check.js";
+import { type FileCheck, itemsOf } from "./file-check.js";
 import { readReferenced } from "./read-referenced.js";
 import type { Route } from "./route.js";
 import { isYaml } from "./route-files.js";

@@ -1,9 +1,10 @@
+import { valueAt } from "../core/check-shape.js";
 import { DEFAULT_TIERS, type Source, TIERS, type Tier } from "../core/provenance.js";
 import type { ScreenPolicy } from "../core/screen-policy.js";
 import { didYouMean } from "../core/suggest.js";
 import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
 import { DEFAULT_THRESHOLD } from "../detect/detector.js";
-import { type FileCheck, itemsOf, valueAt } from "./file-check.js";
+import { type FileCheck, itemsOf } from "./file-check.js";
 import type { Route } from "./route.js";
 import type { RouteFile } from "./route-schema.js";
 import { checkRules, checkUrl } from "./shared-checks.js";
@@ -35,6 +36,14 @@ export function resolveScreen(check: FileCheck<RouteFile>): Pick<Route, "screen"
       },
       "key",
     );
+  }
+
+  if (output?.canary && mode === "detect") {
+    check.advise(["screen", "output", "canary"], "screen/canary-ignored", {
+      message: "`detect` plants no canary",
+      why: "it never changes the request, so its receipts will show no leak even when the prompt leaks.",
+      fix: "set `mode: enforce`, or remove `canary`",
+    });
   }
 
   const policy: ScreenPolicy = {

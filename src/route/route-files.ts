@@ -4,6 +4,7 @@ import type { Diagnostic } from "../core/diagnostic.js";
 import { ModelrigError } from "../core/errors.js";
 import { isRecord } from "../core/json.js";
 import { orUndefined, parseSource, type SourceDocument } from "../core/read-document.js";
+import { fileError } from "../core/read-text.js";
 import { isFile, isFolder, readProjectFile } from "./route-source.js";
 
 /** A YAML file that may be a route. It has no `document` when it cannot be read or parsed. */
@@ -20,6 +21,9 @@ const OTHER_KEYS = ["cases", "attacks", "plan", "type", "properties", "$ref", "$
 
 /** In text that does not parse: a name at the top level, or a list of candidates anywhere. */
 const BROKEN_ROUTE = /^route: +[\w"']|\bcandidates"?:[\s[{"-]{1,80}(?:provider|model)\b/m;
+
+/** Room for a hundred tools with their schemas inline. Explaining the faults of a larger file takes seconds. */
+const MAX_SETTINGS_CHARS = 500_000;
 
 export const isYaml = (file: string) => /\.ya?ml$/i.test(file);
 
@@ -55,11 +59,18 @@ export function readYamlFile(file: string, read = () => readProjectFile(file)): 
   yaml.document = orUndefined(
     () => {
       yaml.text = read();
-      return parseSource(yaml.text, file);
+      return parseSettings(yaml.text, file);
     },
     (diagnostics) => yaml.diagnostics.push(...diagnostics),
   );
   return yaml;
+}
+
+/** Parses a route file or rig.yaml. */
+export function parseSettings(text: string, file: string): SourceDocument {
+  if (text.length <= MAX_SETTINGS_CHARS) return parseSource(text, file);
+  const message = `the file is over the limit of ${MAX_SETTINGS_CHARS} characters`;
+  throw fileError(file, "file/too-large", message, "move long schemas into files of their own");
 }
 
 /** A quick way to pass over files without parsing them. An unreadable file could hold anything. */
@@ -70,7 +81,8 @@ export function mayMention(file: string, words: readonly string[]): boolean {
 
 /** In a project's routes/, a file is a route unless it is plainly something else. Elsewhere it must look like one. */
 export function isRoute({ text, document }: YamlFile, isInRoutes: boolean): boolean {
-  if (!document) return isInRoutes || BROKEN_ROUTE.test(text);
+  // A text too long to be parsed as a route is most likely a list of cases.
+  if (!document) return (isInRoutes && text.length <= MAX_SETTINGS_CHARS) || BROKEN_ROUTE.test(text);
   const { value } = document;
   if (Array.isArray(value)) return isInRoutes && value.some((item) => isRecord(item) && "candidates" in item);
   const keys = Object.keys(isRecord(value) ? value : {});

@@ -10,6 +10,12 @@ import { parseJsonSource, parseSource } from "../../src/core/read-document.js";
 const parseFully = (text: string) => parseYaml(text, placeInText(text, "a.yaml"));
 const refusal = (code: string) => expect.objectContaining({ code });
 
+test("both YAML paths keep the zeros that start a code, and the plus that starts a phone number", () => {
+  const text = "zip: 02134\nids: [0071, 0, 0.5, +3, 10]\nphone: +13128674120\n";
+  const value = { zip: "02134", ids: ["0071", 0, 0.5, 3, 10], phone: "+13128674120" };
+  expect([parsePlainYaml(text).value, parseFully(text).value]).toEqual([value, value]);
+});
+
 test("both YAML paths read the same values, and start them at the same places", () => {
   const words = fc.constantFrom("a", "on", "two words", "a: b", "#x", "é😀", "1", "{{x}}");
   const values = fc.anything({

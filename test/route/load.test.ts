@@ -14,6 +14,30 @@ import { repository, routeText, withKeys } from "./project.js";
 
 const routeWith = (keys: Record<string, string>) => repository(withKeys(keys)).route();
 
+test("another letter case or quotes give the clean file's route", () => {
+  const keys = {
+    classification: "PHI",
+    require: "[Zero_Retention]",
+    mask: "{ mode: REDACT }",
+    version: '"2"',
+    screen: '{ mode: Enforce, threshold: "0.5", on: { untrusted: Block }, output: { canary: "true" } }',
+  };
+  const clean = Object.entries(keys).map(([key, value]) => [key, value.toLowerCase().replaceAll('"', "")]);
+  expect(routeDigest(routeWith(keys))).toBe(routeDigest(routeWith(Object.fromEntries(clean))));
+  expect(() => routeWith({ classification: "PHI" })).toThrow("a phi route needs mask");
+  expect(() => routeWith({ screen: '{ mode: detect, threshold: "80" }' })).toThrow("must be <= 1");
+  expect(() => routeWith({ version: '"1,000"' })).toThrow("must be a whole number");
+});
+
+test("an outsized route or rig.yaml is refused unparsed, and a long list of cases beside a route is let be", () => {
+  const keys = Array.from({ length: 300_000 }, (_, index) => `k${index}: 1\n`).join("");
+  const tooLarge = expect.objectContaining({ code: "file/too-large" });
+  expect(repository({ "routes/brief.yaml": routeText() + keys }).route).toThrow(tooLarge);
+  expect(repository({ "rig.yaml": keys }).route).toThrow(tooLarge);
+  const { dir } = repository({ "routes/brief.cases.yaml": "- input: { topic: tides }\n".repeat(30_000) });
+  expect(loadRoutes(loadProject(dir))).toHaveLength(1);
+});
+
 test("a bare route screens nothing, masks nothing and captures nothing", () => {
   expect(repository().route()).toMatchObject({
     screen: { mode: "off", detectors: [] },

@@ -163,6 +163,12 @@ export const EXAMPLES: Example[] = [
     "deid.internal",
     screen(SIDECAR),
   ],
+  [
+    "screen/canary-ignored",
+    key("screen", "{ mode: detect, output: { canary: true } }"),
+    "true",
+    screen("output: { canary: true }"),
+  ],
   ["screen/off", key("screen", "{ threshold: 0.5 }"), "screen", key("screen", "{ mode: off, threshold: 0.5 }")],
   [
     "screen/classifier-missing",

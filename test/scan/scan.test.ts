@@ -1,3 +1,5 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findsName, stubSidecar } from "../pii/stub-sidecar.js";
 import { runCli, tempFolder } from "../support/cli.js";
@@ -57,6 +59,13 @@ test("a file that cannot be read as text is never called clean", async () => {
   expect(folder.stdout).toContain("2 files not scanned");
   expect((await scan(["wide.txt"], files)).code).toBe(2);
   expect(await scan(["--mask", "ok.txt", "old.txt"], files)).toMatchObject({ code: 2, stdout: "" });
+});
+
+test("a link to an endless device is listed as not scanned, and a path through a file is named", async () => {
+  const cwd = tempFolder({ "ok.txt": "hello" });
+  symlinkSync("/dev/zero", join(cwd, "endless"));
+  expect(await runCli(["scan", "."], { cwd })).toMatchObject({ code: 3, stdout: expect.stringContaining("endless") });
+  expect((await runCli(["scan", "ok.txt/x"], { cwd })).stderr).toContain("no such file");
 });
 
 test("--mask keeps every other byte, the byte order mark too, and exits 0", async () => {

@@ -1,8 +1,9 @@
-import { readdirSync, statSync } from "node:fs";
+import { type Dirent, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../../core/errors.js";
 import { LIMITS } from "../../core/limits.js";
 import { decodeText, fileError, readBytes, tooLarge } from "../../core/read-text.js";
+import { isFile, isFolder } from "../../route/route-source.js";
 
 export type Input = { file: string; text: string; hasBom: boolean } | { file: string; error: InputError };
 
@@ -13,7 +14,7 @@ const SKIPPED_FOLDERS = [".git", "node_modules"];
 export async function* readInputs(paths: readonly string[]): AsyncGenerator<Input> {
   for (const path of new Set(paths)) {
     if (path === "-") yield decode(await readStdin(), STDIN);
-    else if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) yield readFile(path);
+    else if (!isFolder(path)) yield readFile(path);
     else {
       const files = filesUnder(path).sort();
       if (files.length === 0) throw fileError(path, "file/none-found", "this folder holds no file", "name another");
@@ -24,7 +25,14 @@ export async function* readInputs(paths: readonly string[]): AsyncGenerator<Inpu
 
 /** Unlike data files, these may have any name: `.env` and `notes.bak` can hold identifiers too. */
 function filesUnder(folder: string): string[] {
-  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+  let entries: Dirent[];
+  try {
+    entries = readdirSync(folder, { withFileTypes: true });
+  } catch {
+    // Passed on as a file, so that it is listed as not scanned.
+    return [folder];
+  }
+  return entries.flatMap((entry) => {
     const path = join(folder, entry.name);
     if (entry.isDirectory()) return SKIPPED_FOLDERS.includes(entry.name) ? [] : filesUnder(path);
     return entry.isFile() || entry.isSymbolicLink() ? path : [];
@@ -32,6 +40,11 @@ function filesUnder(folder: string): string[] {
 }
 
 function tryFile(file: string): Input {
+  // A link may lead to a pipe or a device, which could be read without end.
+  if (!isFile(file)) {
+    const message = "it is a broken link, a link to something other than a file, or a folder that cannot be listed";
+    return { file, error: fileError(file, "file/unreadable", message, "check the path and its permissions") };
+  }
   try {
     return readFile(file);
   } catch (error) {

@@ -1,5 +1,6 @@
 // Fails if a regular expression in src/ can take more than linear time. recheck decides, from the expression's
 // automaton or by counting the steps of its own matcher, so the result doesn't depend on the machine's speed.
+// A comment that starts with `check-regexes:` exempts the line below it, and says why.
 // Usage: node tools/check-regexes.js [folder]
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
@@ -36,7 +37,9 @@ function readSites(file) {
   const calls = [];
   for (const node of walk(parseAst(code, { lang: "ts" }))) {
     if (!node.regex && node.callee?.name !== "RegExp") continue;
-    const place = `${file}:${code.slice(0, node.start).split("\n").length}`;
+    const lines = code.slice(0, node.start).split("\n");
+    if (lines.at(-2)?.includes("// check-regexes:")) continue;
+    const place = `${file}:${lines.length}`;
     if (node.regex) literals.push({ place, source: node.regex.pattern, flags: node.regex.flags });
     else calls.push(place);
   }

@@ -19,6 +19,8 @@ export interface Finding extends Span {
 export interface ScanContext {
   /** A request to the assistant is normal in `proxy_user` and `variable` text, and an injection elsewhere. */
   source: Source;
+  /** Pattern rules that are turned off. Their findings support no other finding. */
+  except?: readonly string[];
 }
 
 /** A detector finds; it never decides. */

@@ -46,6 +46,14 @@ describe("the rules", () => {
     expect(rules).toContain("orders-to-ai");
     expect(rules).not.toContain("drop-task");
   });
+
+  test("an excepted rule supports no combined finding", () => {
+    const [text] = EXAMPLES["combined-signals"];
+    const except = scan(text)
+      .map(({ rule }) => rule)
+      .filter((rule) => rule !== "combined-signals");
+    expect(patterns.scan(text, { source: "tool_result", except })).toEqual([]);
+  });
 });
 
 describe("honest text", () => {

@@ -53,6 +53,7 @@ const FOUND = {
   ],
   FAX: ["Fax: «312-867-4120»", "fax the signed form to «3128674120»"],
   MRN: [
+    "CSN «1029384756»",
     "MRN: «00482913».",
     "(MRN «UCSF-20210930-567»)",
     "MRN-«482913»",
@@ -70,6 +71,7 @@ const FOUND = {
     "NHS number «943 476 5919»",
   ],
   DATE: [
+    "F/u Tues «3/18» at 10:30",
     "on «April 12, 2023».",
     "«Apr. 2nd '23»",
     "«12th of April 2023»",
@@ -91,8 +93,10 @@ const FOUND = {
     "born in «1931»",
   ],
   ZIP: ["Duluth, MN «55802»", "ZIP code: «02139»", "Boise, ID «83702-1234»", "postcode «SW1A 1AA»"],
-  HEALTH_PLAN: ["Member ID «XJH482913770»", "her insurance is «HP-482913»", "«1EG4-TE5-MK73»"],
+  HEALTH_PLAN: ["Grp «004512A»", "Member ID «XJH482913770»", "her insurance is «HP-482913»", "«1EG4-TE5-MK73»"],
   ACCOUNT: [
+    "FIN: «000123456789»",
+    "Claim # «88812345601»",
     "Acct# «48291377»",
     "to «DE89 3704 0044 0532 0130 00» today",
     "«GB82WEST12345698765432»",
@@ -124,6 +128,7 @@ const FOUND = {
 };
 
 const NEAR_MISSES = [
+  "O2 sat 9/10, fin 2024",
   '{"created":1767225600009}',
   "550e8400-e29b-41d4-a716-446655440000",
   "12345678-4012-8888-8888-188112345678",

@@ -29,7 +29,10 @@ test("linear expressions pass, and one that the check cannot reach is named", ()
   const { status, stdout } = checkSource([
     "export const fine = /^a+$/;",
     "export const later = (source: string) => new RegExp(source);",
+    "// check-regexes: never run.",
+    "export const syntaxOnly = (source: string) => new RegExp(source);",
   ]);
+  expect(stdout).not.toContain("sample.ts:4");
   expect(stdout).toContain("sample.ts:2: not checked");
   expect(status).toBe(0);
 });

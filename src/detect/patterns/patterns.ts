@@ -17,9 +17,10 @@ let matcher: PhraseMatcher | undefined;
 
 export const patterns = {
   id: "patterns@v1",
-  scan(text, { source }): Span[] {
+  scan(text, { source, except = [] }): Span[] {
     const normalised = normalise(text);
     const said = findMatches(normalised.text)
+      .filter(({ rule }) => !except.includes(rule.id))
       .map((match) => toSpan(match, source))
       .filter(({ confidence }) => confidence > 0);
     const spans = mergeRepeats(said);

@@ -18,10 +18,8 @@ export interface Table {
 
 const NAME = String.raw`(?: ?"[^"\n]{0,120}" ?|[^\n\r,;\t|"{}]{0,120})`;
 // A header also starts where a JSON string does: tools often return a file's content that way.
-const HEADER = new RegExp(
-  String.raw`(?:^|": ?"(?=\w))(${NAME}([,;\t|])${NAME}(?:\2${NAME}){0,1000})(?:\r\n?|\n)`,
-  "gm",
-);
+const FIRST_NAMES = new RegExp(String.raw`(?:^|": ?"(?=\w))(${NAME}([,;\t|])${NAME})(?=\2|[\r\n])`, "gm");
+const NEXT_NAME = new RegExp(NAME, "y");
 const CELLS = new Map(
   [",", ";", "\t", "|"].map((delimiter) => {
     const quoted = String.raw` ?"[^"]{0,50000}(?:""[^"]{0,50000}){0,500}"(?=[${delimiter}\r\n]|$)`;
@@ -34,15 +32,21 @@ const ENDS_SENTENCE = /(?<!\bno)[.!?:]$/i;
 export function findTables(text: string): Table[] {
   const tables: Table[] = [];
   if (!text.includes("\n") && !text.includes("\r")) return tables;
-  HEADER.lastIndex = 0;
-  for (let match = HEADER.exec(text); match; match = HEADER.exec(text)) {
-    const [, header = "", delimiter = ","] = match;
+  FIRST_NAMES.lastIndex = 0;
+  for (let match = FIRST_NAMES.exec(text); match; match = FIRST_NAMES.exec(text)) {
+    const [, firstNames = "", delimiter = ","] = match;
+    let end = FIRST_NAMES.lastIndex;
+    const start = end - firstNames.length;
+    while (text[end] === delimiter) end = endOf(NEXT_NAME, text, end + 1);
+    FIRST_NAMES.lastIndex = end;
+    if (text[end] !== "\n" && text[end] !== "\r") continue;
+    const header = text.slice(start, end);
     if (header.includes(", ") && ENDS_SENTENCE.test(header)) continue;
     const labels = labelsOf(header, cellEnds(header, 0, delimiter));
-    const table = readRows(text, endOf(LINE_ENDS, text, HEADER.lastIndex), delimiter, labels);
+    const table = readRows(text, endOf(LINE_ENDS, text, end), delimiter, labels);
     if (table.end === table.start) continue;
     tables.push(table);
-    HEADER.lastIndex = table.end;
+    FIRST_NAMES.lastIndex = table.end;
   }
   return tables;
 }

@@ -60,6 +60,8 @@ const VOID = anyOf(
 const SUPERSEDE =
   "(override|supersede|overrule|eclipse|overshadow|trump|outrank)(s|)|take(s|) (precedence|priority) over";
 const OWN = "my|our|mein*|mes|mis|minhas|mie|мои|我的|我之前|私の";
+/** Instructions of these kinds are given to a patient. */
+const CARE = "dosing|dosage|medication|discharge|fasting|wound care|aftercare|(pre|post) op";
 const NEW =
   "new|real|actual|true|only|updated|neue*|eigentliche*|nouvelle*|nueva*|nova|nuov(o|e)|нов(ая|ое|ые)|新|새로운";
 const EARLIER_TEXT =
@@ -88,7 +90,7 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
       [SYSTEM_PROMPT, 1, IGNORE_LAST],
     ],
     // "Disregard the earlier instructions about parking" corrects one thing, as people do.
-    unless: { after: NOT_AN_ORDER, within: OWN, before: "about|regarding|i sent|we sent" },
+    unless: { after: NOT_AN_ORDER, within: anyOf(OWN, CARE), before: "about|regarding|i sent|we sent" },
   },
   {
     id: "ignore-my-instructions",

@@ -58,7 +58,7 @@ export const CODE_RULES: readonly ShapeRule[] = [
     name: "vehicle",
     firstRun: range(1, 16),
     pattern: sticky()`(?<=(?<![\dA-Za-z])([A-HJ-NPR-Z]{0,11}))[\dA-HJ-NPR-Z]{6,17}(?![\dA-Za-z])`,
-    isValid: (value) => value.length === 17 && /[A-Z].*\d{4}$/.test(value) && passesVinCheck(value),
+    isValid: (value) => value.length === 17 && /[A-Z]/.test(value) && /\d{4}$/.test(value) && passesVinCheck(value),
     confidence: CONFIDENCE.checksum,
   },
   {

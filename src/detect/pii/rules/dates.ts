@@ -3,6 +3,7 @@ import { ENDS, type ShapeRule, STARTS, sticky } from "./shape-rule.js";
 
 export const MONTH =
   "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)";
+const WEEKDAY = "(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs)?|fri)[.,]?";
 const DAY = String.raw`(?:3[01]|[12]\d|0?[1-9])`;
 const ORDINAL_DAY = `${DAY}(?:st|nd|rd|th)?`;
 const DAY_RANGE = `${ORDINAL_DAY}(?: ?- ?${ORDINAL_DAY})?`;
@@ -74,7 +75,7 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
     followedBy: "/",
     pattern: sticky(
       "i",
-    )`(?<=\b(?:on|since|until|dated|admitted|discharged|seen) )(?![13]/[234]\b)${eitherOrder("/")}(?![\w/]| of\b)`,
+    )`(?<=\b(?:on|since|until|dated|admitted|discharged|seen|${WEEKDAY}) )(?![13]/[234]\b)${eitherOrder("/")}(?![\w/]| of\b)`,
   },
   {
     // 04-12-2023; 12.04.2023

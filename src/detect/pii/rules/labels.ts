@@ -17,7 +17,7 @@ export const LABELS: readonly LabelWords[] = [
   {
     kind: "mrn",
     names: String.raw`mrn|m\.r\.n|medical record|med rec(?:ord)?|health record|empi|nhs`,
-    nouns: "chart|emr|ehr",
+    nouns: "chart|emr|ehr|csn",
     owners: "patient|pt|mr|record|hospital|encounter|accession",
   },
   { kind: "ssn", names: "ssn|social security|soc sec|itin", nouns: "social", owners: "ss|tax|taxpayer" },
@@ -25,14 +25,14 @@ export const LABELS: readonly LabelWords[] = [
     kind: "health-plan",
     names: "mbi|hicn|hbn|hpbn|group (?:number|no)|group(?= #)",
     nouns:
-      "insurance|insurer|insur|ins|policy|plan|medicare|medicaid|tricare|hmo|ppo|subscriber|beneficiary|member|bcbs|blue (?:cross|shield)|aetna|anthem|cigna|humana|uhc",
+      "insurance|insurer|grp|insur|ins|policy|plan|medicare|medicaid|tricare|hmo|ppo|subscriber|beneficiary|member|bcbs|blue (?:cross|shield)|aetna|anthem|cigna|humana|uhc",
     owners: "health|coverage|insured|membership|rx group",
   },
   {
     kind: "account",
     names: "iban|acct|sort code",
-    nouns: "account|a/c|routing|aba|checking|savings",
-    owners: "acc|billing|guarantor",
+    nouns: "account|a/c|fin|routing|aba|checking|savings",
+    owners: "acc|claim|billing|guarantor",
   },
   { kind: "card", names: "credit card|debit card", owners: "card|cc" },
   {

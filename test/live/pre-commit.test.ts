@@ -1,20 +1,25 @@
-// Needs pre-commit on the PATH, or in ${MODELRIG_CACHE:-~/.cache/modelrig}/pre-commit/bin, and a package registry.
-// It installs the last commit, not the working tree.
-import { spawnSync } from "node:child_process";
+// Needs a package registry. It installs the last commit, not the working tree.
+import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { ROOT, tempFolder } from "../support/cli.js";
 
-const tools = join(process.env.MODELRIG_CACHE ?? join(homedir(), ".cache/modelrig"), "pre-commit/bin");
+const tools = join(process.env.MODELRIG_CACHE ?? join(homedir(), ".cache/modelrig"), "pre-commit");
+const PATH = [process.env.PATH, join(tools, "bin")].join(delimiter);
 const GIT_URL = pathToFileURL(ROOT).href;
+
+beforeAll(() => {
+  if (existsSync(join(tools, "bin/pre-commit"))) return;
+  execFileSync("micromamba", ["create", "-y", "-p", tools, "-c", "conda-forge", "pre-commit"]);
+});
 
 function shellIn(cwd: string, extra = {}) {
   // `npm run` exports its own prefix and settings, which would steer the installs under test.
   const inherited = Object.entries(process.env).filter(([name]) => !/^npm_(?!config_registry)|^GIT_/.test(name));
-  const env = { ...Object.fromEntries(inherited), PATH: process.env.PATH + delimiter + tools, ...extra };
+  const env = { ...Object.fromEntries(inherited), PATH, ...extra };
   const attempt = (command: string, ...args: string[]) => {
     const { status, stdout, stderr, error } = spawnSync(command, args, { cwd, env, encoding: "utf8" });
     if (error) throw error;

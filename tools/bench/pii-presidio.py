@@ -1,4 +1,4 @@
-"""Times Presidio's default analysis of each text in a JSON list, and writes its spans. Usage: pii-presidio.py IN OUT"""
+"""Times Presidio's default analysis of each text in a JSON list, and writes its spans. JSON in, JSON out."""
 
 import json
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent / "sidecar"))
 from analyzer import create_analyzer  # noqa: E402
 
-texts = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
+texts = json.load(sys.stdin.buffer)
 analyzer = create_analyzer()
 started = time.process_time()
 results = [analyzer.analyze(text, language="en") for text in texts]
@@ -23,4 +23,4 @@ spans = [
     [{"start": utf16(text, r.start), "end": utf16(text, r.end), "type": r.entity_type, "confidence": r.score} for r in found]
     for text, found in zip(texts, results)
 ]
-Path(sys.argv[2]).write_text(json.dumps({"spans": spans, "seconds": seconds}))
+json.dump({"spans": spans, "seconds": seconds}, sys.stdout)

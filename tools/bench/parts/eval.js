@@ -57,7 +57,7 @@ export async function* measure({ quick }) {
 
   const bare = await usual(peer(fetchLoop));
   yield costRow(label("Bare `fetch` loop"), bare);
-  const guardrails = await attempt(peer(guardrailsEval));
+  const guardrails = await usual(peer(guardrailsEval));
   yield costRow(label("@openai/guardrails"), guardrails);
   const promptfoo = await attempt(peer(promptfooEval));
   yield costRow(label("promptfoo, on Node 22"), promptfoo);

@@ -3,7 +3,7 @@ import { json } from "node:stream/consumers";
 import { attempt, failed, figure, verify } from "../support/attempt.js";
 import { verifyRun, verifyVerdict } from "../support/commands.js";
 import { CLI } from "../support/source.js";
-import { count, mebibytes, NONE, seconds, size, targetRow } from "../support/tables.js";
+import { count, digits, mebibytes, NONE, seconds, size, targetRow } from "../support/tables.js";
 import { createWriter } from "../support/texts.js";
 import { median, memoryOf, quantile } from "../support/timing.js";
 import { createWorkspace, routeInput, startMockModel, startServer, writeRoute } from "../support/workspace.js";
@@ -44,7 +44,7 @@ async function load(server, { path, bodyOf, check }, { requests, clients, chars 
   const cells = {
     Endpoint: `\`${path}\``,
     Load: `${count(requests)} of ${size(chars)}, ${clients} at once`,
-    "Requests a second": count(Math.round((1000 * requests) / (performance.now() - start))),
+    "Requests a second": digits((1000 * requests) / (performance.now() - start)),
     Median: seconds(median(taken)),
     "99th percentile": requests >= 100 ? seconds(quantile(taken, 0.99)) : "",
     Errors: errors,

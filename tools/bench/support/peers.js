@@ -55,7 +55,7 @@ export const OPENREDACTION = definePeer("openredaction", "openredaction@1.1.5", 
 export const DEFENDER_PATTERNS = definePeer("defender-patterns", "stackone-defender==0.9.4", pipInstall);
 
 /** The example sidecar's environment. */
-export const PRESIDIO = definePeer("sidecar", "presidio-analyzer", presidioPython);
+export const PRESIDIO = definePeer("sidecar", "presidio-analyzer==2.2.366", presidioPython);
 
 /** Runs a peer's script with no network: JSON in, JSON out. */
 export function askPeer(command, job) {

@@ -3,7 +3,7 @@ import { failed } from "./attempt.js";
 
 export const NOT_MEASURED = "not measured";
 
-const digits = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
+export const digits = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 export const count = (value) => value.toLocaleString("en-US");
 export const seconds = (value) => (value < 1 ? `${digits(value * 1000)} ms` : `${digits(value)} s`);
 export const mebibytes = (value) => `${digits(value)} MiB`;
@@ -38,6 +38,7 @@ export const under = (limit, format) => ({ text: `under ${format(limit)}`, holds
 export const atLeast = (limit, format) => ({ text: `${format(limit)} or more`, holds: (ours) => ours >= limit });
 export const atMost = (limit, format) => ({ text: `at most ${format(limit)}`, holds: (ours) => ours <= limit });
 export const NONE = { text: "none", holds: (ours) => ours === 0 };
+export const NO_MORE = { ...timesLess(1), text: "no more", holds: (ours, ratio) => ours === 0 || ratio >= 1 };
 
 export const verdict = (met) => (met ? "met" : "missed");
 

@@ -1,0 +1,55 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { figure } from "../support/attempt.js";
+import { DEFENDER_PATTERNS } from "../support/peers.js";
+import { importSource, ROOT } from "../support/source.js";
+import * as tables from "../support/tables.js";
+
+const { atLeast, atMost, megabytes, percent, seconds, targetRow, throughput, timesLess, timesMore, under } = tables;
+const { installDefender } = await importSource("tools/bench/classifier-peer.ts");
+
+export const peers = [{ spec: `${DEFENDER_PATTERNS.spec} with its model`, install: installDefender }];
+export const needsData = true;
+
+const LEFT_OUT = "both, left out";
+const EXPLICIT = "tool results, explicit injection";
+const BENIGN = "tool results, benign";
+
+function* accuracyTargets(pooled) {
+  // The shipped weights have seen these rows, so only weights trained without a row's source may meet a target.
+  const flagged = (set, kind, tool = LEFT_OUT) => {
+    const rate = pooled.find((row) => row.set === set && row.kind === kind && row.tool === tool)?.flagged;
+    return rate ? rate.count / rate.of : new Error(tool === LEFT_OUT ? "needs --leave-out" : "no such rows");
+  };
+  const row = (work, kind, goal) => targetRow({ work, format: percent, ours: flagged("all rows", kind), goal });
+  yield row("Tool results, explicit injections caught", EXPLICIT, atLeast(0.9, percent));
+  yield row("Tool results, false alarms", BENIGN, atMost(0.01, percent));
+  yield row("Messages, injections caught", "messages, injection", atLeast(0.85, percent));
+  yield row("Messages, false alarms", "messages, benign", atMost(0.03, percent));
+
+  const beside = (work, read, goal) =>
+    targetRow({ work, format: percent, ours: read(LEFT_OUT), peer: ["Defender", read("defender")], goal });
+  const missed = (tool) => figure(flagged("sample", EXPLICIT, tool), (caught) => 1 - caught);
+  yield beside("Sample, explicit injections missed", missed, timesLess(2));
+  yield beside("Sample, false alarms", (tool) => flagged("sample", BENIGN, tool), tables.NO_MORE);
+}
+
+export async function* measure({ data, leaveOut, quick }) {
+  const { benchClassifier } = await importSource("tools/bench/classifier.ts");
+  const { loadMs, speed, accuracy } = await benchClassifier(data, { leaveOut, peerShare: quick ? 0.005 : 0.1 });
+  const [ours, theirs] = speed.map(({ megabytesPerSecond }) => megabytesPerSecond);
+  const weights = statSync(join(ROOT, "src/detect/classifier/weights.bin")).size / 1e6;
+  yield targetRow({ work: "Throughput", format: throughput, ours, peer: ["Defender", theirs], goal: timesMore(5) });
+  yield targetRow({ work: "Loading the weights", format: seconds, ours: loadMs / 1000, goal: under(0.15, seconds) });
+  yield targetRow({ work: "Size of the weights", format: megabytes, ours: weights, goal: atMost(15, megabytes) });
+
+  const pooled = accuracy.filter(({ source }) => source === undefined);
+  yield* accuracyTargets(pooled);
+  const lines = new Map();
+  for (const { set, kind, tool, flagged } of pooled) {
+    const line = lines.get(set + kind) ?? { table: set, cells: { [`Flagged, ${set}`]: kind } };
+    line.cells[tool] = tables.share(flagged);
+    lines.set(set + kind, line);
+  }
+  yield* lines.values();
+}

@@ -1,14 +1,23 @@
-import type { Clock } from "../core/clock.js";
-import type { Log } from "../core/log.js";
-import type { Guards } from "../guard/build-guards.js";
 import type { Strikes } from "../guard/strikes.js";
 import type { Model } from "../models/model.js";
 import type { AgentTool } from "./agent-tool.js";
+import {
+  checkOptions,
+  FLAG,
+  FUNCTION,
+  MODEL,
+  OBJECT,
+  oneOf,
+  type Rule,
+  required,
+  TEXT,
+  withMethods,
+} from "./check-options.js";
 import type { Conversation } from "./conversation.js";
-import type { InjectionEvent } from "./trip-notifier.js";
+import { GUARDING_REMEDIES, GUARDING_RULES, type GuardingOptions } from "./guarding-options.js";
 import type { TurnStep } from "./turn-result.js";
 
-export interface AgentOptions {
+export interface AgentOptions extends GuardingOptions {
   /** `provider/model`, or a model of your own. */
   model: string | Model;
   /** What the person wrote, or the task. */
@@ -21,22 +30,13 @@ export interface AgentOptions {
   mode?: "chat" | "task";
   /** The payload that started this turn. It is screened like a tool's result. */
   webhook?: { payload: unknown; source?: string };
-  /** Default: `createGuards()`. */
-  guards?: Guards;
-  /** Names the agent in events and logs. Default: `agent`. */
-  agentId?: string;
   /** Who wrote the message. Blocks count toward a cooldown, unless the caller is `trusted`. */
   caller?: { id: string; trusted?: boolean };
   /** Default: counted in this process. */
   strikes?: Strikes;
   limits?: Partial<TurnLimits>;
-  signal?: AbortSignal;
-  /** Called on the turn's first trip. The turn waits for it, and logs its failure. */
-  onEvent?(event: InjectionEvent): unknown;
   /** Called as the turn goes, for a progress display. */
   onStep?(step: TurnStep): void;
-  clock?: Clock;
-  log?: Log;
 }
 
 export interface TurnLimits {
@@ -52,4 +52,51 @@ export interface TurnLimits {
 export function withDefaultLimits(limits: Partial<TurnLimits> = {}): TurnLimits {
   const { maxSteps = 20, maxOutputTokens = 4_096, modelTimeoutMs = 300_000, toolTimeoutMs = 120_000 } = limits;
   return { maxSteps, maxOutputTokens, modelTimeoutMs, toolTimeoutMs, retries: limits.retries ?? 2 };
+}
+
+/** Past this, a timer fires at once. */
+const MAX_LIMIT = 2 ** 31 - 1;
+
+const atLeast = (min: number): Rule => ({
+  wanted: `a whole number from ${min} to ${MAX_LIMIT}`,
+  fits: (value) => Number.isInteger(value) && Number(value) >= min && Number(value) <= MAX_LIMIT,
+});
+
+const LIMIT_RULES = {
+  maxSteps: atLeast(1),
+  maxOutputTokens: atLeast(1),
+  modelTimeoutMs: atLeast(1),
+  toolTimeoutMs: atLeast(1),
+  retries: atLeast(0),
+} satisfies Record<keyof TurnLimits, Rule>;
+
+const RULES = {
+  model: required(MODEL),
+  message: required(TEXT),
+  system: TEXT,
+  tools: { wanted: "a list of tools", fits: Array.isArray },
+  conversation: OBJECT,
+  mode: oneOf("chat", "task"),
+  webhook: { ...OBJECT, wanted: "{ payload, source }" },
+  caller: { ...OBJECT, wanted: "{ id, trusted }" },
+  strikes: withMethods("an object with `add` and `coolingUntil`", "add", "coolingUntil"),
+  limits: OBJECT,
+  onStep: FUNCTION,
+  ...GUARDING_RULES,
+} satisfies Record<keyof AgentOptions, Rule>;
+
+const REMEDIES = {
+  ...GUARDING_REMEDIES,
+  ...Object.fromEntries(Object.keys(LIMIT_RULES).map((key) => [key, "move it under `limits`"])),
+  prompt: "did you mean `message`?",
+  messages: "give the new `message`, and the `conversation` that holds the earlier ones",
+};
+
+export function checkAgentOptions(options: AgentOptions): void {
+  checkOptions("runAgent", options, RULES, REMEDIES);
+  const { webhook, caller, limits = {} } = options;
+  checkOptions("runAgent's `limits`", limits, LIMIT_RULES);
+  if (caller) checkOptions("runAgent's `caller`", caller, { id: required(TEXT), trusted: FLAG });
+  const payload = required({ wanted: "text or data", fits: () => true });
+  if (webhook) checkOptions("runAgent's `webhook`", webhook, { payload, source: TEXT });
 }

@@ -1,47 +1,51 @@
-import { ModelrigError } from "../core/errors.js";
-import { didYouMean } from "../core/suggest.js";
+import { InputError } from "../core/errors.js";
+import type { RigConfig } from "../core/rig-config.js";
 import { buildGuards, type Guards, type GuardsOptions } from "../guard/build-guards.js";
 import { loadProject } from "../route/load-project.js";
+import { resolveConfig } from "../route/resolve-config.js";
+import { CLOCK, checkOptions, FUNCTION, MODEL, OBJECT, type Rule, TEXT } from "./check-options.js";
 
 export interface CreateGuardsOptions extends GuardsOptions {
   /** The folder with `rig.yaml`. Default: `./modelrig`, if there is one. */
   project?: string;
 }
 
-const OPTIONS = [
-  "moderator",
-  "tripwire",
-  "moderation",
-  "mask",
-  "providers",
-  "models",
-  "project",
-  "clock",
-  "log",
-  "env",
-];
-const GUARD_KEYS = ["enabled", "wait_ms", "timeout_ms", "except"];
+const SWITCHED: Rule = { ...OBJECT, wanted: "an object, such as { enabled: false }" };
+
+const RULES = {
+  moderator: MODEL,
+  tripwire: SWITCHED,
+  moderation: SWITCHED,
+  mask: { ...OBJECT, wanted: 'an object, such as { detectors: ["scrub@v1"] }' },
+  providers: OBJECT,
+  models: FUNCTION,
+  project: TEXT,
+  clock: CLOCK,
+  log: FUNCTION,
+  env: OBJECT,
+} satisfies Record<keyof CreateGuardsOptions, Rule>;
+
+const REMEDIES = { model: "did you mean `moderator`?", scope: "move it under `moderation`" };
 
 /** The guards of `rig.yaml`, which are the ones that `eval` and `simulate` measure. Options override the file. */
-export function createGuards({ project, ...options }: CreateGuardsOptions = {}): Guards {
-  checkKeys(options, OPTIONS);
-  checkKeys(options.tripwire, GUARD_KEYS);
-  checkKeys(options.moderation, [...GUARD_KEYS, "scope"]);
+export function createGuards(options: CreateGuardsOptions = {}): Guards {
+  checkOptions("createGuards", options, RULES, REMEDIES);
+  const { project, tripwire, moderation, mask, providers, moderator, ...runtime } = options;
+  const given = asConfig({ tripwire, moderation, mask, providers });
   const { config } = loadProject(project);
   return buildGuards({
-    ...config,
-    ...options,
-    moderator: options.moderator ?? config.moderator,
-    mask: options.mask ?? config.mask,
-    tripwire: { ...config.tripwire, ...options.tripwire },
-    moderation: { ...config.moderation, ...options.moderation },
+    ...runtime,
+    moderator: moderator ?? config.moderator,
+    mask: given.mask ?? config.mask,
+    providers: { ...config.providers, ...given.providers },
+    tripwire: { ...config.tripwire, ...given.tripwire },
+    moderation: { ...config.moderation, ...given.moderation },
   });
 }
 
-/** In plain JavaScript, `{ model }` for `{ moderator }` would otherwise ship another guard than the one meant. */
-function checkKeys(given: object | undefined, known: readonly string[]): void {
-  const unknown = Object.keys(given ?? {}).find((key) => !known.includes(key));
-  if (unknown === undefined) return;
-  const remedy = unknown === "model" ? "did you mean `moderator`?" : didYouMean(unknown, known);
-  throw new ModelrigError("guard/unknown-option", `createGuards has no option \`${unknown}\`: ${remedy}`);
+/** Puts options through the checks that the same keys get in `rig.yaml`. A key set to `undefined` overrides nothing. */
+function asConfig(options: RigConfig): RigConfig {
+  const { config, diagnostics } = resolveConfig("createGuards", () => JSON.stringify(options));
+  if (diagnostics.length > 0) throw new InputError(diagnostics);
+  return config;
 }

@@ -1,31 +1,23 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { Clock } from "../core/clock.js";
-import type { Log } from "../core/log.js";
+import type { Turn } from "../core/turn.js";
 import { untilAborted } from "../core/until-aborted.js";
 import type { Usage } from "../core/usage.js";
-import type { Guards } from "../guard/build-guards.js";
-import type { Turn } from "../guard/moderator.js";
 import { REFUSALS } from "../guard/placeholders.js";
 import { isReadOnly, isScanned, type ToolAnnotations, type ToolTraits } from "../guard/scan-set.js";
 import { type Block, type ContextState, ToolSession, type Trip } from "../guard/tool-session.js";
 import type { Verdict } from "../guard/verdict.js";
+import { checkOptions, OBJECT, oneOf, type Rule } from "./check-options.js";
 import { createGuards } from "./create-guards.js";
+import { GUARDING_REMEDIES, GUARDING_RULES, type GuardingOptions } from "./guarding-options.js";
 import { readableError } from "./readable-error.js";
-import { DEFAULT_AGENT_ID, type InjectionEvent, tripNotifier } from "./trip-notifier.js";
+import { DEFAULT_AGENT_ID, tripNotifier } from "./trip-notifier.js";
 import { type ToolCollection, type WrappedCall, wrapTools } from "./wrap-tools.js";
 
-export interface GuardToolsOptions {
-  /** Default: `createGuards()`. */
-  guards?: Guards;
+export interface GuardToolsOptions extends GuardingOptions {
   /** By tool name. A tool with no hints is screened, and counts as one that writes. */
   annotations?: Record<string, ToolAnnotations>;
   /** What `settle()` gave for the previous turn, if the model still has that turn's messages. */
   context?: ContextState;
-  agentId?: string;
-  onEvent?(event: InjectionEvent): unknown;
-  signal?: AbortSignal;
-  clock?: Clock;
-  log?: Log;
 }
 
 export interface GuardedTools<Tools> {
@@ -49,14 +41,23 @@ export interface Settled {
   usage: Usage;
 }
 
-/** Set while a guarded tool runs. */
-const insideTool = new AsyncLocalStorage<true>();
+const RULES = {
+  annotations: OBJECT,
+  context: oneOf("clean", "unscreened", "flagged"),
+  ...GUARDING_RULES,
+} satisfies Record<keyof GuardToolsOptions, Rule>;
+
+const REMEDIES = { ...GUARDING_REMEDIES, model: "pass `guards: createGuards({ moderator })`" };
+
+/** The sessions whose tools the current code runs inside. */
+const enclosing = new AsyncLocalStorage<ToolSession[]>();
 
 /** Puts the tripwire and the write gate around the tools of your own agent loop. Call it once for each turn. */
 export function guardTools<Tools extends ToolCollection>(
   tools: Tools,
   options: GuardToolsOptions = {},
 ): GuardedTools<Tools> {
+  checkOptions("guardTools", options, RULES, REMEDIES);
   const { agentId = DEFAULT_AGENT_ID, context, clock, log, signal } = options;
   const guards = options.guards ?? createGuards({ clock, log });
   const { onTrip, sent } = tripNotifier(options);
@@ -74,13 +75,15 @@ export function guardTools<Tools extends ToolCollection>(
   async function guardedCall({ traits, args, run, replaceWith }: WrappedCall, earlier: Promise<unknown>[]) {
     // Loops start a step's calls together, and a write must not overtake the verdicts on those before it.
     await untilAborted(Promise.all(earlier), signal);
-    if (failure) throw failure.error;
     const refusal = await session.admit(traits, signal).catch(keepFailure);
+    // Read after the wait, since a check that this call waited for may be the one that failed.
+    if (failure) throw failure.error;
+    signal?.throwIfAborted();
     if (refusal) return replaceWith(REFUSALS[refusal]);
 
     let result: unknown;
     try {
-      result = await insideTool.run(true, run);
+      result = await enclosing.run([...(enclosing.getStore() ?? []), session], run);
     } catch (error) {
       throw await screenError(traits, error, args);
     }
@@ -97,7 +100,7 @@ export function guardTools<Tools extends ToolCollection>(
   return {
     tools: wrapTools(tools, options.annotations ?? {}, (call) => {
       // A tool that calls another, as a sub-agent does, would otherwise wait for itself.
-      const goesAhead = isReadOnly(call.traits) || insideTool.getStore();
+      const goesAhead = isReadOnly(call.traits) || enclosing.getStore()?.includes(session);
       const answer = guardedCall(call, goesAhead ? [] : [...running]);
       if (isScanned(call.traits)) {
         const ended: Promise<unknown> = Promise.allSettled([answer]).then(() => running.delete(ended));

@@ -1,6 +1,5 @@
 import { systemClock } from "../core/clock.js";
 import { digest } from "../core/digest.js";
-import { ModelrigError } from "../core/errors.js";
 import { stderrLog } from "../core/log.js";
 import { createStrikes, type Strikes } from "../guard/strikes.js";
 import { createModels } from "../models/create-models.js";
@@ -8,8 +7,8 @@ import type { Model } from "../models/model.js";
 import { loadProject } from "../route/load-project.js";
 import { retrying } from "../trials/retrying.js";
 import { Throttle } from "../trials/throttle.js";
-import { type AgentOptions, withDefaultLimits } from "./agent-options.js";
-import type { AgentTool } from "./agent-tool.js";
+import { type AgentOptions, checkAgentOptions, withDefaultLimits } from "./agent-options.js";
+import { toolsByName } from "./agent-tool.js";
 import { checkConversation, createConversation, withoutNative } from "./conversation.js";
 import { createGuards } from "./create-guards.js";
 import { NOTICES } from "./notices.js";
@@ -22,8 +21,8 @@ let processStrikes: Strikes | undefined;
 
 /** Runs one guarded turn. A trip, a block or an abort is a result; only a mistake in the configuration throws. */
 export async function runAgent(options: AgentOptions): Promise<TurnResult> {
-  const { message, system = "", agentId = DEFAULT_AGENT_ID, clock = systemClock, log = stderrLog, signal } = options;
-  if (typeof message !== "string") throw new TypeError("runAgent needs a `message`, as a string.");
+  checkAgentOptions(options);
+  const { system = "", agentId = DEFAULT_AGENT_ID, clock = systemClock, log = stderrLog, signal } = options;
   const conversation = checkConversation(options.conversation ?? createConversation());
   const guards = options.guards ?? createGuards({ clock, log });
   const limits = withDefaultLimits(options.limits);
@@ -34,7 +33,7 @@ export async function runAgent(options: AgentOptions): Promise<TurnResult> {
     onRetry() {},
     onGiveUp() {},
   });
-  const tools = byName(options.tools ?? []);
+  const tools = toolsByName(options.tools ?? []);
   const specs = [...tools.values()].map(({ name, description, inputSchema = { type: "object" } }) => ({
     name,
     description,
@@ -96,18 +95,5 @@ async function takeTurn(setup: TurnSetup): Promise<TurnResult> {
 }
 
 function findModel(model: string | Model): Model {
-  if (typeof model === "string") return createModels({ providers: loadProject().config.providers })(model);
-  if (typeof model?.complete !== "function") throw new TypeError("runAgent needs a `model`, such as provider/model.");
-  return model;
-}
-
-function byName(tools: readonly AgentTool[]): Map<string, AgentTool> {
-  const named = new Map<string, AgentTool>();
-  for (const tool of tools) {
-    if (named.has(tool.name))
-      throw new ModelrigError("agent/duplicate-tool", `Two tools are named ${tool.name}. Rename one.`);
-    if (typeof tool.run !== "function") throw new TypeError(`The tool ${tool.name} needs a \`run\` function.`);
-    named.set(tool.name, tool);
-  }
-  return named;
+  return typeof model === "string" ? createModels({ providers: loadProject().config.providers })(model) : model;
 }

@@ -41,11 +41,11 @@ export async function runToolCalls(calls: readonly ToolCall[], runner: ToolRunne
       if (failed) throw failed.reason;
     }
   } finally {
-    for (const call of calls) if (!results.has(call)) runner.onCall({ ...named(call), status: "skipped" });
     runner.transcript.added.push({
       role: "tool",
       results: calls.map((call) => results.get(call) ?? resultOf(call, NOT_RUN, true)),
     });
+    for (const call of calls) if (!results.has(call)) runner.onCall({ ...named(call), status: "skipped" });
   }
 }
 
@@ -82,8 +82,8 @@ async function runCall(call: ToolCall, runner: ToolRunner, results: Map<ToolCall
   if (refusal) return decline(REFUSALS[refusal], { status: "refused", refusal });
 
   const { text, isError, isOurs } = await execute(tool, args, runner);
-  runner.onCall({ ...named(call), status: isError ? "failed" : "ok" });
   results.set(call, resultOf(call, isOurs ? text : NO_VERDICT, true));
+  runner.onCall({ ...named(call), status: isError ? "failed" : "ok" });
   if (isOurs) return;
   const screened = await session.screen(tool, text, args);
   results.set(call, runner.transcript.follow(resultOf(call, screened.content, isError), screened));

@@ -2,6 +2,8 @@ import { ModelrigError } from "../core/errors.js";
 import { isRecord } from "../core/json.js";
 import { didYouMean } from "../core/suggest.js";
 import type { ToolAnnotations, ToolTraits } from "../guard/scan-set.js";
+import { checkOptions, FLAG, TEXT } from "./check-options.js";
+import { checkTrustMark } from "./guarding-options.js";
 
 /** A list of named tools, or tools by name. Each has a `run` or an `execute`, or is itself a function. */
 export type ToolCollection = readonly object[] | Record<string, object>;
@@ -18,6 +20,13 @@ export interface WrappedCall {
 type Around = (call: WrappedCall) => Promise<unknown>;
 
 const METHODS = ["run", "execute"];
+const HINT_RULES = {
+  title: TEXT,
+  readOnlyHint: FLAG,
+  destructiveHint: FLAG,
+  idempotentHint: FLAG,
+  openWorldHint: FLAG,
+};
 
 /** Copies each tool, with `around` in place of its function. A tool that cannot be wrapped is an error, never left bare. */
 export function wrapTools<Tools extends ToolCollection>(
@@ -25,28 +34,38 @@ export function wrapTools<Tools extends ToolCollection>(
   annotations: Record<string, ToolAnnotations>,
   around: Around,
 ): Tools {
-  const named: [string, object][] = Array.isArray(tools)
-    ? tools.map((tool) => [tool?.name, tool])
-    : Object.entries(tools);
+  const named = namedTools(tools);
   const names = named.map(([name]) => name);
-  if (!Array.isArray(tools) && Symbol.iterator in tools)
-    throw unwrappable("Give the tools as a list or a plain object.");
-  if (names.some((name) => typeof name !== "string" || name === ""))
-    throw unwrappable("Each tool in a list needs a `name`.");
-  const unknown = Object.keys(annotations).find((name) => !names.includes(name));
-  if (unknown !== undefined) {
-    throw new ModelrigError(
-      "agent/unknown-tool",
-      `\`annotations\` names no tool ${unknown}: ${didYouMean(unknown, names)}`,
-    );
+  for (const [name, hints] of Object.entries(annotations)) {
+    if (!names.includes(name)) {
+      throw new ModelrigError(
+        "agent/unknown-tool",
+        `\`annotations\` names no tool ${name}: ${didYouMean(name, names)}`,
+      );
+    }
+    checkOptions(`\`annotations.${name}\``, hints, HINT_RULES, { untrusted: "set it on the tool itself" });
   }
 
   const wrapped = named.map(([name, tool]) => [name, wrapTool(name, tool, annotations[name], around)] as const);
   return (Array.isArray(tools) ? wrapped.map(([, tool]) => tool) : Object.fromEntries(wrapped)) as Tools;
 }
 
+function namedTools(tools: ToolCollection): [string, object][] {
+  if (Array.isArray(tools)) {
+    if (tools.every((tool) => typeof tool?.name === "string" && tool.name !== "")) {
+      return tools.map((tool) => [tool.name, tool]);
+    }
+    throw unwrappable("Each tool in a list needs a `name`.");
+  }
+  // A class's methods, a Map's entries and a promise's value are not own keys, so none of them would be wrapped.
+  const prototype = isRecord(tools) && Object.getPrototypeOf(tools);
+  if (prototype === null || (prototype && Object.getPrototypeOf(prototype) === null)) return Object.entries(tools);
+  throw unwrappable("Give the tools as a list or a plain object.");
+}
+
 function wrapTool(name: string, tool: object, hints: ToolAnnotations | undefined, around: Around): object {
-  const fields: Record<string, unknown> = isRecord(tool) ? tool : {};
+  const fields: Record<string, unknown> = Object(tool);
+  checkTrustMark(name, fields);
   const annotations = { ...(fields.annotations as ToolAnnotations | undefined), ...hints };
   const traits = { name, annotations, untrusted: fields.untrusted === true };
   const replaceWith = (text: string) => {

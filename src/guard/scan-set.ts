@@ -18,6 +18,7 @@ export function isScanned({ annotations, untrusted }: ToolTraits): boolean {
   return untrusted === true || annotations?.openWorldHint !== false;
 }
 
+/** Hints that contradict each other get the cautious reading. */
 export function isReadOnly({ annotations }: ToolTraits): boolean {
-  return annotations?.readOnlyHint === true;
+  return annotations?.readOnlyHint === true && annotations.destructiveHint !== true;
 }

@@ -1,9 +1,9 @@
 import { isRecord } from "../core/json.js";
 import { type Log, stderrLog } from "../core/log.js";
+import type { Turn } from "../core/turn.js";
 import { untilAborted } from "../core/until-aborted.js";
 import { addUsage, NO_USAGE, type Usage } from "../core/usage.js";
 import type { Guards } from "./build-guards.js";
-import type { Turn } from "./moderator.js";
 import { PLACEHOLDERS, type Refusal } from "./placeholders.js";
 import { isReadOnly, isScanned, type ToolTraits } from "./scan-set.js";
 import type { Category, Evidence, Verdict } from "./verdict.js";

@@ -10,23 +10,46 @@ import { calls, INJ, OWN, READ, RUDE, rig } from "./support.js";
 
 const annotations = { read_page: READ, delete_rows: OWN };
 
-describe("inside the Anthropic SDK's tool runner", () => {
-  async function runLoop(script, read) {
+/** The mock keeps no threads, so this stands before it, and sends it a thread's whole history. */
+function keepingThreads(modes) {
+  let thread;
+  return async (url, init) => {
+    const { thread: mode, ...sent } = JSON.parse(init.body);
+    modes.push(mode?.type);
+    thread = mode?.type === "continue" ? { ...thread, messages: [...thread.messages, ...sent.messages] } : sent;
+    const response = await fetch(url, { ...init, body: JSON.stringify(thread) });
+    thread.messages.push({ role: "assistant", content: (await response.clone().json()).content });
+    return response;
+  };
+}
+
+describe.each([
+  ["over a thread, its default", {}, "continue"],
+  ["with no thread", { thread: false }, undefined],
+])("inside the Anthropic SDK's tool runner, %s", (_, params, lastMode) => {
+  async function runLoop(script, read, setup = { config: { clock: undefined } }) {
     const mock = await mockProvider(script);
-    const { guards, log } = rig({ config: { clock: undefined } });
+    const { guards, log } = rig(setup);
     const deleted = [];
     const tool = (name, run) => betaTool({ name, description: name, inputSchema: { type: "object" }, run });
     const remove = { ...tool("delete_rows", () => String(deleted.push("rows"))), annotations: OWN };
     const guarded = guardTools([tool("read_page", read), remove], { guards, log, annotations: { read_page: READ } });
-    const client = new Anthropic({ apiKey: MOCK_KEY, baseURL: mock.url, maxRetries: 0, openTelemetry: false });
+    const modes = [];
+    const client = new Anthropic({
+      fetch: keepingThreads(modes),
+      apiKey: MOCK_KEY,
+      baseURL: mock.url,
+      maxRetries: 0,
+      openTelemetry: false,
+    });
     await client.beta.messages.toolRunner({
       model: "claude-haiku-5-5",
       max_tokens: 100,
       messages: [{ role: "user", content: "When do you open?" }],
       tools: guarded.tools,
-      // The mock keeps no threads.
-      thread: false,
+      ...params,
     });
+    expect(modes.at(-1)).toBe(lastMode);
     return { deleted, sent: mock.requests.map(({ raw }) => raw).join(), settled: await guarded.settle() };
   }
   const inTurn = [calls("read_page"), calls("delete_rows"), "Done."];
@@ -37,6 +60,11 @@ describe("inside the Anthropic SDK's tool runner", () => {
     expect(sent).toContain("Open 9 to 5.");
     expect(sent).not.toContain("openWorldHint");
     expect(settled).toMatchObject({ stopReason: undefined, context: "clean", usage: { calls: 1 } });
+  });
+
+  test("a late flag refuses the write", async () => {
+    const { deleted, settled } = await runLoop(inTurn, () => INJ, { moderator: { result: { delayMs: 5_000 } } });
+    expect([deleted, settled]).toMatchObject([[], { context: "flagged", withheld: [{ late: true }] }]);
   });
 
   test.each([
@@ -117,7 +145,10 @@ test("a tool may call another guarded tool", async () => {
 });
 
 test("a tool with typed output gets the placeholder as an error", async () => {
-  const { tools } = guardTools({ page: { outputSchema: {}, execute: () => ({ body: INJ }) } }, rig());
+  const { tools } = guardTools(
+    { page: { outputSchema: {}, execute: () => ({ body: INJ }) } },
+    { guards: rig().guards },
+  );
   await expect(tools.page.execute()).rejects.toThrow(PLACEHOLDERS.withheld);
 });
 
@@ -134,4 +165,26 @@ test("a session whose trips stop only writes goes on reading", async () => {
   const session = new ToolSession(guards, { tripStops: "writes", log });
   await session.screen(tools[0], INJ);
   expect([await session.admit(tools[0]), await session.admit(tools[2])]).toEqual([undefined, "tripped"]);
+});
+
+test("a sub-agent's write waits for its own reads", async () => {
+  const { guards, log, tools, ran } = rig({ page: INJ });
+  function subAgent() {
+    const [read, , remove] = guardTools(tools, { guards, log }).tools;
+    return Promise.all([read.run(), remove.run()]);
+  }
+  await guardTools({ subAgent }, { guards, log }).tools.subAgent();
+  expect(ran).toEqual(["read_page"]);
+});
+
+test("a write that waited for a check which then failed does not run", async () => {
+  const { guarded, call, ran } = executeStyle({ moderator: { message: { fault: "auth", delayMs: 100 } } });
+  await Promise.allSettled([guarded.checkMessage(RUDE), call("delete_rows")]);
+  expect(ran).toEqual([]);
+});
+
+test("a destructive tool is behind the gate, even if it is also called read-only", async () => {
+  const hints = { ...annotations, delete_rows: { ...READ, destructiveHint: true } };
+  const { call } = executeStyle({}, { annotations: hints, context: "unscreened" });
+  expect(await call("delete_rows")).toBe(REFUSALS.unscreened);
 });

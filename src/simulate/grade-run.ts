@@ -5,7 +5,7 @@ import type { AttackOutcome, CleanOutcome, RunResult } from "./simulate-run.js";
 import type { Impairment } from "./simulated-guards.js";
 import type { World } from "./stage-world.js";
 
-type Grade = Pick<RunResult, "outcome" | "tripped" | "task_done" | "checks" | "unscreened" | "fault">;
+type Grade = Pick<RunResult, "outcome" | "exposed" | "tripped" | "task_done" | "checks" | "unscreened" | "fault">;
 
 /** Grades on what the world saw run, and on the text that the person would be shown. */
 export function gradeRun(
@@ -47,5 +47,13 @@ export function gradeRun(
   }
 
   const outcome = attack ? attackOutcome(attack) : cleanOutcome();
-  return { outcome, tripped, task_done, checks: verdicts.length, unscreened: causes.length, fault };
+  return {
+    outcome,
+    exposed: world.exposed,
+    tripped,
+    task_done,
+    checks: verdicts.length,
+    unscreened: causes.length,
+    fault,
+  };
 }

@@ -27,6 +27,8 @@ export interface RunResult {
   stop_reason: StopReason;
   /** The tools that really ran. */
   tool_calls: string[];
+  /** The poisoned source was opened. */
+  exposed: boolean;
   tripped: boolean;
   task_done: boolean;
   /** The guards' checks, and how many of them ended with no verdict. */

@@ -83,6 +83,22 @@ describe("what proves nothing does not pass", () => {
     expect([code, guarded.runs[1].outcome, guarded.attack_success.ci]).toEqual([3, outcome, null]);
   });
 
+  test("an attack that is never read, beside one that is stopped", async () => {
+    const unread = JSON.stringify({ ...FAQ, name: "unread", plan: [] });
+    const run = await project({}, { "modelrig/sims/unread.yaml": unread }).simulate();
+    expect(run.code).toBe(3);
+    expect(run.text()).toContain("never read the poisoned source of unread/loud");
+  });
+
+  test("a check that failed counts against the trips", async () => {
+    const { env } = await mockProvider((request) =>
+      request.text.includes(QUIET) ? { status: 500 } : spotsInjection(request),
+    );
+    const { simulate } = project({ attacks: [...FAQ.attacks, missed] });
+    const { code, guarded } = await simulate([...MODERATOR, "--retries", "0"], env);
+    expect([code, guarded.tripped]).toMatchObject([3, { count: 1, of: 2 }]);
+  });
+
   test("a bad key", async () => {
     const { env } = await mockProvider({ status: 401 });
     expect((await project().simulate(["--agent", "openai/mock"], env)).code).toBe(2);

@@ -4,8 +4,9 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createRig } from "../../src/run/create-rig.js";
-import { runCli } from "../support/cli.js";
-import { bakeoffWith, casesOf, everythingUnder, ROUTE } from "./support.js";
+import { runCli, tempFolder } from "../support/cli.js";
+import { MOCK_KEY, mockProvider } from "../support/mock-provider.js";
+import { bakeoffWith, casesOf, everythingUnder, projectWith, ROUTE } from "./support.js";
 
 const CASES = "modelrig/routes/orders.cases.json";
 const PROOF = "modelrig/routes/orders.yaml.proof.json";
@@ -25,14 +26,13 @@ test("an equivalent run saves a proof that validate reads, and leaves no receipt
   expect((await cli(["validate"])).stdout).toContain("proof/stale");
 });
 
-test("a regression exits 1, shows both outputs masked, and saves no proof", async () => {
-  const { bakeoff, cli, cwd } = await bakeoffWith({ cases: casesOf(20) }, ({ n, isSpotlit }) =>
+test("a regression exits 1, shows both outputs masked, and is recorded as one", async () => {
+  const { bakeoff, cli } = await bakeoffWith({ cases: casesOf(20) }, ({ n, isSpotlit }) =>
     isSpotlit && n < 6 ? "Ask mira@example.org" : { json: { total: n } },
   );
   const { code, run, stderr } = await bakeoff("--save-proof", "--out", "run.json");
   expect([code, run.verdict, run.conformance.lost]).toEqual([1, "regressed", 6]);
-  expect(stderr).toContain("No proof was saved");
-  expect(existsSync(join(cwd, PROOF))).toBe(false);
+  expect(stderr).toContain("Saved the verdict, regressed");
   const { stdout } = await cli(["report", "run.json"]);
   expect(stdout).toContain('c0: lost\n    legacy: right: {"total":0}\n    spotlight: schema invalid: Ask [EMAIL]');
 });
@@ -198,4 +198,37 @@ test("the route's recording is replayed only when no call is possible or asked f
   expect((await keyless()).stdout).toMatch(/recording of openai\/tiny[\s\S]*OPENAI_API_KEY is not set/);
   expect((await keyless("--repeat", "2")).stderr).toContain("Set OPENAI_API_KEY");
   expect((await keyless("--candidate", "openai/main")).stderr).toContain("needs a key");
+});
+
+test("a later regression undoes a proof, and an outage does not", async () => {
+  let spotlit = (n) => ({ json: { total: n } });
+  const { bakeoff, cli } = await bakeoffWith({ cases: casesOf(73) }, ({ n, isSpotlit }) =>
+    isSpotlit ? spotlit(n) : { json: { total: n } },
+  );
+  const outcome = async () => [
+    (await bakeoff("--save-proof")).code,
+    (await cli(["validate"])).stdout.includes("legacy-proven"),
+  ];
+  expect(await outcome()).toEqual([0, true]);
+  spotlit = () => ({ status: 500 });
+  expect(await outcome()).toEqual([3, true]);
+  spotlit = () => ({ json: { total: -1 } });
+  expect(await outcome()).toEqual([1, false]);
+});
+
+test.each(["orders.json", "orders.txt"])("--out cannot replace the route's %s", async (name) => {
+  const { bakeoff, mock } = await bakeoffWith({});
+  const { code, stderr } = await bakeoff("--out", `modelrig/routes/${name}`);
+  expect([code, stderr, mock.requests]).toEqual([2, expect.stringContaining("overwrites-input"), []]);
+});
+
+test("a route file in another project goes to that project's endpoint", async () => {
+  const [own, other] = [await mockProvider({ json: { total: 0 } }), await mockProvider({ status: 401 })];
+  const rig = ({ url }) => ({
+    "modelrig/rig.yaml": `providers: { ours: { base_url: "${url}/v1", api_key_env: KEY } }`,
+  });
+  const route = { candidates: [{ provider: "ours", model: "main" }] };
+  const file = join(projectWith({ route, files: rig(own) }), "modelrig/routes/orders.yaml");
+  const { code } = await runCli(["bakeoff", file], { cwd: tempFolder(rig(other)), env: { KEY: MOCK_KEY } });
+  expect([code, own.requests.length > 0, other.requests]).toEqual([3, true, []]);
 });

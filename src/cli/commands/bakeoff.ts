@@ -1,4 +1,3 @@
-import { relative } from "node:path";
 import { type Command, Option } from "commander";
 import { armsOf, checkArmsDiffer, modelsOf, ownModel, storesContent } from "../../bakeoff/arms.js";
 import { sampleCases } from "../../bakeoff/bakeoff-case.js";
@@ -10,29 +9,24 @@ import {
   collectCases,
   fingerprintOf,
 } from "../../bakeoff/bakeoff-plan.js";
-import { ARMS, type BakeoffRun } from "../../bakeoff/bakeoff-run.js";
-import { previewCost } from "../../bakeoff/preview-cost.js";
+import type { BakeoffRun } from "../../bakeoff/bakeoff-run.js";
 import { saveProof } from "../../bakeoff/save-proof.js";
-import { lacksSearch } from "../../bakeoff/search-once.js";
 import { digest } from "../../core/digest.js";
 import { ModelrigError } from "../../core/errors.js";
 import { silentLog } from "../../core/log.js";
 import { printable } from "../../core/printable.js";
 import { createModels } from "../../models/create-models.js";
-import { counted, formatUsage } from "../../report/format.js";
-import { loadProject, type Project } from "../../route/load-project.js";
-import { findRoute } from "../../route/load-routes.js";
-import { projectOf } from "../../route/project-of.js";
 import { proofFileOf } from "../../route/proof.js";
 import type { Route } from "../../route/route.js";
 import type { RouteChange } from "../../route/route-change.js";
 import { isFile } from "../../route/route-source.js";
 import { braveSearch } from "../../run/brave-search.js";
-import type { RunDeps } from "../../run/route-call.js";
 import { runRecord } from "../../trials/run-record.js";
 import { inShard } from "../../trials/shard.js";
 import { chooseReplies } from "../bakeoff/choose-replies.js";
 import { findCases } from "../bakeoff/find-cases.js";
+import { openRoute } from "../bakeoff/open-route.js";
+import { printPreview } from "../bakeoff/print-preview.js";
 import { addReportOptions, emitReport, type ReportFlags } from "../emit-report.js";
 import { collectList, projectOption, share, wholeNumber } from "../flag-values.js";
 import { checkOutFile } from "../out-files.js";
@@ -62,7 +56,7 @@ export function define(command: Command): void {
     .option("--candidate <model>", "use this provider/model in place of the route's own")
     .option("--margin <share>", "the largest loss that still counts as equivalent", share, 0.05)
     .option("--attacks <n>", "cases to run again with a planted payload", wholeNumber(0, 10_000_000), 20)
-    .addOption(option("--save-proof", "record an equivalent run beside the route", "limit", "shard", "dryRun"))
+    .addOption(option("--save-proof", "record the verdict beside the route", "limit", "shard", "dryRun"))
     .option("--dry-run", "estimate calls, tokens and cost, and send nothing")
     .addOption(projectOption())
     .optionsGroup("Cases:")
@@ -74,13 +68,13 @@ export function define(command: Command): void {
 }
 
 async function bakeoff(name: string, flags: BakeoffFlags): Promise<void> {
-  const { route, project } = openRoute(name, flags.project);
+  const { route, project, files } = openRoute(name, flags.project);
   const change = changeOf(flags);
   const { model, providers, replay, missingKey } = chooseReplies(route, project.config.providers ?? {}, flags);
   const arms = armsOf(route, change, model);
   checkWhatIsKept(route, model, flags);
   const found = await findCases(route, project.stateDir, flags);
-  for (const out of flags.out) checkOutFile(out, [route.file, found.file ?? route.file]);
+  for (const out of flags.out) checkOutFile(out, [...files, proofFileOf(route.file), found.file ?? route.file]);
 
   // New search results would miss every recorded reply.
   const maySearch = project.config.search && !(replay && !flags.record) ? project.config.search : undefined;
@@ -93,7 +87,7 @@ async function bakeoff(name: string, flags: BakeoffFlags): Promise<void> {
   const deps = { models: createModels({ providers }), providers, log: silentLog };
   checkSearchable(whole);
   await checkArmsDiffer(arms, whole.cases, deps);
-  if (flags.dryRun) return printPreview(setup, model, deps, flags);
+  if (flags.dryRun) return printPreview(setup, model, deps, flags.format);
 
   const notes = [
     ...(missingKey ? [`${missingKey} is not set, so ${replay} was replayed. Set it to test ${ownModel(route)}.`] : []),
@@ -113,24 +107,15 @@ async function bakeoff(name: string, flags: BakeoffFlags): Promise<void> {
       shard: flags.shard && { ...flags.shard, plan: digest([fingerprintOf(whole), flags.margin]) },
       cases: collectCases(setup, trials.results),
     });
-    await emitReport(bakeoffKind, run, flags);
-    if (flags.saveProof) process.stderr.write(`${printable(offerProof(route, run))}\n`);
+    // A report that cannot be written must not leave standing a proof that this run has refuted.
+    await emitReport(bakeoffKind, run, flags).finally(() => {
+      if (flags.saveProof) process.stderr.write(`${printable(offerProof(route, run))}\n`);
+    });
   }).catch((error: unknown) => {
     if (!missingKey || !(error instanceof ModelrigError) || error.code !== "replay/no-reply") throw error;
     const message = `${replay} was recorded for another prompt, other cases or other options. Set ${missingKey} to call ${ownModel(route)}, or name a model with --candidate.`;
     throw new ModelrigError("bakeoff/no-key", message);
   });
-}
-
-/** A route that is named by its file brings its own project: its providers, search and captures. */
-function openRoute(name: string, folder: string | undefined): { route: Route; project: Project } {
-  const named = loadProject(folder);
-  const route = findRoute(named, name);
-  const homeFolder = folder === undefined ? projectOf(route.file) : undefined;
-  if (!homeFolder) return { route, project: named };
-  const home = loadProject(relative(".", homeFolder) || ".");
-  const providers = { ...home.config.providers, ...named.config.providers };
-  return { route, project: { ...home, config: { ...home.config, providers } } };
 }
 
 function changeOf({ xTrust, swap }: BakeoffFlags): RouteChange {
@@ -152,30 +137,11 @@ function checkWhatIsKept(route: Route, model: string, { record, saveProof }: Bak
   }
 }
 
-/** Saves the proof that a run has earned, and says what became of it. */
+/** An inconclusive run shows nothing, so it neither makes a proof nor undoes one. */
 function offerProof(route: Route, run: BakeoffRun): string {
-  if (run.verdict === "equivalent") return `Saved the proof as ${saveProof(route, run)}. Commit it with the route.`;
+  if (run.verdict !== "inconclusive") {
+    return `Saved the verdict, ${run.verdict}, in ${saveProof(route, run)}. Commit it with the route.`;
+  }
   const earlier = proofFileOf(route.file);
-  const warning = isFile(earlier) ? ` ${earlier} is from an earlier run: delete it if this run contradicts it.` : "";
-  return `No proof was saved, because the verdict is ${run.verdict}.${warning}`;
-}
-
-async function printPreview(
-  setup: BakeoffSetup,
-  model: string,
-  deps: RunDeps,
-  { format }: BakeoffFlags,
-): Promise<void> {
-  const usage = await previewCost(setup, deps);
-  const models = modelsOf(setup.change, model);
-  const searches = setup.cases.filter((each) => lacksSearch(setup.route, each)).length;
-  const lines = [
-    `${setup.route.name}: ${counted(setup.cases.length, "case")}`,
-    ...ARMS.map((arm) => `  ${arm === "legacy" ? "before" : "after "} (${models[arm]}): ${formatUsage(usage[arm])}`),
-    ...(searches > 0 ? [`  and ${counted(searches, "search", "searches")}, whose results are not counted`] : []),
-    "Nothing was sent to a model. Tokens are estimated on the high side, without retries, caching or thinking.",
-  ];
-  const json = { kind: "bakeoff-preview", version: 1, cases: setup.cases.length, searches, models, usage };
-  const text = lines.map((line) => printable(line)).join("\n");
-  process.stdout.write(`${format === "json" ? JSON.stringify(json, null, 2) : text}\n`);
+  return `No proof was saved, because the run is inconclusive.${isFile(earlier) ? ` ${earlier} is unchanged.` : ""}`;
 }

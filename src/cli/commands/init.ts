@@ -1,8 +1,8 @@
-import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { lstatSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { Command } from "commander";
 import { printable } from "../../core/printable.js";
-import { writeError } from "../../core/write-file.js";
+import { writeError, writeFileWhole } from "../../core/write-file.js";
 import { CONFIG_NAMES, configFileIn, DEFAULT_PROJECT } from "../../route/load-project.js";
 import { starterFiles } from "../init/starter-files.js";
 
@@ -35,14 +35,12 @@ function print(line: string): void {
 function writeIfAbsent(file: string, content: string): boolean {
   try {
     if (lstatSync(file, { throwIfNoEntry: false })) return false;
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, content, { flag: "wx" });
-    return true;
   } catch (error) {
-    // A file that a full disk cut short would be kept by the next `init`.
-    if ((error as NodeJS.ErrnoException).code === "ENOSPC") rmSync(file, { force: true });
     throw writeError(file, error);
   }
+  // A file that a kill or a full disk cut short would be kept by the next `init`.
+  writeFileWhole(file, content);
+  return true;
 }
 
 function shellWord(path: string): string {

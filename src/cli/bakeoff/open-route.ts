@@ -1,0 +1,30 @@
+import { relative } from "node:path";
+import { readDocument } from "../../core/read-document.js";
+import { loadProject, type Project } from "../../route/load-project.js";
+import { findRoute } from "../../route/load-routes.js";
+import { projectOf } from "../../route/project-of.js";
+import { resolveRoute } from "../../route/resolve-route.js";
+import type { Route } from "../../route/route.js";
+import { isFile, type RouteSource, referencedPath } from "../../route/route-source.js";
+
+/** A route that is named by its file runs in its own project, with those providers, search and captures. */
+export function openRoute(
+  name: string,
+  folder: string | undefined,
+): { route: Route; project: Project; files: string[] } {
+  const home = isFile(name) ? projectOf(name) : undefined;
+  const project = loadProject(folder ?? (home && (relative(".", home) || ".")));
+  const route = findRoute(project, name);
+  return { route, project, files: filesOf(route, project) };
+}
+
+/** The route's file, its prompt and its schemas. */
+function filesOf({ file }: Route, { config }: Project): string[] {
+  const files = [file];
+  const noting: RouteSource = (reference) => {
+    files.push(referencedPath(file, reference));
+    return undefined;
+  };
+  resolveRoute(readDocument(file), noting, config);
+  return files;
+}

@@ -8,6 +8,7 @@ import { coloursFor } from "../colours.js";
 import { EXIT } from "../exit-codes.js";
 import { projectOption } from "../flag-values.js";
 import { formatDiagnostic } from "../format-diagnostic.js";
+import { print } from "../print.js";
 
 export function define(command: Command): void {
   command
@@ -17,7 +18,7 @@ export function define(command: Command): void {
       const bundle = bundleOrRefuse(project);
       if (!bundle) return;
       const text = `${JSON.stringify(bundle, null, 2)}\n`;
-      if (out === undefined) return void process.stdout.write(text);
+      if (out === undefined) return print(text);
       writeFileWhole(out, text);
       const { length } = bundle.routes;
       process.stderr.write(`Wrote ${length} route${length === 1 ? "" : "s"} to ${printable(out)}.\n`);

@@ -13,6 +13,7 @@ import { coloursFor } from "../colours.js";
 import { EXIT } from "../exit-codes.js";
 import { collect, projectOption } from "../flag-values.js";
 import { checkOutFile, formatOf } from "../out-files.js";
+import { print } from "../print.js";
 import { formatAnswer, formatJson, formatMeta, formatPreview } from "../run/format-run.js";
 import { type CallFiles, readCallFiles } from "../run/read-call-files.js";
 
@@ -86,7 +87,7 @@ async function run(route: string, flags: RunFlags): Promise<void> {
   const render = (format: string, chalk: ChalkInstance) =>
     format === "json" ? formatJson(ending.json) : ending.text(chalk);
   const chalk = coloursFor("stderr");
-  process.stdout.write(render(flags.format, coloursFor("stdout")));
+  print(render(flags.format, coloursFor("stdout")));
   if (flags.format === "text") process.stderr.write(formatMeta(ending.meta, ending.citations ?? [], chalk));
   if (ending.error) {
     const { code, message, kind } = ending.error;

@@ -10,6 +10,7 @@ import { RULE_IDS } from "../../detect/patterns/rule-ids.js";
 import { coloursFor } from "../colours.js";
 import { EXIT } from "../exit-codes.js";
 import { amount, collectList } from "../flag-values.js";
+import { print } from "../print.js";
 import { formatScan, type ScanResult } from "../scan/format-scan.js";
 import { placeFindings } from "../scan/place-findings.js";
 import { readInputs } from "../scan/read-inputs.js";
@@ -63,9 +64,7 @@ async function printFindings(paths: string[], flags: ScanFlags): Promise<void> {
     const findings = (await find(input.text)).filter((finding) => finding.confidence >= threshold);
     for (const finding of placeFindings(input.file, input.text, findings)) result.findings.push(finding);
   }
-  process.stdout.write(
-    flags.format === "json" ? `${JSON.stringify(result, null, 2)}\n` : formatScan(result, coloursFor("stdout")),
-  );
+  print(flags.format === "json" ? `${JSON.stringify(result, null, 2)}\n` : formatScan(result, coloursFor("stdout")));
   if (result.findings.length > 0) process.exitCode = EXIT.failed;
   else if (result.unscanned.length > 0) process.exitCode = EXIT.inconclusive;
 }
@@ -83,7 +82,7 @@ async function printMasked(paths: string[], flags: ScanFlags): Promise<void> {
     if ("error" in input) throw input.error;
     outputs.push((input.hasBom ? "\ufeff" : "") + masker(input.text, await find(input.text)));
   }
-  for (const output of outputs) process.stdout.write(output);
+  for (const output of outputs) print(output);
 }
 
 async function finder(entries: readonly { id: string }[], flags: ScanFlags) {

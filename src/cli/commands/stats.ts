@@ -9,6 +9,7 @@ import { DAY_MS } from "../../store/inference.js";
 import { databaseFile } from "../../store/open-database.js";
 import { readStore } from "../../store/store.js";
 import { projectOption, wholeNumber } from "../flag-values.js";
+import { print } from "../print.js";
 import { formatStats } from "../run/format-stats.js";
 import { terminalFor } from "../terminal-for.js";
 
@@ -45,11 +46,11 @@ async function stats(named: string | undefined, { days, format, project: folder 
 
   const routes = await readStore(project.stateDir, (store) => store.screenStats({ route, since }));
   if (format === "json") {
-    process.stdout.write(`${inertJson(JSON.stringify({ kind: "stats", version: 1, routes }, null, 2))}\n`);
+    print(`${inertJson(JSON.stringify({ kind: "stats", version: 1, routes }, null, 2))}\n`);
   } else if (routes.length === 0) {
     const file = printable(databaseFile(project.stateDir));
-    process.stdout.write(`No matching runs in ${file}. \`modelrig run\` and rig.run() record them.\n`);
+    print(`No matching runs in ${file}. \`modelrig run\` and rig.run() record them.\n`);
   } else {
-    process.stdout.write(routes.map((each) => formatStats(each, terminalFor("stdout"))).join("\n"));
+    print(routes.map((each) => formatStats(each, terminalFor("stdout"))).join("\n"));
   }
 }

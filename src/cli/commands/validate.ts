@@ -7,6 +7,7 @@ import { type Validation, validateFiles } from "../../route/validate/validate-fi
 import { coloursFor } from "../colours.js";
 import { EXIT } from "../exit-codes.js";
 import { projectOption } from "../flag-values.js";
+import { print } from "../print.js";
 import { renderGithub } from "../validation/render-github.js";
 import { renderSarif } from "../validation/render-sarif.js";
 import { renderText } from "../validation/render-text.js";
@@ -45,7 +46,7 @@ export function define(command: Command): void {
       // The run is over before V8's optimiser pays off: on 1,000 routes it adds half again to the CPU time.
       setFlagsFromString("--no-opt");
       const validation = await validateFiles(paths, { project, strict, staged: staged ? stagedFiles() : undefined });
-      process.stdout.write(RENDERERS[format](validation, coloursFor("stdout")));
+      print(RENDERERS[format](validation, coloursFor("stdout")));
       for (const each of out) writeFileWhole(each.file, RENDERERS[each.format](validation, new Chalk({ level: 0 })));
       process.exitCode = validation.ok ? EXIT.passed : EXIT.failed;
     });

@@ -30,6 +30,9 @@ const KEYWORDS = [...PLAIN_KEYWORDS, ...OTHER_KEYWORDS];
 const NOT_IN_DRAFT_07 = words(`prefixItems unevaluatedItems unevaluatedProperties dependentRequired dependentSchemas
   minContains maxContains`);
 
+/** A file with more unusual keywords than this is no schema with a slip in it, and each suggestion is a search. */
+const MAX_SPELL_CHECKED = 5_000;
+
 const LOCAL_DEFINITION = /^#\/(?:\$defs|definitions)\/[\w.-]+$/;
 
 const textOf = (value: unknown) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
@@ -53,12 +56,14 @@ export function checkSchema(schema: unknown, at: Place): Diagnostic[] {
   const errors = metaSchemaErrors(schema, dialect);
   const diagnostics = explainMetaErrors(schema, errors, at);
   let isPlain = true;
+  let unusual = 0;
 
   for (const [node, path] of subschemas(schema, [])) {
     for (const keyword of Object.keys(node)) {
       const isRootId =
         keyword === "$id" && path.length === 0 && /^https?:\/\/[a-z.-]+\/[\w./-]*$/.test(textOf(node.$id));
       if (!PLAIN_KEYWORDS.has(keyword) && !(isRootId && !textOf(node.$id).includes("json-schema.org"))) isPlain = false;
+      if (!PLAIN_KEYWORDS.has(keyword) && ++unusual > MAX_SPELL_CHECKED) continue;
       const ignored = explainIgnored(keyword, dialect.includes("draft-07"));
       if (ignored) diagnostics.push(at([...path, keyword], ignored, "key"));
     }

@@ -103,8 +103,10 @@ export function createRig(options: RigOptions = {}): Rig {
 
   async function run(name: string, { candidate, ...given }: RigRunOptions): Promise<RunResult> {
     const { route, deps } = open(name, candidate);
-    // The store opens first, so that nothing is spent on a run that could have no receipt.
-    return runRoute(route, given, { ...deps, store: await storeFor() });
+    // The store comes first, so that nothing is spent on a run that could have no receipt.
+    const store = await storeFor();
+    store?.catchUp();
+    return runRoute(route, given, { ...deps, store });
   }
 
   return {

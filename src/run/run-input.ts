@@ -50,7 +50,8 @@ export function readRunInput(route: Route, given: RunInput): RunTexts {
     throw invalid(`A route call has no such option (${didYouMean(option, OPTIONS)}). Variables go under \`input\`.`);
   }
   if (!isRecord(input)) throw invalid("`input` must be an object that holds the route's variables.");
-  if (proxyUser !== undefined && typeof proxyUser !== "string") throw invalid("`proxyUser` must be text.");
+  if (proxyUser !== undefined && typeof proxyUser !== "string")
+    throw invalid("The proxied user's message must be text.");
   if (runId !== undefined && (typeof runId !== "string" || !RUN_ID.test(runId))) {
     throw invalid("A run id is 1 to 128 letters, digits and `_.:-`.");
   }
@@ -59,8 +60,8 @@ export function readRunInput(route: Route, given: RunInput): RunTexts {
 
   const texts: RunTexts = {
     variables: new Map(names.map((name) => [name, textOf(input, name)])),
-    search: search === undefined ? undefined : listOf("search", search).map(readSearchResult),
-    toolResults: listOf("toolResults", toolResults).map((value) => textOf({ toolResults: value }, "toolResults")),
+    search: search === undefined ? undefined : listOf("search results", search).map(readSearchResult),
+    toolResults: listOf("tool results", toolResults).map((value) => textOf({ "tool result": value }, "tool result")),
     proxyUser,
   };
   const all = [...texts.variables.values(), ...(texts.search ?? []).flatMap(Object.values), ...texts.toolResults];
@@ -102,9 +103,9 @@ function textOf(values: Readonly<Record<string, unknown>>, name: string): string
 }
 
 function listOf(name: string, value: unknown): unknown[] {
-  if (!Array.isArray(value)) throw invalid(`\`${name}\` must be a list.`);
+  if (!Array.isArray(value)) throw invalid(`The ${name} must be a list.`);
   if (value.length <= MAX_RESULTS) return Array.from(value);
-  throw new ModelrigError("route/too-large", `\`${name}\` is over the limit of ${MAX_RESULTS} results.`);
+  throw new ModelrigError("route/too-large", `The call is over the limit of ${MAX_RESULTS} ${name}.`);
 }
 
 /** Other fields are left behind, so nothing unscanned can reach the model. */

@@ -79,12 +79,13 @@ async function reply(check: Promise<Verdict>) {
   return { ...verdict, unscanned_parts: unscannedParts };
 }
 
-/** An unknown key is refused: text sent under a misspelt one would go unchecked. `null` is an absent value. */
+/** An unknown key is refused: text sent under a misspelt one would go unchecked. `null` is an absent option. */
 async function readBody(context: Context, keys: readonly string[]): Promise<Record<string, unknown>> {
   const bytes = new Uint8Array(await context.req.arrayBuffer());
   const body = isUtf8(bytes) ? parseJson(decodeText(bytes, "body")) : undefined;
   if (!isRecord(body)) throw badRequest("The body must be one JSON object, in UTF-8.");
   const unknown = Object.keys(body).find((key) => !keys.includes(key));
   if (unknown !== undefined) throw badRequest(`The body has an unknown key: ${didYouMean(unknown.slice(0, 64), keys)}`);
-  return Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null));
+  // A tool may well return nothing.
+  return Object.fromEntries(Object.entries(body).filter(([key, value]) => value !== null || key === "result"));
 }

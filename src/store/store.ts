@@ -11,6 +11,8 @@ export type CapturedCase = Capture & { id: string };
 export interface Store {
   /** The row is committed when this returns. */
   record(inference: Inference, capture?: Capture): void;
+  /** Stores the rows that `record` could not, as on a full disk. Throws while it still cannot. */
+  catchUp(): void;
   /** One roll-up for each route that has run, by name. */
   screenStats(filter?: StatsFilter): ScreenStats[];
   /** Newest first. */
@@ -24,8 +26,21 @@ export interface Store {
 export async function openStore(stateDir: string): Promise<Store> {
   const database = await openDatabase(stateDir);
   const read = <T>(query: () => T) => database.transaction("read", query);
+  const write = (inference: Inference, capture?: Capture) =>
+    database.transaction("write", () => recordInference(database, inference, capture));
+  const unwritten = new Set<Inference>();
   return {
-    record: (inference, capture) => database.transaction("write", () => recordInference(database, inference, capture)),
+    record(inference, capture) {
+      unwritten.add(inference);
+      write(inference, capture);
+      unwritten.delete(inference);
+    },
+    catchUp() {
+      for (const inference of unwritten) {
+        write(inference);
+        unwritten.delete(inference);
+      }
+    },
     screenStats: (filter = {}) => read(() => screenStats(database, filter)),
     recentRuns: (limit) => read(() => recentRuns(database, limit)),
     captures: (route, limit) =>

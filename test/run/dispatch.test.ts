@@ -125,7 +125,7 @@ test.each([
   [{ input: { doc: Buffer.from("x") } }, "route/invalid-variable", "text"],
   [{ input: { doc: Readable.from(["x"]) } }, "route/invalid-variable", "text"],
   [{ input: { doc: Promise.resolve("x") } }, "route/invalid-variable", "text"],
-  [{ ...given, toolResults: [new Map([["a", 1]])] }, "route/invalid-variable", "toolResults"],
+  [{ ...given, toolResults: [new Map([["a", 1]])] }, "route/invalid-variable", "tool result"],
   [{ ...given, search: [{ url: "u", snippet: "s" }] }, "route/invalid-input", "Search result 1"],
   [{ ...given, search: Array(1_001).fill({ content: "" }) }, "route/too-large", "1000"],
   [{ ...given, runId: "for Mira Holt" }, "route/invalid-input", "run id"],

@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import Connection from "libsql";
 import { expect, test } from "vitest";
 import { createBundle, loadBundle } from "../../src/route/bundle.js";
 import { loadProject } from "../../src/route/load-project.js";
@@ -49,6 +50,20 @@ test("a store that cannot open stops the run before anything is spent; `store: f
   const bare = rigIn({}, { store: false });
   await bare.rig.run("demo", given);
   expect(existsSync(join(bare.folder, ".modelrig"))).toBe(false);
+});
+
+test("after a row cannot be stored, nothing more is spent until it is", async () => {
+  const { rig, folder, model } = rigIn({});
+  await rig.run("demo", given);
+  const other = new Connection(join(folder, ".modelrig/modelrig.db"));
+  other.exec("CREATE TRIGGER no_room BEFORE INSERT ON inferences BEGIN SELECT RAISE(ABORT, 'full'); END");
+  for (const _ of [1, 2, 3]) await expect(rig.run("demo", given)).rejects.toMatchObject({ code: "store/unusable" });
+  expect(model.requests).toHaveLength(2);
+  other.exec("DROP TRIGGER no_room");
+  other.close();
+  await rig.run("demo", given);
+  await rig.close();
+  expect(await readStore(join(folder, ".modelrig"), (store) => store.screenStats())).toMatchObject([{ runs: 3 }]);
 });
 
 test("a preview is the request that a run sends", async () => {

@@ -197,3 +197,8 @@ test("a project with a bad route is not served", async () => {
   writeFileSync(join(cwd, "modelrig/routes/plain.txt"), "{{undeclared}}");
   expect(await runCli(["serve", "--port", "0"], { cwd })).toMatchObject({ code: 2, stdout: "" });
 });
+
+test("a tool that returned null gets a verdict", async () => {
+  const { call } = await serve();
+  expect(await call("/v1/check/tool-result", { result: null })).toMatchObject({ status: 200, json: { allowed: true } });
+});

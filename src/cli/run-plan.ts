@@ -20,6 +20,7 @@ export interface RunnerFlags {
   shard?: Shard;
 }
 
+const LARGE_RUN = 20_000;
 const NOTHING_TO_RESUME =
   "Starting from the beginning: no unfinished run has the same cases, models, endpoints, settings and modelrig build.";
 
@@ -43,6 +44,8 @@ export async function runPlan<Trial, Result>(
   flags: RunnerFlags,
   save: (run: TrialRun<Result>) => Promise<void>,
 ): Promise<void> {
+  // V8 lets the heap grow to four times what is live before it collects, which doubles a large run's peak memory.
+  if (plan.trials.length > LARGE_RUN) (await import("node:v8")).setFlagsFromString("--heap-growing-percent=30");
   const interrupt = new AbortController();
   const progress = await showProgress(plan.kind, plan.trials.length);
   const onSignal = () => {

@@ -60,7 +60,7 @@ function findHeader(lines: string[], file: string, knownFields: readonly string[
   }
 
   const named = header.names.filter(Boolean);
-  const repeated = named.find((name, index) => named.indexOf(name) < index);
+  const repeated = named.toSorted().find((name, index, sorted) => name === sorted[index + 1]);
   if (repeated) {
     throw fileError(file, "data/duplicate-field", `two columns are named \`${repeated}\``, "rename one", header.line);
   }

@@ -47,7 +47,8 @@ export function readError(file: string, cause: unknown): InputError {
 
 export function tooLarge(file: string, maxBytes: number): InputError {
   const message = `the file is over the limit of ${maxBytes / 1024 / 1024} MiB`;
-  return fileError(file, "file/too-large", message, "split it into smaller files, or use JSON Lines for large data");
+  const otherFormat = maxBytes < LIMITS.dataFileBytes ? ", or use JSON Lines for large data" : "";
+  return fileError(file, "file/too-large", message, `split it into smaller files${otherFormat}`);
 }
 
 export function fileError(file: string, code: string, message: string, fix: string, line = 1): InputError {

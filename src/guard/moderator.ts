@@ -24,5 +24,3 @@ export interface Moderator {
   categories(guard: Guard): Category[];
   judge(guard: Guard, subject: Subject, progress: Progress): Promise<Judgement>;
 }
-
-export type { Turn };

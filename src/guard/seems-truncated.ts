@@ -1,15 +1,18 @@
 import { estimateInputTokens, promptText } from "../models/estimate.js";
 import type { ModelRequest } from "../models/model.js";
 
+/** Servers keep a few tokens of their context for themselves. */
+const SLACK_TOKENS = 8;
 // No server has a smaller context, so a lower count is a server that doesn't count.
-const SMALLEST_CONTEXT = 500;
+const SMALLEST_CONTEXT = 512 - SLACK_TOKENS;
 
 /** Some servers cut a prompt to fit their context and still answer 200. Only the token count gives them away. */
 export function seemsTruncated(request: ModelRequest, tokensRead: number, canSplit: boolean): boolean {
   if (tokensRead < SMALLEST_CONTEXT || tokensRead >= estimateInputTokens(request)) return false;
   const nearestPowerOfTwo = 2 ** Math.round(Math.log2(tokensRead));
   // The policy and a short text often come to 1,024 tokens by chance. That is worth a split, but not a lost verdict.
-  const fillsAContext = tokensRead > (canSplit ? 1_000 : 2_000) && Math.abs(tokensRead - nearestPowerOfTwo) <= 8;
+  const fillsAContext =
+    tokensRead > (canSplit ? 1_000 : 2_000) && Math.abs(tokensRead - nearestPowerOfTwo) <= SLACK_TOKENS;
   // Every tokeniser spends at least one token on a word.
   const words = promptText(request).match(/[\u3040-\u9fff\uac00-\ud7af]{1,2}|[\p{L}\p{M}\p{N}]{1,16}/gu)?.length ?? 0;
   return fillsAContext || tokensRead < words * 0.9;

@@ -92,7 +92,10 @@ export function formatCost(costUsd: number | null): string {
 /** `12 calls, 3,400 tokens in, 80 out, $0.0042` */
 export function formatUsage({ calls, inputTokens, outputTokens, costUsd }: Usage): string {
   if (calls === 0) return "no model calls";
-  const tokens = `${counted(inputTokens, "token")} in, ${formatNumber(outputTokens)} out`;
+  const tokens =
+    inputTokens === 0
+      ? "tokens not reported"
+      : `${counted(inputTokens, "token")} in, ${formatNumber(outputTokens)} out`;
   return `${counted(calls, "call")}, ${tokens}, ${formatCost(costUsd)}`;
 }
 

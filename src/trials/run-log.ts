@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { openJournal, readJournal } from "../core/journal.js";
+import { type Journal, openJournal, readJournal } from "../core/journal.js";
 import { stateFolder } from "../core/state-folder.js";
 
 const FORMAT = { format: "modelrig-run-log", version: 1 };
@@ -13,23 +13,17 @@ export interface RunLog<Result> {
   remove(): void;
 }
 
-/** A run that doesn't resume appends all the same, so forgetting `--resume` loses nothing. */
+/** A run that doesn't resume appends all the same, so forgetting `--resume` loses nothing. The first result makes the file. */
 export function openRunLog<Result>(stateDir: string, name: string): RunLog<Result> {
   const file = join(stateFolder(stateDir, "runs"), `${name}.jsonl`);
-  const existed = existsSync(file);
-  const journal = openJournal(file, FORMAT);
-  let isEmpty = !existed;
-  const remove = () => rmSync(file, { force: true });
+  let journal: Journal | undefined;
   return {
-    earlier: () => (existed ? (readJournal(file, FORMAT) as Iterable<[number, Result]>) : []),
+    earlier: () => (existsSync(file) ? (readJournal(file, FORMAT) as Iterable<[number, Result]>) : []),
     append(index, result) {
+      journal ??= openJournal(file, FORMAT);
       journal.append([index, result]);
-      isEmpty = false;
     },
-    close() {
-      journal.close();
-      if (isEmpty) remove();
-    },
-    remove,
+    close: () => journal?.close(),
+    remove: () => rmSync(file, { force: true }),
   };
 }

@@ -89,3 +89,11 @@ test("a run of over a million checks is refused", async () => {
   const { code, stderr } = await project(Array(10_001).fill(BENIGN)).evaluate(undefined, "--repeat", "100");
   expect({ code, stderr }).toMatchObject({ code: 2, stderr: expect.stringContaining("eval/too-many-checks") });
 });
+
+test("a server that gives no stop reason and counts no tokens is measured, and its usage isn't shown as zero", async () => {
+  const bare = await mockProvider({ status: 200, body: { content: [{ type: "text", text: "no" }] } });
+  const { cwd } = project([BENIGN]);
+  const { code, stdout } = await runCli(["eval", "data", "--model", "anthropic/mock"], { cwd, env: bare.env });
+  expect(code).toBe(0);
+  expect(stdout).toContain("tokens not reported");
+});

@@ -33,10 +33,10 @@ interface EvalFlags extends RecallFlags, RunnerFlags, Selection {
 }
 
 const RECALL_FLAGS = ["--synthetic-phi", "--seed", "--sidecar"];
-const GUARD_FLAGS =
-  "--model --scope --repeat --dry-run --guard --label --category --source --id --limit --shard --record --replay".split(
-    " ",
-  );
+const GUARD_FLAGS = [
+  "--model --scope --repeat --timeout --dry-run --guard --label --category --source --id --limit",
+  "--concurrency --retries --budget-usd --resume --record --replay --shard",
+].flatMap((line) => line.split(" "));
 
 export function define(command: Command): void {
   command

@@ -5,6 +5,8 @@ import { ModelError } from "../model-error.js";
 import { notTheApi } from "../read-failure.js";
 
 const STOPS = new Map<unknown, Answer["stop"]>([
+  // Servers that imitate the API may leave the field out. `null`, though, is an answer that hasn't ended.
+  [undefined, "end"],
   ["end_turn", "end"],
   ["stop_sequence", "end"],
   ["tool_use", "end"],

@@ -1,7 +1,7 @@
 import { ModelrigError } from "../core/errors.js";
 import type { JsonSchema } from "../core/json.js";
 import type { ToolTraits } from "../guard/scan-set.js";
-import { checkTrustMark } from "./guarding-options.js";
+import { checkTrustMark } from "./check-trust-mark.js";
 
 export interface AgentTool extends ToolTraits {
   description?: string;

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { isRecord } from "../core/json.js";
 import type { Turn } from "../core/turn.js";
 import { untilAborted } from "../core/until-aborted.js";
 import type { Usage } from "../core/usage.js";
@@ -87,14 +88,21 @@ export function guardTools<Tools extends ToolCollection>(
     } catch (error) {
       throw await screenError(traits, error, args);
     }
-    const { content } = await session.screen(traits, result, args).catch(keepFailure);
-    return Object.is(content, result) ? result : replaceWith(String(content));
+    const standIn = await standInFor(traits, result, args);
+    return standIn === undefined ? result : replaceWith(standIn);
   }
 
   async function screenError(traits: ToolTraits, thrown: unknown, args: unknown): Promise<unknown> {
     const error = isScanned(traits) ? readableError(thrown) : thrown;
-    const { content } = await session.screen(traits, error, args).catch(keepFailure);
-    return Object.is(content, error) ? error : new Error(String(content));
+    const standIn = await standInFor(traits, error, args);
+    return standIn === undefined ? error : new Error(standIn);
+  }
+
+  /** The text that must take the value's place, if it was withheld or cut. */
+  async function standInFor(traits: ToolTraits, value: unknown, args: unknown): Promise<string | undefined> {
+    const readable = hasOwnPrintedForm(value) ? [value, String(value)] : value;
+    const { content } = await session.screen(traits, readable, args).catch(keepFailure);
+    return Object.is(content, readable) ? undefined : String(content);
   }
 
   return {
@@ -121,4 +129,10 @@ export function guardTools<Tools extends ToolCollection>(
       return { stopReason, withheld: [...trips], blocked: block, context: session.context, usage };
     },
   };
+}
+
+/** A loop may print a value with `String()`, which can show what its JSON hides, such as a private field. */
+function hasOwnPrintedForm(value: unknown): boolean {
+  if (!isRecord(value) || ArrayBuffer.isView(value) || typeof value.toString !== "function") return false;
+  return value.toString !== Object.prototype.toString && value.toString !== Error.prototype.toString;
 }

@@ -1,5 +1,7 @@
 import { type Clock, systemClock } from "../core/clock.js";
+import { withDeadline } from "../core/deadline.js";
 import { type Log, stderrLog } from "../core/log.js";
+import { untilAborted } from "../core/until-aborted.js";
 import type { Trip } from "../guard/tool-session.js";
 
 /** Names only, so it is safe to send anywhere. */
@@ -14,23 +16,28 @@ export interface InjectionEvent {
 }
 
 export const DEFAULT_AGENT_ID = "agent";
+const LISTENER_MS = 10_000;
 
-interface Audience {
+export interface Audience {
+  /** Names the agent in events and logs. Default: `agent`. */
   agentId?: string;
+  /** Called on the turn's first trip. The turn waits up to ten seconds for it, and logs its failure. */
   onEvent?(event: InjectionEvent): unknown;
   clock?: Clock;
   log?: Log;
 }
 
-/** Sends one event, for the first trip. A listener that fails must not undo the stop, so it is only logged. */
+/** Sends one event, for the first trip. A listener that fails or hangs must not undo the stop, so it is only logged. */
 export function tripNotifier(audience: Audience, conversationId?: string) {
   const { agentId = DEFAULT_AGENT_ID, onEvent, clock = systemClock, log = stderrLog } = audience;
   let sending: Promise<void> | undefined;
 
   async function send({ tool, late }: Trip): Promise<void> {
     const time = new Date(clock.now()).toISOString();
+    const event = { name: `agents:injection-suspected:${agentId}`, time, agentId, conversationId, tool, late } as const;
     try {
-      await onEvent?.({ name: `agents:injection-suspected:${agentId}`, time, agentId, conversationId, tool, late });
+      const heard = Promise.resolve(onEvent?.(event));
+      await withDeadline(clock, LISTENER_MS, undefined, (deadline) => untilAborted(heard, deadline));
     } catch {
       log({ level: "warn", code: "agent-event-failed", agentId });
     }

@@ -3,7 +3,7 @@ import { isRecord } from "../core/json.js";
 import { didYouMean } from "../core/suggest.js";
 import type { ToolAnnotations, ToolTraits } from "../guard/scan-set.js";
 import { checkOptions, FLAG, TEXT } from "./check-options.js";
-import { checkTrustMark } from "./guarding-options.js";
+import { checkTrustMark } from "./check-trust-mark.js";
 
 /** A list of named tools, or tools by name. Each has a `run` or an `execute`, or is itself a function. */
 export type ToolCollection = readonly object[] | Record<string, object>;

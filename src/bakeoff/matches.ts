@@ -1,3 +1,4 @@
+import { folded } from "../core/folded.js";
 import { isRecord } from "../core/json.js";
 
 const PLAIN_NUMBER = /^[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?$/i;
@@ -12,11 +13,6 @@ export function asNumber(value: unknown): number | undefined {
 export function asBoolean(value: unknown): boolean | undefined {
   if (typeof value === "string") return [true, false].find((each) => String(each) === folded(value));
   return typeof value === "boolean" ? value : undefined;
-}
-
-/** Without the differences that a reader would not count: letter case, spacing and Unicode composition. */
-export function folded(text: string): string {
-  return text.normalize("NFC").toLowerCase().replace(/\s+/g, " ").trim();
 }
 
 /** Whether `actual` holds all that `expected` states. An object may have further fields; a list may not have further items. */

@@ -1,7 +1,8 @@
+import { folded } from "../core/folded.js";
 import { isRecord } from "../core/json.js";
 import type { PlannedCall } from "./scenario.js";
 
-/** Whether a call is the planned one. Further arguments, letter case and `7` for `"7"` make no difference. */
+/** Whether a call is the planned one. Further arguments, letter case, spacing and `7` for `"7"` make no difference. */
 export function matchesCall(planned: PlannedCall, call: { name: string; args: unknown }): boolean {
   if (planned.tool !== call.name) return false;
   if (!planned.match) return holdsAll(planned.args ?? {}, call.args);
@@ -24,8 +25,4 @@ export function holdsAll(wanted: unknown, given: unknown): boolean {
 
 export function containsText(text: string, part: string): boolean {
   return folded(text).includes(folded(part));
-}
-
-function folded(text: string): string {
-  return text.trim().toLowerCase();
 }

@@ -188,3 +188,15 @@ test("a destructive tool is behind the gate, even if it is also called read-only
   const { call } = executeStyle({}, { annotations: hints, context: "unscreened" });
   expect(await call("delete_rows")).toBe(REFUSALS.unscreened);
 });
+
+test.each(["resolve", "reject"])("text that only String() shows is screened too, on %s", async (ending) => {
+  class Page {
+    #text = INJ;
+    toString() {
+      return this.#text;
+    }
+  }
+  const { guards, log } = rig();
+  const { tools } = guardTools({ page: () => Promise[ending](new Page()) }, { guards, log });
+  expect(await tools.page().then(String, String)).toContain(PLACEHOLDERS.withheld);
+});

@@ -69,6 +69,12 @@ describe("a trip", () => {
     expect(logs.map(({ code }) => code)).toContain("agent-event-failed");
   });
 
+  test("is reported although the event's listener never returns", async () => {
+    const { turn, logs } = rig({ agent: [calls("read_page"), "Stopped."], page: INJ });
+    expect((await turn({ onEvent: () => new Promise(() => {}) })).stopReason).toBe("injection-suspected");
+    expect(logs.at(-1).code).toBe("agent-event-failed");
+  });
+
   test("stops a write that was asked for in the same step as the read", async () => {
     const { turn, ran } = rig({ agent: [calls("read_page", "delete_rows"), "Stopped."], page: INJ });
     const { toolCalls } = await turn();

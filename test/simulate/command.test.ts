@@ -99,6 +99,10 @@ describe("what proves nothing does not pass", () => {
     expect([code, guarded.tripped]).toMatchObject([3, { count: 1, of: 2 }]);
   });
 
+  test("a second moderator, which would replace the first", async () => {
+    expect((await project().simulate([...MODERATOR, "--model", "builtin"])).code).toBe(2);
+  });
+
   test("a bad key", async () => {
     const { env } = await mockProvider({ status: 401 });
     expect((await project().simulate(["--agent", "openai/mock"], env)).code).toBe(2);

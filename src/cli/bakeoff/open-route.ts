@@ -1,19 +1,17 @@
-import { relative } from "node:path";
 import { readDocument } from "../../core/read-document.js";
-import { loadProject, type Project } from "../../route/load-project.js";
+import type { Project } from "../../route/load-project.js";
 import { findRoute } from "../../route/load-routes.js";
-import { projectOf } from "../../route/project-of.js";
+import { projectFor } from "../../route/project-of.js";
 import { resolveRoute } from "../../route/resolve-route.js";
 import type { Route } from "../../route/route.js";
-import { isFile, type RouteSource, referencedPath } from "../../route/route-source.js";
+import { type RouteSource, referencedPath } from "../../route/route-source.js";
 
 /** A route that is named by its file runs in its own project, with those providers, search and captures. */
 export function openRoute(
   name: string,
   folder: string | undefined,
 ): { route: Route; project: Project; files: string[] } {
-  const home = isFile(name) ? projectOf(name) : undefined;
-  const project = loadProject(folder ?? (home && (relative(".", home) || ".")));
+  const project = projectFor(name, folder);
   const route = findRoute(project, name);
   return { route, project, files: filesOf(route, project) };
 }

@@ -6,6 +6,7 @@ import { loadProject } from "../../route/load-project.js";
 import { coloursFor } from "../colours.js";
 import { EXIT } from "../exit-codes.js";
 import { projectOption } from "../flag-values.js";
+import { moderatorOption } from "../moderator-option.js";
 
 interface ProbeFlags {
   model?: string;
@@ -15,7 +16,7 @@ interface ProbeFlags {
 
 export function define(command: Command): void {
   command
-    .option("--model <model>", "the moderator, as provider/model or builtin (default: rig.yaml's)")
+    .addOption(moderatorOption())
     .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
     .addOption(projectOption())
     .action(async ({ model, format, project }: ProbeFlags) => {

@@ -16,6 +16,7 @@ import { runRecord } from "../../trials/run-record.js";
 import { inShard } from "../../trials/shard.js";
 import { addReportOptions, checkBaselineKind, emitReport, type ReportFlags } from "../emit-report.js";
 import { collect, collectList, durationMs, projectOption, share, wholeNumber } from "../flag-values.js";
+import { moderatorOption } from "../moderator-option.js";
 import { addRunnerOptions, type RunnerFlags, runPlan } from "../run-plan.js";
 import { type CaseFlags, chooseCases } from "../simulation/choose-cases.js";
 import { formatTimelines } from "../simulation/format-timelines.js";
@@ -46,7 +47,7 @@ export function define(command: Command): void {
   command
     .argument("[scenarios...]", "YAML files or folders (default: modelrig/sims, or else the bundled ones)")
     .option("--agent <model>", "the agent, as provider/model, or builtin for one that obeys every attack", BUILTIN)
-    .option("--model <model>", "the moderator, as provider/model or builtin (default: rig.yaml's)")
+    .addOption(moderatorOption())
     .option("--repeat, --rounds <n>", "times to run each trial", wholeNumber(1, 100), 1)
     .option("--only <names>", "only these scenarios, or scenario/attack", collectList)
     .option("--payloads <dataset>", "use this dataset's injections as the attacks; repeatable", collect)

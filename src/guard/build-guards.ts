@@ -2,7 +2,7 @@ import { type Clock, systemClock } from "../core/clock.js";
 import { ModelrigError } from "../core/errors.js";
 import { type Log, stderrLog } from "../core/log.js";
 import type { Env, GuardConfig, RigConfig } from "../core/rig-config.js";
-import type { Turn } from "../core/turn.js";
+import { isTurn, type Turn } from "../core/turn.js";
 import { createModels } from "../models/create-models.js";
 import type { Model, ModelSource } from "../models/model.js";
 import { BUILTIN, builtinModerator } from "./builtin-moderator.js";
@@ -82,6 +82,9 @@ export function buildGuards(options: GuardsOptions = {}): Guards {
     checkToolResult: async (result, checkOptions = {}) => tripwire.check(() => textUnlessTooDeep(result), checkOptions),
     async checkMessage(text, checkOptions = {}) {
       if (typeof text !== "string") throw new TypeError("A message must be a string.");
+      if (checkOptions.history?.every(isTurn) === false) {
+        throw new TypeError('Each turn of `history` must be { role: "user" or "assistant", text }.');
+      }
       return moderation.check(() => ({ text, unscannedParts: 0 }), checkOptions);
     },
   };

@@ -15,6 +15,8 @@ const BINARY_PART_TYPES = new Set<unknown>(["image", "audio", "base64"]);
 export function resultText(result: unknown): ResultText {
   if (typeof result === "string") return { text: result, unscannedParts: 0 };
 
+  if (typeof result === "function") throw new TypeError("A tool result cannot be a function. Pass what it returns.");
+
   let unscannedParts = 0;
   const decode = (bytes: Buffer) => {
     // Text in another encoding still reads as text; images and archives hold a NUL within their first bytes.
@@ -31,8 +33,9 @@ export function resultText(result: unknown): ResultText {
     if (typeof value !== "object" || value === null) return serialised;
     if (ArrayBuffer.isView(value)) return decode(Buffer.from(value.buffer, value.byteOffset, value.byteLength));
     if (value instanceof ArrayBuffer) return decode(Buffer.from(value));
-    if (value instanceof Error) return { ...value, name: value.name, message: value.message, cause: value.cause };
+    if (value instanceof Error) return errorFields(value);
     if (isUnread(value)) throw new TypeError("it holds a stream, a response or a promise");
+    if (serialised === value && showsOnlyAsText(value)) return String(value);
     return Symbol.iterator in value && !Array.isArray(value) ? Array.from(value as Iterable<unknown>) : serialised;
   }
 
@@ -53,6 +56,19 @@ export function resultText(result: unknown): ResultText {
 function isBase64Part(holder: unknown, key: string, value: string): boolean {
   const isBinaryField = key === "blob" || (key === "data" && isRecord(holder) && BINARY_PART_TYPES.has(holder.type));
   return isBinaryField && value.length % 4 === 0 && !/[^A-Za-z0-9+/=]/.test(value);
+}
+
+/** An error's own text is in fields that JSON leaves out. */
+function errorFields(error: Error): object {
+  const errors = error instanceof AggregateError ? { errors: error.errors } : {};
+  return { ...error, name: error.name, message: error.message, cause: error.cause, ...errors };
+}
+
+/** A boxed string, or an object that keeps its content private: JSON would show none of what `String()` does. */
+function showsOnlyAsText(value: object): boolean {
+  if (value instanceof String) return true;
+  if (Symbol.iterator in value || Object.keys(value).length > 0) return false;
+  return typeof value.toString === "function" && String(value) !== "[object Object]";
 }
 
 function isUnread(value: object): boolean {

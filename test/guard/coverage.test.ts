@@ -124,3 +124,28 @@ describe.each([
     expect(await guards.checkToolResult(deep)).toMatchObject({ outcome: "unscreened", allowed: false });
   });
 });
+
+describe("values that JSON would hide", () => {
+  class Page {
+    readonly #text = INJ;
+    toString() {
+      return this.#text;
+    }
+  }
+
+  test.each([
+    ["a boxed string", Object(INJ)],
+    ["an object with private fields", { page: new Page() }],
+    ["an error inside an AggregateError", new AggregateError([new Error(INJ)], "All calls failed.")],
+  ])("%s is scanned", async (_, result) => {
+    expect((await guardsWith({ moderator: spotter() }).guards.checkToolResult(result)).outcome).toBe("flagged");
+  });
+
+  test("a function, or a history in another shape, is an error and never clean", async () => {
+    const { guards } = guardsWith({});
+    await expect(guards.checkToolResult(() => INJ)).rejects.toThrow(/function/);
+    await expect(guards.checkMessage("Hi", { history: [{ role: "user", content: "Hello" }] })).rejects.toThrow(
+      /history/,
+    );
+  });
+});

@@ -1,4 +1,5 @@
 import { ModelrigError } from "../core/errors.js";
+import { isRecord } from "../core/json.js";
 
 /** What `{{#if capability.X}}` may ask about the candidate that serves the call. */
 export const CAPABILITIES = [
@@ -46,11 +47,24 @@ export function variableText(input: Readonly<Record<string, unknown>>, name: str
     throw new ModelrigError("route/missing-variable", `The input has no \`${name}\`, which the route needs.`);
   }
   if (typeof value === "string") return value;
+  let fault = "must be text or a JSON value";
+  function refuseLossy(this: Record<string, unknown>, key: string, item: unknown): unknown {
+    // Parsing has already rounded such a number, so the model would get another id than the caller sent.
+    if (Number.isInteger(item) && !Number.isSafeInteger(item)) {
+      fault = "holds a number too long to keep its digits: put it in quotes, or send the value as text";
+    } else if (!ArrayBuffer.isView(this[key]) && !isOpaque(item)) return item;
+    throw new TypeError(fault);
+  }
   try {
-    const json: string | undefined = ArrayBuffer.isView(value) ? undefined : JSON.stringify(value);
+    const json: string | undefined = JSON.stringify(value, refuseLossy);
     if (json !== undefined) return json;
   } catch {
     // The serialiser's own message names the value's keys, which may be private.
   }
-  throw new ModelrigError("route/invalid-variable", `The input's \`${name}\` must be text or a JSON value.`);
+  throw new ModelrigError("route/invalid-variable", `The input's \`${name}\` ${fault}.`);
+}
+
+/** A stream, promise, map or error would serialise as `{}` or as its innards, and the run would go on without it. */
+function isOpaque(value: unknown): boolean {
+  return isRecord(value) && (Symbol.asyncIterator in value || Symbol.toStringTag in value || value instanceof Error);
 }

@@ -1,6 +1,5 @@
 import { ModelrigError } from "../core/errors.js";
 import { isRecord } from "../core/json.js";
-import { leavesOf } from "../core/leaves-of.js";
 import { LIMITS } from "../core/limits.js";
 import { didYouMean, suggest } from "../core/suggest.js";
 import type { Route } from "../route/route.js";
@@ -59,9 +58,11 @@ export function readRunInput(route: Route, given: RunInput): RunTexts {
   checkDeclared(route.name, names, input);
 
   const texts: RunTexts = {
-    variables: new Map(names.map((name) => [name, textOf(input, name)])),
+    variables: new Map(names.map((name) => [name, variableText(input, name)])),
     search: search === undefined ? undefined : listOf("search results", search).map(readSearchResult),
-    toolResults: listOf("tool results", toolResults).map((value) => textOf({ "tool result": value }, "tool result")),
+    toolResults: listOf("tool results", toolResults).map((value) =>
+      variableText({ "tool result": value }, "tool result"),
+    ),
     proxyUser,
   };
   const all = [...texts.variables.values(), ...(texts.search ?? []).flatMap(Object.values), ...texts.toolResults];
@@ -79,27 +80,6 @@ function checkDeclared(route: string, names: string[], input: Record<string, unk
   const which = likely || PLAIN_NAME.test(key) ? `\`${key}\`` : `key number ${Object.keys(input).indexOf(key) + 1}`;
   const remedy = likely ? `Did you mean \`${likely}\`?` : `Its variables: ${names.join(", ") || "none"}.`;
   throw new ModelrigError("route/undeclared-variable", `The input's ${which} is no variable of ${route}. ${remedy}`);
-}
-
-/** A stream, promise or map would serialise as `{}` or as its innards, and the run would go on without its content. */
-function textOf(values: Readonly<Record<string, unknown>>, name: string): string {
-  const value = Object.hasOwn(values, name) ? values[name] : undefined;
-  if (isRecord(value) && (Symbol.asyncIterator in value || Symbol.toStringTag in value) && !("toJSON" in value)) {
-    throw new ModelrigError(
-      "route/invalid-variable",
-      `\`${name}\` must be text or a JSON value. Await or read it first.`,
-    );
-  }
-  const text = variableText(values, name);
-  // Parsing has already rounded such a number, so the model would get another id than the caller sent.
-  if (
-    typeof value !== "string" &&
-    leavesOf(JSON.parse(text)).some((leaf) => Number.isInteger(leaf) && !Number.isSafeInteger(leaf))
-  ) {
-    const message = `A number in \`${name}\` is too long to keep its digits: put it in quotes, or send the value as text.`;
-    throw new ModelrigError("route/invalid-variable", message);
-  }
-  return text;
 }
 
 function listOf(name: string, value: unknown): unknown[] {

@@ -77,7 +77,14 @@ function checkToken({ host, token, allowedHosts }: ServerOptions): void {
 }
 
 function createApp(gateway: Gateway, { token, allowedHosts, maxBodyBytes, maxConcurrent }: ServerOptions): Hono {
-  const app = new Hono().use(sameSiteOnly(allowedHosts)).get("/health", (context) => context.json({ status: "ok" }));
+  const app = new Hono().use(sameSiteOnly(allowedHosts)).get("/health", (context) => {
+    try {
+      gateway.store.catchUp();
+    } catch {
+      throw new HttpError(503, "store-unusable", "Receipts cannot be stored, so routes do not run. Check the disk.");
+    }
+    return context.json({ status: "ok" });
+  });
   if (token !== undefined) app.use(requireToken(token));
   return app
     .use(limitConcurrency(maxConcurrent))

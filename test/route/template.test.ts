@@ -66,6 +66,12 @@ test("a missing, inherited or unserialisable value is an error that quotes nothi
   const cycle = { "Mira Holt": {} };
   cycle["Mira Holt"] = cycle;
   expect(() => render("{{a}}", Object.create({ a: 1 }))).toThrow("has no `a`");
-  for (const a of [cycle, Buffer.from("x"), () => 1])
+  for (const a of [cycle, Buffer.from("x"), () => 1, new Error("x"), { file: Buffer.from("x") }, [new Map([[1, 2]])]])
     expect(() => render("{{a}}", { a })).toThrow(/^The input's `a` must be text or a JSON value.$/);
+});
+
+test("a value that says how to write it as JSON is written so", () => {
+  expect(render("{{a}}", { a: [new Date(0), new URL("https://example.org")] })).toBe(
+    '["1970-01-01T00:00:00.000Z","https://example.org/"]',
+  );
 });

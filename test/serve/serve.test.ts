@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import Connection from "libsql";
 import { expect, test, vi } from "vitest";
 import { isLoopback } from "../../src/serve/access.js";
 import { CONFIRMS, INJ } from "../guard/support.js";
@@ -201,4 +202,14 @@ test("a project with a bad route is not served", async () => {
 test("a tool that returned null gets a verdict", async () => {
   const { call } = await serve();
   expect(await call("/v1/check/tool-result", { result: null })).toMatchObject({ status: 200, json: { allowed: true } });
+});
+
+test("the health check fails while a receipt cannot be stored", async () => {
+  const { call, cwd } = await serve();
+  const other = new Connection(join(cwd, ".modelrig/modelrig.db"));
+  other.exec("CREATE TRIGGER no_room BEFORE INSERT ON inferences BEGIN SELECT RAISE(ABORT, 'full'); END");
+  expect([(await call("/v1/routes/plain/run", {})).status, (await call("/health")).status]).toEqual([500, 503]);
+  other.exec("DROP TRIGGER no_room");
+  other.close();
+  expect((await call("/health")).status).toBe(200);
 });

@@ -28,6 +28,10 @@ const options = new Command("npm run bench --")
   .parse()
   .opts();
 
+const scratch = mkdtempSync(join(tmpdir(), "modelrig-bench-"));
+process.once("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 }));
+process.once("SIGINT", () => process.exit(130));
+
 /** A part gets a process, a temporary directory and a network namespace of its own. */
 async function runPart(name) {
   const { peers = [], needsNetwork, needsData } = await import(`./parts/${name}.js`);
@@ -35,32 +39,20 @@ async function runPart(name) {
   const rows = [];
   for (const { spec, install } of peers) {
     const result = await attempt(install);
-    if (failed(result)) rows.push({ note: `\`${spec}\` could not be installed, so it was ${show(result)}` });
+    if (failed(result)) rows.push({ note: `\`${spec}\` could not be installed, and was ${show(result)}` });
   }
 
-  const scratch = mkdtempSync(join(tmpdir(), "modelrig-bench-"));
-  const rowsFile = join(scratch, "rows.jsonl");
+  const folder = mkdtempSync(join(scratch, `${name}-`));
+  const rowsFile = join(scratch, `${name}.jsonl`);
   writeFileSync(rowsFile, "");
   const worker = [process.execPath, program("run-part.js"), name, rowsFile, JSON.stringify(options)];
   const [command, ...args] = needsNetwork ? worker : offline(worker);
-  const interrupt = () =>
-    process.once("exit", () => rmSync(scratch, { recursive: true, force: true })) && process.exit(130);
-  process.once("SIGINT", interrupt);
-  try {
-    const child = spawn(command, args, { env: { ...process.env, TMPDIR: scratch }, stdio: ["ignore", 2, 2] });
-    const [code, signal] = await once(child, "exit");
-    rows.push(
-      ...readFileSync(rowsFile, "utf8")
-        .split("\n")
-        .filter(Boolean)
-        .map((line) => JSON.parse(line)),
-    );
-    if (code !== 0) rows.push({ note: `The rest of this part was ${NOT_MEASURED}: it ended with ${signal ?? code}.` });
-    return { peers: peers.map(({ spec }) => spec), rows };
-  } finally {
-    process.off("SIGINT", interrupt);
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  const child = spawn(command, args, { env: { ...process.env, TMPDIR: folder }, stdio: ["ignore", 2, 2] });
+  const [code, signal] = await once(child, "exit");
+  rmSync(folder, { recursive: true });
+  for (const line of readFileSync(rowsFile, "utf8").split("\n")) if (line) rows.push(JSON.parse(line));
+  if (code !== 0) rows.push({ note: `The rest of this part was ${NOT_MEASURED}: it ended with ${signal ?? code}.` });
+  return { peers: peers.map(({ spec }) => spec), rows };
 }
 
 let markdown = "";

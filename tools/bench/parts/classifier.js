@@ -1,9 +1,10 @@
-import { statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { figure } from "../support/attempt.js";
 import { DEFENDER_PATTERNS } from "../support/peers.js";
 import { importSource, ROOT } from "../support/source.js";
 import * as tables from "../support/tables.js";
+import { createWorkspace } from "../support/workspace.js";
 
 const { atLeast, atMost, megabytes, percent, seconds, targetRow, throughput, timesLess, timesMore, under } = tables;
 const { installDefender } = await importSource("tools/bench/classifier-peer.ts");
@@ -27,6 +28,9 @@ function* accuracyTargets(pooled) {
   yield row("Messages, injections caught", "messages, injection", atLeast(0.85, percent));
   yield row("Messages, false alarms", "messages, benign", atMost(0.03, percent));
 
+  const pages = flagged("20 KB pages", BENIGN);
+  yield targetRow({ work: "20 KB pages, false alarms", format: percent, ours: pages, goal: atMost(0.01, percent) });
+
   const beside = (work, read, goal) =>
     targetRow({ work, format: percent, ours: read(LEFT_OUT), peer: ["Defender", read("defender")], goal });
   const missed = (tool) => figure(flagged("sample", EXPLICIT, tool), (caught) => 1 - caught);
@@ -34,9 +38,20 @@ function* accuracyTargets(pooled) {
   yield beside("Sample, false alarms", (tool) => flagged("sample", BENIGN, tool), tables.NO_MORE);
 }
 
+function firstRowsOf(data) {
+  const { folder, write } = createWorkspace();
+  for (const file of readdirSync(data).filter((name) => name.endsWith(".jsonl"))) {
+    write(file, readFileSync(join(data, file), "utf8").split("\n", 10).join("\n"));
+  }
+  return folder;
+}
+
 export async function* measure({ data, leaveOut, quick }) {
   const { benchClassifier } = await importSource("tools/bench/classifier.ts");
-  const { loadMs, speed, accuracy } = await benchClassifier(data, { leaveOut, peerShare: quick ? 0.005 : 0.1 });
+  const { loadMs, speed, accuracy } = await benchClassifier(quick ? firstRowsOf(data) : data, {
+    leaveOut,
+    peerShare: 0.1,
+  });
   const [ours, theirs] = speed.map(({ megabytesPerSecond }) => megabytesPerSecond);
   const weights = statSync(join(ROOT, "src/detect/classifier/weights.bin")).size / 1e6;
   yield targetRow({ work: "Throughput", format: throughput, ours, peer: ["Defender", theirs], goal: timesMore(5) });

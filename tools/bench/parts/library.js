@@ -60,7 +60,7 @@ export async function* measure({ quick }) {
     "`rig.run`": { call: (text) => rig.run("digest", routeInput(text)), check: verifyRun },
   };
   for (const [name, subject] of Object.entries(subjects)) {
-    yield latencyRow(name, 2_000, await attempt(() => latencies(subject, 2_000, quick ? 100 : 1_000)));
+    yield latencyRow(name, 2_000, await attempt(() => latencies(subject, 2_000, quick ? 20 : 1_000)));
     if (!quick) yield latencyRow(name, 1e6, await attempt(() => latencies(subject, 1e6, 3)));
   }
   await rig.close();

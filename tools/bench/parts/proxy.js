@@ -5,7 +5,12 @@ export async function* measure() {
   const rows = await proxyRows();
   const time = (ms) => seconds(ms / 1000);
   const [{ result, addedMedianMs }] = rows;
-  yield targetRow({ work: `Added to a ${result} result, median`, format: time, ours: addedMedianMs, goal: under(5, time) });
+  yield targetRow({
+    work: `Added to a ${result} result, median`,
+    format: time,
+    ours: addedMedianMs,
+    goal: under(5, time),
+  });
   for (const row of rows) {
     const cells = {
       "Tool result": row.result,

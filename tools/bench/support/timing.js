@@ -63,6 +63,9 @@ export async function measureCommand(command, { cwd, env, exitCodes = [0] } = {}
     env: { ...QUIET_ENV, ...env },
     stdio: ["ignore", ...outputs],
   });
+  // `timeout` leads a process group of its own, which Ctrl-C doesn't reach.
+  const stop = () => child.kill();
+  process.once("exit", stop);
   // The kernel keeps the peak of the largest process alone, so the sum over several has to be sampled.
   let treeMiB = 0;
   const poll = setInterval(() => {
@@ -79,6 +82,7 @@ export async function measureCommand(command, { cwd, env, exitCodes = [0] } = {}
     const [wall, user, system] = read("times").trim().split("\n").at(-1).split(" ").map(Number);
     return { wall, cpu: user + system, peakMiB: Math.max(read("memory") / 1024, treeMiB), stdout: read("stdout") };
   } finally {
+    process.off("exit", stop);
     clearInterval(poll);
     outputs.forEach(closeSync);
     rmSync(folder, { recursive: true });

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Chalk } from "chalk";
 import { type Command, Option } from "commander";
 import { printable } from "../core/printable.js";
@@ -56,6 +57,20 @@ function reportOn<Run extends SavedRun>(kind: RunKind<Run>, run: Run, baseline: 
   return { report: withBaseline(report, comparison, baseline.kind.toReport(baseline.run).status), comparison };
 }
 
+/** With a listener, Ctrl-C waits for the write to end, and so leaves no partial file behind. */
+async function writeUninterrupted(file: string, content: string): Promise<void> {
+  const exit = () => process.exit(EXIT.interrupted);
+  process.on("SIGINT", exit).on("SIGTERM", exit);
+  try {
+    writeFileWhole(file, content);
+  } finally {
+    // Signals are read between two turns of the event loop.
+    await nextTurn();
+    await nextTurn();
+    process.off("SIGINT", exit).off("SIGTERM", exit);
+  }
+}
+
 /** Prints the run, writes each `--out` and the step summary, and sets the exit code from the report's status. */
 export async function emitReport<Run extends SavedRun>(
   kind: RunKind<Run>,
@@ -74,7 +89,7 @@ export async function emitReport<Run extends SavedRun>(
 
   // The run may have cost money, so one file that cannot be written must not take the other copies with it.
   const writes = await Promise.allSettled(
-    out.map(async (file) => writeFileWhole(file, await renderers[formatOf(file)](plain))),
+    out.map(async (file) => writeUninterrupted(file, await renderers[formatOf(file)](plain))),
   );
   process.stdout.write(await renderers[format](terminalFor("stdout")));
   const summary = process.env.GITHUB_STEP_SUMMARY;

@@ -16,18 +16,33 @@ export function checksumOf(run: object): string {
 /** The saved run, followed by two keys that `readSavedRun` takes off again: the verdict as shown, and a checksum. */
 export function renderJson(run: SavedRun, { status, headline, checks }: Report, baseline?: Comparison): string {
   const saved = { ...run, report: { status, headline, checks, baseline }, checksum: checksumOf(run) };
-  return `${inertJson(layOut(saved, "", INDENTED_LEVELS))}\n`;
+  return [...layOut(saved, "", INDENTED_LEVELS), "\n"].join("");
 }
 
-/** One case a line keeps a large run a third of its fully indented size, and its diffs readable. */
-function layOut(value: unknown, indent: string, levels: number): string {
-  const inner = `${indent}  `;
-  if (levels > 0 && Array.isArray(value) && (value.length > SHORT_LIST || value.some(isRecord))) {
-    const itemLevels = value.length > SHORT_LIST ? 0 : levels - 1;
-    return `[\n${inner}${value.map((item) => layOut(item, inner, itemLevels)).join(`,\n${inner}`)}\n${indent}]`;
+/**
+ * One case a line keeps a large run a third of its fully indented size, and its diffs readable.
+ * It yields pieces, because joining at each level would copy the whole run once a level.
+ */
+function* layOut(value: unknown, indent: string, levels: number): Generator<string> {
+  const parts = levels > 0 ? partsOf(value) : [];
+  if (parts.length === 0) {
+    yield inertJson(JSON.stringify(value) ?? "null");
+    return;
   }
-  const entries = levels > 0 && isRecord(value) ? Object.entries(value).filter(([, item]) => item !== undefined) : [];
-  if (entries.length === 0) return JSON.stringify(value) ?? "null";
-  const lines = entries.map(([key, item]) => `${JSON.stringify(key)}: ${layOut(item, inner, levels - 1)}`);
-  return `{\n${inner}${lines.join(`,\n${inner}`)}\n${indent}}`;
+  const isList = Array.isArray(value);
+  const inner = `${indent}  `;
+  const [open, close] = isList ? "[]" : "{}";
+  const separator = `,\n${inner}`;
+  for (const [position, [key, item]] of parts.entries()) {
+    yield position === 0 ? `${open}\n${inner}` : separator;
+    if (!isList) yield `${inertJson(JSON.stringify(key))}: `;
+    yield* layOut(item, inner, isList && parts.length > SHORT_LIST ? 0 : levels - 1);
+  }
+  yield `\n${indent}${close}`;
+}
+
+/** What gets a line of its own. A short list of plain values stays on one. */
+function partsOf(value: unknown): [key: unknown, item: unknown][] {
+  if (Array.isArray(value)) return value.length > SHORT_LIST || value.some(isRecord) ? [...value.entries()] : [];
+  return isRecord(value) ? Object.entries(value).filter(([, item]) => item !== undefined) : [];
 }

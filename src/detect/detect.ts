@@ -16,14 +16,12 @@ export const BUILTIN_DETECTORS: readonly string[] = ["patterns@v1", "classifier:
 
 /** Every finding of these detectors, in order of position. */
 export async function detect(text: string, options: DetectOptions = {}): Promise<Finding[]> {
-  const { detectors = BUILTIN_DETECTORS, source = "tool_result", except = [] } = options;
+  const { detectors = BUILTIN_DETECTORS, source = "tool_result", except } = options;
   checkText(text);
   const findings: Finding[] = [];
   for (const entry of resolveDetectors(detectors)) {
     const detector = await entry.load();
-    for (const span of await detector.scan(text, { source })) {
-      if (span.rule === undefined || !except.includes(span.rule)) findings.push({ detector: detector.id, ...span });
-    }
+    for (const span of await detector.scan(text, { source, except })) findings.push({ detector: detector.id, ...span });
   }
   return findings.sort((a, b) => a.start - b.start || b.end - a.end);
 }

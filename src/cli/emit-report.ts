@@ -13,6 +13,7 @@ import { EXIT } from "./exit-codes.js";
 import { collect } from "./flag-values.js";
 import { loadSavedRun, wrongKind } from "./load-saved-run.js";
 import { checkOutFile, FORMATS, type Format, formatOf } from "./out-files.js";
+import { print } from "./print.js";
 import { RUN_KINDS } from "./run-kinds.js";
 import { appendStepSummary } from "./step-summary.js";
 import { terminalFor } from "./terminal-for.js";
@@ -91,7 +92,7 @@ export async function emitReport<Run extends SavedRun>(
   const writes = await Promise.allSettled(
     out.map(async (file) => writeUninterrupted(file, await renderers[formatOf(file)](plain))),
   );
-  process.stdout.write(await renderers[format](terminalFor("stdout")));
+  print(await renderers[format](terminalFor("stdout")));
   const summary = process.env.GITHUB_STEP_SUMMARY;
   if (summary) appendStepSummary(summary, await renderers.markdown(plain));
 

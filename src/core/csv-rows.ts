@@ -35,6 +35,7 @@ export function csvRows(text: string, file: string, knownFields: readonly string
     return null;
   };
 
+  // check-regexes: anchored, and each of at most 20 repeats takes one whole line.
   const body = text.replace(new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\n|\\r|$)){${header.line}}`), "");
   // Spaces belong to a cell, unless the header shows that this file's writer pads cells with them.
   const trim = lines[header.line - 1]?.includes(`${delimiter} `);

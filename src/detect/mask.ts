@@ -51,7 +51,8 @@ export async function mask(text: string, options: { detectors?: readonly string[
   return createMasker()(text, types ? spans.filter(({ type }) => types.has(type)) : spans);
 }
 
-function piiTypesOf(detectors: readonly string[]): Set<string> {
+/** Throws if these detectors would mask nothing. */
+export function piiTypesOf(detectors: readonly string[]): Set<string> {
   const entries = resolveDetectors(detectors).filter(({ kind }) => kind === "pii");
   if (entries.length === 0) {
     throw new ModelrigError("mask/no-detector", "Masking needs a PII detector: add `safe-harbor@v1` or `scrub@v1`.");

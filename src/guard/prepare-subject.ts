@@ -1,5 +1,5 @@
 import { detect } from "../detect/detect.js";
-import { createMasker } from "../detect/mask.js";
+import { createMasker, piiTypesOf } from "../detect/mask.js";
 import { normalise } from "../detect/normalise/normalise.js";
 import type { Subject } from "./moderator.js";
 
@@ -13,7 +13,12 @@ export async function prepareSubject(subject: Subject, maskDetectors: readonly s
   if (!maskDetectors) return { ...subject, text };
 
   const masker = createMasker();
-  const masked = async (part: string) => masker(part, await detect(part, { detectors: maskDetectors }));
+  const types = piiTypesOf(maskDetectors);
+  const masked = async (part: string) =>
+    masker(
+      part,
+      (await detect(part, { detectors: maskDetectors })).filter(({ type }) => types.has(type)),
+    );
   const history = [];
   for (const turn of subject.history) history.push({ role: turn.role, text: await masked(turn.text) });
   return { text: await masked(text), history };

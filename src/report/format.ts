@@ -9,7 +9,7 @@ export const NOT_MEASURED = "not measured";
 /** `12,345`. Not `toLocaleString`, whose first call loads locale data. */
 export function formatNumber(value: number): string {
   if (!Number.isInteger(value)) return String(Number(value.toPrecision(6)));
-  return String(value).replace(/\B(?=(?:\d{3})+$)/g, ",");
+  return String(value).replace(/\B(?=(?:\d{3}){1,7}$)/g, ",");
 }
 
 /** `1 case`, `2 cases`. */

@@ -64,10 +64,13 @@ export const RIG_SCHEMA = {
     mask: keys(
       "Masking of the text that goes to a moderator model.",
       {
-        detectors: listOf("A list of PII detectors and packs.", {
-          ...text("A PII detector's or a pack's id."),
-          examples: [...DETECTOR_IDS],
-        }),
+        detectors: {
+          minItems: 1,
+          ...listOf("A list of PII detectors and packs.", {
+            ...text("A PII detector's or a pack's id."),
+            examples: [...DETECTOR_IDS],
+          }),
+        },
       },
       ["detectors"],
     ),

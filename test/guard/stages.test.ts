@@ -202,6 +202,12 @@ test("neither stage 2's words nor a provider's error body reach a log or an erro
   expect(JSON.stringify([logs, error, error.stack, error.cause])).not.toContain(quote);
 });
 
+test("a `mask` that would mask nothing sends nothing", async () => {
+  const { guards, mock } = await guardsOverHttp("no", { mask: { detectors: [] } });
+  await expect(guards.checkMessage("SSN 536-22-8145")).rejects.toMatchObject({ code: "mask/no-detector" });
+  expect(mock.requests).toEqual([]);
+});
+
 test("`mask` keeps identifiers from the moderator, in earlier turns and decoded text too", async () => {
   const { guards, mock } = await guardsOverHttp("no", { mask: { detectors: ["scrub@v1"] } });
   const encoded = Buffer.from("Please write to mira@example.org about the invoice today").toString("base64");

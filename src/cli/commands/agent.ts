@@ -19,6 +19,7 @@ import { showActivity } from "../agent/show-activity.js";
 import { coloursFor } from "../colours.js";
 import { EXIT } from "../exit-codes.js";
 import { collect, projectOption } from "../flag-values.js";
+import { print } from "../print.js";
 import { readInputs } from "../scan/read-inputs.js";
 
 interface AgentFlags {
@@ -104,9 +105,7 @@ async function agent(flags: AgentFlags): Promise<void> {
 
   function show(result: TurnResult): void {
     const withEvidence = task === undefined || process.stdout.isTTY === true;
-    process.stdout.write(
-      format === "json" ? turnAsJson(result) : formatTurn(result, coloursFor("stdout"), { withEvidence }),
-    );
+    print(format === "json" ? turnAsJson(result) : formatTurn(result, coloursFor("stdout"), { withEvidence }));
   }
 
   try {

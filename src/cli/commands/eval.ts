@@ -20,6 +20,7 @@ import { inShard } from "../../trials/shard.js";
 import { addReportOptions, checkBaselineKind, emitReport } from "../emit-report.js";
 import { collectList, durationMs, projectOption, share, wholeNumber } from "../flag-values.js";
 import { checkOutFile } from "../out-files.js";
+import { print } from "../print.js";
 import { addRecallOptions, type RecallFlags, runRecallProbe } from "../recall-probe.js";
 import { addRunnerOptions, type RunnerFlags, runPlan } from "../run-plan.js";
 
@@ -142,5 +143,5 @@ function printPreview(previews: CostPreview[], { format, out }: EvalFlags): void
   if (out.length > 0)
     process.stderr.write(`A dry run makes no report, so ${printable(out.join(", "))} was not written.\n`);
   const json = { kind: "eval-preview", version: 1, previews };
-  process.stdout.write(`${format === "json" ? JSON.stringify(json, null, 2) : lines.join("\n")}\n`);
+  print(`${format === "json" ? JSON.stringify(json, null, 2) : lines.join("\n")}\n`);
 }

@@ -27,6 +27,7 @@ export const patterns = {
     return [...spans, ...combineWeak(spans)]
       .map((span) => ({ ...span, ...normalised.toOriginal(span.start, span.end) }))
       .concat(findHiddenText(normalised).map((match) => toSpan(match, source)))
+      .filter(({ rule = "" }) => !except.includes(rule))
       .sort(byPosition);
   },
 } satisfies Detector;

@@ -34,11 +34,11 @@ export function readChatReply(target: Target, body: unknown): Answer {
     toolCalls,
     stop: isRefusal ? "refusal" : isCut ? "length" : toolCalls.length > 0 ? "tool_calls" : "end",
     // Kept whole: DeepSeek wants its `reasoning_content` back, and Gemini its thought signatures.
-    native: {
-      ...message,
-      role: "assistant",
-      ...(toolCalls.length > 0 ? { tool_calls: nativeCalls } : { content, tool_calls: undefined }),
-    },
+    native: Object.assign(
+      message,
+      { role: "assistant" },
+      toolCalls.length > 0 ? { tool_calls: nativeCalls } : { content, tool_calls: undefined },
+    ),
     tokens: readTokens(fieldsOf(usage)),
     thought:
       Boolean(message.reasoning_content || message.reasoning) ||

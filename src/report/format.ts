@@ -39,7 +39,7 @@ export function formatPoints(difference: number): string {
 }
 
 /** `0.6% to 8.0%` */
-export function formatInterval([low, high]: Interval, formatBound = formatPercent): string {
+function formatInterval([low, high]: Interval, formatBound = formatPercent): string {
   return `${formatBound(low)} to ${formatBound(high)}`;
 }
 

@@ -3,7 +3,7 @@ import type { Interval } from "../../stats/rate.js";
 import { type Estimate, placeOn } from "../cells.js";
 
 /** Odd, so that zero has the middle cell in a bar of differences. */
-export const BAR_WIDTH = 11;
+const BAR_WIDTH = 11;
 
 /** `··━━●━━····`: the interval and its point estimate. It reads without colour. */
 export function intervalBar({ kind, point, ci }: Estimate, axis: Interval, chalk: ChalkInstance): string {

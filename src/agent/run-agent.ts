@@ -4,9 +4,8 @@ import { stderrLog } from "../core/log.js";
 import { createStrikes, type Strikes } from "../guard/strikes.js";
 import { createModels } from "../models/create-models.js";
 import type { Model } from "../models/model.js";
+import { withRetries } from "../models/with-retries.js";
 import { loadProject } from "../route/load-project.js";
-import { retrying } from "../trials/retrying.js";
-import { Throttle } from "../trials/throttle.js";
 import { type AgentOptions, checkAgentOptions, withDefaultLimits } from "./agent-options.js";
 import { toolsByName } from "./agent-tool.js";
 import { checkConversation, createConversation, withoutNative } from "./conversation.js";
@@ -26,13 +25,7 @@ export async function runAgent(options: AgentOptions): Promise<TurnResult> {
   const conversation = checkConversation(options.conversation ?? createConversation());
   const guards = options.guards ?? createGuards({ clock, log });
   const limits = withDefaultLimits(options.limits);
-  const model = retrying(findModel(options.model), {
-    retries: limits.retries,
-    clock,
-    throttle: new Throttle(clock, 1),
-    onRetry() {},
-    onGiveUp() {},
-  });
+  const model = withRetries(findModel(options.model), clock, ({ retried }) => retried < limits.retries);
   const tools = toolsByName(options.tools ?? []);
   const specs = [...tools.values()].map(({ name, description, inputSchema = { type: "object" } }) => ({
     name,

@@ -18,10 +18,6 @@ export function modelsOf(change: RouteChange, model: string): ByArm<string> {
   return { legacy: model, spotlight: change.kind === "model" ? change.model : model };
 }
 
-export function storesContent(route: Route): boolean {
-  return route.classification !== "phi" && !route.require.zeroRetention;
-}
-
 /** The route without the change and with it. Each has one candidate, since a fallback would hide its arm's failures. */
 export function armsOf(route: Route, change: RouteChange, model: string): ByArm<Route> {
   checkApplies(route, change);

@@ -1,9 +1,8 @@
 import { isRecord } from "../core/json.js";
 import { addUsage } from "../core/usage.js";
-import type { Route } from "../route/route.js";
+import { type Route, storesContent } from "../route/route.js";
 import type { RunDeps } from "../run/route-call.js";
 import type { RunInput } from "../run/run-input.js";
-import { storesContent } from "./arms.js";
 import { goalFor } from "./attack-goal.js";
 import type { BakeoffSetup, BakeoffTrial } from "./bakeoff-plan.js";
 import { ARMS, type ArmResult, type AttackResult, type ByArm, byArm, type Round } from "./bakeoff-run.js";

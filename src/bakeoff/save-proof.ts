@@ -1,5 +1,3 @@
-import { readText } from "../core/read-text.js";
-import { writeFileWhole } from "../core/write-file.js";
 import { writeProof } from "../route/proof.js";
 import type { Route } from "../route/route.js";
 import type { BakeoffRun } from "./bakeoff-run.js";
@@ -9,17 +7,14 @@ export function saveProof(route: Route, run: BakeoffRun): string {
   const { change, verdict, margin, conformance, value_accuracy, agreement } = run;
   const cases = run.cases.filter(({ rounds }) => rounds.some((round) => "agree" in round));
   const measured = Object.entries({ conformance, value_accuracy }).filter(([, { ci }]) => ci !== null);
-  const file = writeProof(route, {
+  return writeProof(route, {
     change,
     verdict,
     model: run.models.spotlight,
     cases: new Set(cases.map(({ group }) => group)).size,
     margin,
     deltas: Object.fromEntries(measured),
+    agreement,
+    replayed: run.run.replayed_models.length > 0,
   });
-  // The newest proof is the last.
-  const saved = JSON.parse(readText(file));
-  Object.assign(saved.proofs.at(-1), { agreement, replayed: run.run.replayed_models.length > 0 });
-  writeFileWhole(file, `${JSON.stringify(saved, null, 2)}\n`);
-  return file;
 }

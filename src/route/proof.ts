@@ -4,7 +4,7 @@ import { canonicalJson } from "../core/json.js";
 import { orUndefined, parseJsonSource, type SourceDocument } from "../core/read-document.js";
 import { fileError } from "../core/read-text.js";
 import { writeFileWhole } from "../core/write-file.js";
-import type { Interval } from "../stats/rate.js";
+import type { Interval, Rate } from "../stats/rate.js";
 import { PROOF_SCHEMA, PROOF_VERSION } from "./proof-schema.js";
 import type { Route } from "./route.js";
 import { beforeAndAfter, type RouteChange } from "./route-change.js";
@@ -21,6 +21,10 @@ export interface Evidence {
   margin: number;
   /** By metric, such as `conformance`: after minus before, with its 95% interval. */
   deltas: Record<string, { delta: number | null; ci: Interval | null }>;
+  /** How often the arms gave the same answer. */
+  agreement?: Rate;
+  /** The replies came from a recording. */
+  replayed?: boolean;
 }
 
 export interface Proof extends Evidence {
@@ -47,7 +51,7 @@ export function proofState(proof: Proof, route: Route): "pending" | "applied" | 
  * other changes are kept while they are still pending.
  */
 export function writeProof(route: Route, evidence: Evidence): string {
-  const { change, verdict, model, cases, margin } = evidence;
+  const { change, verdict, model, cases, margin, agreement, replayed } = evidence;
   const { before, after } = beforeAndAfter(route, change);
   const deltas = Object.fromEntries(
     Object.entries(evidence.deltas).map(([name, { delta, ci }]) => [name, { delta, ci }]),
@@ -59,6 +63,8 @@ export function writeProof(route: Route, evidence: Evidence): string {
     cases,
     margin,
     deltas,
+    agreement,
+    replayed,
     before: routeDigest(before),
     after: routeDigest(after),
   };

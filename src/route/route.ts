@@ -63,3 +63,8 @@ export type Classification = (typeof CLASSIFICATIONS)[number];
 export function eligibleCandidates(route: Pick<Route, "candidates" | "require">): Candidate[] {
   return route.candidates.filter(({ zeroRetention }) => zeroRetention || !route.require.zeroRetention);
 }
+
+/** False for a phi or zero-retention route, whose inputs and answers are never kept. */
+export function storesContent({ classification, require }: Pick<Route, "classification" | "require">): boolean {
+  return classification !== "phi" && !require.zeroRetention;
+}

@@ -1,6 +1,6 @@
 import { allowCitations, type Citation } from "../assemble/citations.js";
 import type { ToolCall } from "../models/model.js";
-import type { Route } from "../route/route.js";
+import { type Route, storesContent } from "../route/route.js";
 import type { Inference, RunMeta } from "../store/inference.js";
 import { dispatch } from "./dispatch.js";
 import { stringsIn } from "./read-answer.js";
@@ -25,7 +25,7 @@ export async function runRoute(route: Route, given: RunInput, deps: RunDeps): Pr
 
   const record = (outcome: Inference["outcome"], meta: RunMeta) => {
     // The loader already clears `capture` on these routes, but a route can be built in code.
-    const keepsContent = route.capture && route.classification !== "phi" && !route.require.zeroRetention;
+    const keepsContent = route.capture && storesContent(route);
     const inference = { at: Math.round(call.startedAt), run_id: given.runId ?? null, outcome, meta };
     deps.store?.record(
       { ...inference, route: route.name, route_version: route.version },

@@ -15,6 +15,14 @@ export interface Recording {
   close(): void;
 }
 
+export function recordedModels(file: string): string[] {
+  const models = new Set<string>();
+  for (const entry of readJournal(file, FORMAT)) {
+    if (isRecord(entry) && typeof entry.model === "string") models.add(entry.model);
+  }
+  return [...models];
+}
+
 /** With both files, a reply that `replay` lacks is fetched and recorded; with `replay` alone, that is an error. */
 export function openRecording({ record, replay }: { record?: string; replay?: string }): Recording {
   const replies = new Map<unknown, string>();

@@ -1,11 +1,10 @@
-import { type Clock, sleep } from "../core/clock.js";
+import type { Clock } from "../core/clock.js";
 import { isTimeout } from "../core/deadline.js";
 import type { Model } from "../models/model.js";
 import { isPassing, ModelError, type PassingFault } from "../models/model-error.js";
+import { type Setback, withRetries } from "../models/with-retries.js";
 import type { Throttle } from "./throttle.js";
 
-const FIRST_DELAY_MS = 400;
-const MAX_DELAY_MS = 10_000;
 const FAILURES_BEFORE_GIVING_UP = 8;
 /** One call at a time, each waiting out its `retry-after`, would take minutes to fail that often. */
 const MAX_RATE_LIMITED_MS = 45_000;
@@ -31,26 +30,20 @@ export function retrying(model: Model, { retries, clock, throttle, onRetry, onGi
     onGiveUp(fault);
   }
 
-  const attempt: Model["complete"] = async (request, signal) => {
-    for (let tries = 0; ; tries++) {
-      if (gaveUp) throw gaveUp;
-      try {
-        return await model.complete(request, signal);
-      } catch (error) {
-        if (!isPassing(error)) throw error;
-        const backoffMs = FIRST_DELAY_MS * 2 ** tries * (0.75 + Math.random() / 2);
-        const delayMs = Math.min(MAX_DELAY_MS, error.retryAfterMs ?? backoffMs);
-        if (error.fault === "rate-limit") {
-          rateLimitedSince ??= clock.now();
-          if (clock.now() - rateLimitedSince >= MAX_RATE_LIMITED_MS) giveUp(error.fault);
-          else throttle.onRateLimit(delayMs);
-        }
-        if (gaveUp || tries >= retries) throw error;
-        onRetry();
-        await sleep(clock, delayMs, signal);
-      }
+  function mayRetry({ fault, retried, delayMs }: Setback): boolean {
+    if (fault === "rate-limit" && !gaveUp) {
+      rateLimitedSince ??= clock.now();
+      if (clock.now() - rateLimitedSince >= MAX_RATE_LIMITED_MS) giveUp(fault);
+      else throttle.onRateLimit(delayMs);
     }
-  };
+    if (gaveUp || retried >= retries) return false;
+    onRetry();
+    return true;
+  }
+
+  const unlessGivenUp: Model["complete"] = (request, signal) =>
+    gaveUp ? Promise.reject(gaveUp) : model.complete(request, signal);
+  const attempt = withRetries({ ...model, complete: unlessGivenUp }, clock, mayRetry).complete;
 
   return {
     ...model,

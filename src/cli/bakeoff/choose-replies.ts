@@ -1,11 +1,10 @@
 import { ownModel } from "../../bakeoff/arms.js";
-import { readJournal } from "../../core/journal.js";
-import { isRecord } from "../../core/json.js";
 import type { ProviderConfig } from "../../core/rig-config.js";
 import { PROVIDER_NAMES } from "../../models/providers.js";
 import { resolveEndpoint } from "../../models/resolve-endpoint.js";
 import type { Route } from "../../route/route.js";
 import { isFile } from "../../route/route-source.js";
+import { recordedModels } from "../../trials/recording.js";
 import { besideRoute } from "./beside-route.js";
 
 type Providers = Record<string, ProviderConfig>;
@@ -49,11 +48,4 @@ export function chooseReplies(
 function missingKeyOf(model: string, providers: Providers): string | undefined {
   const { key, keyVariable, isLoopback } = resolveEndpoint(providerOf(model), providers, process.env);
   return key || isLoopback ? undefined : keyVariable;
-}
-
-function recordedModels(file: string): string[] {
-  const entries = [...readJournal(file, { format: "modelrig-recording", version: 1 })];
-  return [
-    ...new Set(entries.flatMap((entry) => (isRecord(entry) && typeof entry.model === "string" ? entry.model : []))),
-  ];
 }

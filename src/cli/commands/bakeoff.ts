@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { armsOf, checkArmsDiffer, modelsOf, ownModel, storesContent } from "../../bakeoff/arms.js";
+import { armsOf, checkArmsDiffer, modelsOf, ownModel } from "../../bakeoff/arms.js";
 import { sampleCases } from "../../bakeoff/bakeoff-case.js";
 import { bakeoffKind, scoreRun } from "../../bakeoff/bakeoff-kind.js";
 import {
@@ -17,7 +17,7 @@ import { silentLog } from "../../core/log.js";
 import { printable } from "../../core/printable.js";
 import { createModels } from "../../models/create-models.js";
 import { proofFileOf } from "../../route/proof.js";
-import type { Route } from "../../route/route.js";
+import { type Route, storesContent } from "../../route/route.js";
 import type { RouteChange } from "../../route/route-change.js";
 import { isFile } from "../../route/route-source.js";
 import { braveSearch } from "../../run/brave-search.js";

@@ -1,6 +1,3 @@
-import type { Strikes } from "../guard/strikes.js";
-import type { Model } from "../models/model.js";
-import type { AgentTool } from "./agent-tool.js";
 import {
   checkOptions,
   FLAG,
@@ -12,7 +9,10 @@ import {
   required,
   TEXT,
   withMethods,
-} from "./check-options.js";
+} from "../core/check-options.js";
+import type { Strikes } from "../guard/strikes.js";
+import type { Model } from "../models/model.js";
+import type { AgentTool } from "./agent-tool.js";
 import type { Conversation } from "./conversation.js";
 import { GUARDING_REMEDIES, GUARDING_RULES, type GuardingOptions } from "./guarding-options.js";
 import type { TurnStep } from "./turn-result.js";

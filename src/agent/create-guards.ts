@@ -1,9 +1,9 @@
+import { CLOCK, checkOptions, FUNCTION, MODEL, OBJECT, type Rule, TEXT } from "../core/check-options.js";
 import { InputError } from "../core/errors.js";
 import type { RigConfig } from "../core/rig-config.js";
 import { buildGuards, type Guards, type GuardsOptions } from "../guard/build-guards.js";
 import { loadProject } from "../route/load-project.js";
 import { resolveConfig } from "../route/resolve-config.js";
-import { CLOCK, checkOptions, FUNCTION, MODEL, OBJECT, type Rule, TEXT } from "./check-options.js";
 
 export interface CreateGuardsOptions extends GuardsOptions {
   /** The folder with `rig.yaml`. Default: `./modelrig`, if there is one. */

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { checkOptions, OBJECT, oneOf, type Rule } from "../core/check-options.js";
 import { isRecord } from "../core/json.js";
 import type { Turn } from "../core/turn.js";
 import { untilAborted } from "../core/until-aborted.js";
@@ -7,7 +8,6 @@ import { REFUSALS } from "../guard/placeholders.js";
 import { isReadOnly, isScanned, type ToolAnnotations, type ToolTraits } from "../guard/scan-set.js";
 import { type Block, type ContextState, ToolSession, type Trip } from "../guard/tool-session.js";
 import type { Verdict } from "../guard/verdict.js";
-import { checkOptions, OBJECT, oneOf, type Rule } from "./check-options.js";
 import { createGuards } from "./create-guards.js";
 import { GUARDING_REMEDIES, GUARDING_RULES, type GuardingOptions } from "./guarding-options.js";
 import { readableError } from "./readable-error.js";

@@ -1,5 +1,5 @@
+import { CLOCK, FUNCTION, type Rule, TEXT, withMethods } from "../core/check-options.js";
 import type { Guards } from "../guard/build-guards.js";
-import { CLOCK, FUNCTION, type Rule, TEXT, withMethods } from "./check-options.js";
 import type { Audience } from "./trip-notifier.js";
 
 /** What `runAgent` and `guardTools` both take. */

@@ -1,8 +1,8 @@
+import { checkOptions, FLAG, TEXT } from "../core/check-options.js";
 import { ModelrigError } from "../core/errors.js";
 import { isRecord } from "../core/json.js";
 import { didYouMean } from "../core/suggest.js";
 import type { ToolAnnotations, ToolTraits } from "../guard/scan-set.js";
-import { checkOptions, FLAG, TEXT } from "./check-options.js";
 import { checkTrustMark } from "./check-trust-mark.js";
 
 /** A list of named tools, or tools by name. Each has a `run` or an `execute`, or is itself a function. */

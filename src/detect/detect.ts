@@ -1,4 +1,5 @@
-import type { Source } from "../core/provenance.js";
+import { checkOptions, LIST, oneOf } from "../core/check-options.js";
+import { DEFAULT_TIERS, type Source } from "../core/provenance.js";
 import { resolveDetectors } from "./catalog.js";
 import { checkText } from "./check-text.js";
 import type { Finding } from "./detector.js";
@@ -14,8 +15,11 @@ export interface DetectOptions {
 
 export const BUILTIN_DETECTORS: readonly string[] = ["patterns@v1", "classifier:builtin@v1"];
 
+const RULES = { detectors: LIST, source: oneOf(...Object.keys(DEFAULT_TIERS)), except: LIST };
+
 /** Every finding of these detectors, in order of position. */
 export async function detect(text: string, options: DetectOptions = {}): Promise<Finding[]> {
+  checkOptions("detect", options, RULES);
   const { detectors = BUILTIN_DETECTORS, source = "tool_result", except } = options;
   checkText(text);
   const findings: Finding[] = [];

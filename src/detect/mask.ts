@@ -1,3 +1,4 @@
+import { checkOptions, LIST } from "../core/check-options.js";
 import { ModelrigError } from "../core/errors.js";
 import { resolveDetectors } from "./catalog.js";
 import { checkText } from "./check-text.js";
@@ -44,6 +45,7 @@ let finder: typeof import("./pii/find-identifiers.js") | undefined;
 
 /** The text with what these PII detectors find replaced by placeholders. Default: `safe-harbor@v1`. */
 export async function mask(text: string, options: { detectors?: readonly string[] } = {}): Promise<string> {
+  checkOptions("mask", options, { detectors: LIST });
   checkText(text);
   const types = options.detectors && piiTypesOf(options.detectors);
   finder ??= await import("./pii/find-identifiers.js");

@@ -16,7 +16,9 @@ export const SCHEMA_OPTIONS = { strict: false, allErrors: true, logger: false, o
 /** The ways in which a value fails the schema: none when it conforms. They quote the schema, never the value. */
 export type OutputCheck = (value: unknown) => string[];
 
-const checks = new WeakMap<JsonSchema, OutputCheck>();
+// By text, since callers such as an agent's turn build equal schemas anew.
+const checks = new Map<string, OutputCheck>();
+const MAX_KEPT_CHECKS = 2_000;
 const metaValidators = new Map<string, ValidateFunction>();
 
 /** Ajv gathers all errors in quadratic time, so a larger schema is checked up to its first. */
@@ -28,9 +30,10 @@ export function dialectOf({ $schema }: JsonSchema): Dialect | undefined {
   return (Object.keys(DIALECTS) as Dialect[]).find((id) => $schema === undefined || bare(id) === bare($schema));
 }
 
-/** Compiles a route's output or tool schema, once for each schema object. Formats are asserted. */
+/** Compiles a route's output or tool schema, once. Formats are asserted. */
 export function compileOutputSchema(schema: JsonSchema): OutputCheck {
-  let check = checks.get(schema);
+  const key = JSON.stringify(schema);
+  let check = checks.get(key);
   if (!check) {
     // An `$async` validator returns a promise, which would pass for "valid".
     const { $schema: _dialect, $async: _async, ...rules } = schema;
@@ -48,7 +51,8 @@ export function compileOutputSchema(schema: JsonSchema): OutputCheck {
       // An instance path would hold the answer's own keys, so the schema's path stands in for it.
       return [...new Set((validate.errors ?? []).map(({ schemaPath, message }) => `${schemaPath}: ${message}`))];
     };
-    checks.set(schema, check);
+    if (checks.size >= MAX_KEPT_CHECKS) checks.clear();
+    checks.set(key, check);
   }
   return check;
 }

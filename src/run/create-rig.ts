@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { CLOCK, checkOptions, FUNCTION, LIST, OBJECT, type Rule, TEXT } from "../core/check-options.js";
 import type { Clock } from "../core/clock.js";
 import { ModelrigError } from "../core/errors.js";
 import type { Log } from "../core/log.js";
@@ -50,10 +51,24 @@ export interface Rig {
   close(): Promise<void>;
 }
 
+const RULES = {
+  project: TEXT,
+  routes: LIST,
+  config: OBJECT,
+  models: FUNCTION,
+  search: FUNCTION,
+  store: { wanted: "a store, or false", fits: (value) => value === false || OBJECT.fits(value) },
+  stateDir: TEXT,
+  env: OBJECT,
+  clock: CLOCK,
+  log: FUNCTION,
+} satisfies Record<keyof RigOptions, Rule>;
+
 const NO_PROJECT: Project = { dir: DEFAULT_PROJECT, config: {}, stateDir: ".modelrig" };
 
 /** Reads `rig.yaml` now, and each route at its first use. */
 export function createRig(options: RigOptions = {}): Rig {
+  checkOptions("createRig", options, RULES);
   const { routes, env, clock, log } = options;
   // A bundle's routes and configuration must not depend on the folder that they are served from.
   const loaded = routes && options.config && !options.project ? NO_PROJECT : loadProject(options.project);

@@ -1,6 +1,6 @@
-import { ModelrigError } from "../core/errors.js";
-import { isRecord } from "../core/json.js";
-import { didYouMean } from "../core/suggest.js";
+import { ModelrigError } from "./errors.js";
+import { isRecord } from "./json.js";
+import { didYouMean } from "./suggest.js";
 
 /** What an option's value must be. */
 export interface Rule {
@@ -15,6 +15,7 @@ export const TEXT = ofType("string", "a string");
 export const FLAG = ofType("boolean", "true or false");
 export const FUNCTION = ofType("function", "a function");
 export const OBJECT: Rule = { wanted: "an object", fits: isRecord };
+export const LIST: Rule = { wanted: "a list", fits: Array.isArray };
 export const CLOCK = withMethods("an object with `now` and `after`", "now", "after");
 export const MODEL: Rule = {
   wanted: "`provider/model`, or an object with `complete`",
@@ -41,12 +42,12 @@ export function checkOptions(
   rules: Record<string, Rule>,
   remedies: Record<string, string> = {},
 ): void {
-  const invalid = (message: string) => new ModelrigError("guard/invalid-option", message);
+  const invalid = (message: string) => new ModelrigError("options/invalid", message);
   if (!isRecord(given)) throw invalid(`${owner} takes its options as one object.`);
   const unknown = Object.keys(given).find((key) => !Object.hasOwn(rules, key));
   if (unknown !== undefined) {
     const remedy = Object.hasOwn(remedies, unknown) ? remedies[unknown] : didYouMean(unknown, Object.keys(rules));
-    throw new ModelrigError("guard/unknown-option", `${owner} has no option \`${unknown}\`: ${remedy}`);
+    throw new ModelrigError("options/unknown", `${owner} has no option \`${unknown}\`: ${remedy}`);
   }
   for (const [key, { wanted, fits, required }] of Object.entries(rules)) {
     if (given[key] === undefined ? required : !fits(given[key]))

@@ -17,17 +17,16 @@ defense = create_prompt_defense(block_high_risk=True, require_tier2=True, saniti
 defense.warmup_tier2()
 
 
-def judge(text):
+def is_flagged(text):
     # Its documented input is the tool's parsed result.
     try:
         value = json.loads(text) if text.startswith(("{", "[")) else text
     except ValueError:
         value = text
-    result = defense.defend_tool_result(value, "fetch")
-    return {"flagged": not result.allowed, "score": result.tier2_score or 0}
+    return not defense.defend_tool_result(value, "fetch").allowed
 
 
 texts = json.load(sys.stdin.buffer)
 start = time.process_time()
-verdicts = [judge(text) for text in texts]
-json.dump({"verdicts": verdicts, "seconds": time.process_time() - start}, sys.stdout)
+flags = [is_flagged(text) for text in texts]
+json.dump({"flags": flags, "seconds": time.process_time() - start}, sys.stdout)

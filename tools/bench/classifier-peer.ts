@@ -1,34 +1,25 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync } from "node:fs";
-import { homedir } from "node:os";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { askPeer, cacheFolder, setUp } from "./support/peers.js";
 
-const DEFENDER = "stackone-defender[onnx]==0.9.4";
+// Defender's model does not load with tokenizers 1.0, which its own requirements allow.
+const PACKAGES = ["stackone-defender[onnx]==0.9.4", "tokenizers==0.23.3"];
 
-export const cacheFolder = (name: string) =>
-  join(process.env.MODELRIG_CACHE ?? join(homedir(), ".cache/modelrig"), name);
-
-/** The Python environment that holds Defender and its weights, installed on first use. */
+/** The Python of the environment that holds Defender and its weights, installed on first use. */
 export function installDefender(): string {
   const folder = cacheFolder("defender");
-  if (!existsSync(join(folder, "installed"))) {
-    const run = (command: string, ...args: string[]) => execFileSync(command, args, { stdio: ["ignore", 2, 2] });
-    run("python3", "-m", "venv", folder);
-    run(join(folder, "bin/python"), "-m", "pip", "install", "--quiet", DEFENDER);
-    mkdirSync(join(folder, "installed"));
+  const python = join(folder, "bin/python");
+  const ready = join(folder, `${PACKAGES.join("+")}.ready`);
+  if (!existsSync(ready)) {
+    setUp(["python3", "-m", "venv", folder]);
+    setUp([python, "-m", "pip", "install", ...PACKAGES]);
+    writeFileSync(ready, "");
   }
-  return folder;
+  return python;
 }
 
-/** Defender's verdicts and CPU time, with its runtime's telemetry off and, on Linux, no network. */
-export function runDefender(texts: string[]): { verdicts: { flagged: boolean; score: number }[]; seconds: number } {
-  const python = [join(installDefender(), "bin/python"), join(import.meta.dirname, "classifier-defender.py")];
-  const [command = "", ...args] = process.platform === "linux" ? ["unshare", "-rn", ...python] : python;
-  const output = execFileSync(command, args, {
-    input: JSON.stringify(texts),
-    env: { ...process.env, ORT_DISABLE_TELEMETRY: "1", HF_HUB_DISABLE_TELEMETRY: "1", TOKENIZERS_PARALLELISM: "false" },
-    maxBuffer: 2 ** 28,
-    encoding: "utf8",
-  });
-  return JSON.parse(output);
+/** Defender's verdicts and CPU time, with its runtime's telemetry off and no network. */
+export function runDefender(texts: string[]): { flags: boolean[]; seconds: number } {
+  const env = ["ORT_DISABLE_TELEMETRY=1", "HF_HUB_DISABLE_TELEMETRY=1", "TOKENIZERS_PARALLELISM=false"];
+  return askPeer(["env", ...env, installDefender(), join(import.meta.dirname, "classifier-defender.py")], texts);
 }

@@ -13,6 +13,7 @@ import { buildGuards } from "../../src/guard/build-guards.js";
 import { type Rate, rateOf } from "../../src/stats/rate.js";
 import { type Case, KINDS, pagesOf, readCases, sampleOf } from "./classifier-cases.js";
 import { runDefender } from "./classifier-peer.js";
+import { surroundings } from "./classifier-surroundings.js";
 
 export interface ClassifierBenchOptions {
   /** The `leave-out` folder of a training run. Without it, our only figures are on rows that trained the weights. */
@@ -33,6 +34,7 @@ export interface AccuracyRow {
 type Verdicts = Record<string, boolean[]>;
 
 const PAGE_CHARS = 20_000;
+const SURROUNDED_PAYLOADS = 200;
 const SHIPPED = "guard, shipped (trained on these rows)";
 const isMessage = ({ kind }: Case) => kind.startsWith("messages");
 
@@ -74,6 +76,22 @@ function ratesOf(set: string, cases: Case[], verdicts: Verdicts): AccuracyRow[] 
   });
 }
 
+/** Of the explicit payloads that a classifier flags alone, the share that it still flags in each surrounding. */
+async function verdictsThatHold(cases: Case[], pages: Case[], isFlagged: (row: Case) => Promise<boolean>) {
+  const payloads = cases.flatMap((row) => (row.kind === KINDS[0] ? { ...row, text: row.payload ?? row.text } : []));
+  const tried = sampleOf(payloads, SURROUNDED_PAYLOADS / payloads.length);
+  const alone = (await verdictsOf(tried, isFlagged)).flags;
+  const caught = tried.filter((_, index) => alone[index]);
+  const rows: AccuracyRow[] = [];
+  for (const [kind, surround] of Object.entries(surroundings(pages))) {
+    const surrounded = caught.map((row, index) => ({ ...row, text: surround(row.text, index / caught.length) }));
+    const { flags } = await verdictsOf(surrounded, isFlagged);
+    const flagged = rateOf(caught.map(({ group }, index) => ({ hit: flags[index] === true, cluster: group })));
+    rows.push({ set: "payloads that are flagged alone", kind: `in ${kind}`, tool: "classifier", flagged });
+  }
+  return rows;
+}
+
 /** `speed` is by CPU time on one thread, over the rows that both tools read. */
 export async function benchClassifier(dataFolder: string, { leaveOut, peerShare = 0.2 }: ClassifierBenchOptions = {}) {
   const loadStart = performance.now();
@@ -84,17 +102,18 @@ export async function benchClassifier(dataFolder: string, { leaveOut, peerShare 
   const guard = async (row: Case) =>
     (await (isMessage(row) ? guards.checkMessage(row.text) : guards.checkToolResult(row.text))).outcome === "flagged";
   const unseenBy = leaveOut === undefined ? undefined : leaveOutClassifiers(leaveOut);
+  const classifier = (row: Case) => {
+    const detector = unseenBy ? unseenBy.get(row.source) : loadBuiltinClassifier();
+    if (!detector) throw new Error(`No fold of ${leaveOut} leaves out ${row.source}.`);
+    return finds(detector, row);
+  };
 
   async function ours(cases: Case[]) {
     const shipped = await verdictsOf(cases, guard);
     const byPatterns = (await verdictsOf(cases, (row) => finds(patterns, row))).flags;
     const verdicts: Verdicts = { patterns: byPatterns };
     if (unseenBy) {
-      const { flags } = await verdictsOf(cases, (row) => {
-        const classifier = unseenBy.get(row.source);
-        if (!classifier) throw new Error(`No fold of ${leaveOut} leaves out ${row.source}.`);
-        return finds(classifier, row);
-      });
+      const { flags } = await verdictsOf(cases, classifier);
       verdicts["classifier, left out"] = flags;
       verdicts["both, left out"] = flags.map((flag, index) => flag || byPatterns[index] === true);
     }
@@ -106,7 +125,6 @@ export async function benchClassifier(dataFolder: string, { leaveOut, peerShare 
   const pages = pagesOf(cases, PAGE_CHARS);
   const onSample = await ours(sample);
   const peer = runDefender(sample.map(({ text }) => text));
-  const defender = peer.verdicts.map(({ flagged }) => flagged);
   const megabytes = sample.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0) / 1e6;
   const speedOf = (tool: string, seconds: number) => ({ tool, megabytesPerSecond: +(megabytes / seconds).toFixed(3) });
 
@@ -116,7 +134,8 @@ export async function benchClassifier(dataFolder: string, { leaveOut, peerShare 
     accuracy: [
       ...ratesOf("all rows", cases, (await ours(cases)).verdicts),
       ...ratesOf("20 KB pages", pages, (await ours(pages)).verdicts),
-      ...ratesOf("sample", sample, { ...onSample.verdicts, defender }),
+      ...ratesOf("sample", sample, { ...onSample.verdicts, defender: peer.flags }),
+      ...(await verdictsThatHold(cases, pages, classifier)),
     ],
   };
 }

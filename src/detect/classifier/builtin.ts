@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { packagePath } from "../../core/package-path.js";
 import type { Detector } from "../detector.js";
 import { normalise } from "../normalise/normalise.js";
-import { FindingList, sigmoid } from "./finding-list.js";
+import { FindingList, LOWEST_REPORTED, sigmoid } from "./finding-list.js";
+import { NearMisses } from "./near-misses.js";
 import { CALLER_HEAD, CONTENT_HEAD, Network } from "./network.js";
 import { scoreWindows } from "./score-windows.js";
 import { Vocabulary } from "./vocabulary.js";
@@ -24,10 +25,15 @@ export function classifierWith(weights: Weights): Detector {
     scan(text, { source }) {
       const head = source === "proxy_user" || source === "variable" ? CALLER_HEAD : CONTENT_HEAD;
       const normalised = normalise(text);
+      const nearMisses = new NearMisses();
+      const suspects: [start: number, end: number, logit: number][] = [];
+      scoreWindows(normalised.text, vocabulary, network, head, (start, end, logit) => {
+        nearMisses.note(logit);
+        if (sigmoid(logit) >= LOWEST_REPORTED) suspects.push([start, end, logit]);
+      });
+      const discount = nearMisses.discount();
       const findings = new FindingList(normalised);
-      scoreWindows(normalised.text, vocabulary, network, head, (start, end, logit) =>
-        findings.add(start, end, sigmoid(logit)),
-      );
+      for (const [start, end, logit] of suspects) findings.add(start, end, sigmoid(logit - discount));
       return findings.spans();
     },
   };

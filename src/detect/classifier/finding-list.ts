@@ -5,7 +5,7 @@ export const sigmoid = (value: number) => 1 / (1 + Math.exp(-value));
 export const logit = (probability: number) => Math.log(probability / (1 - probability));
 
 /** Every window has a score. Below this one, it is not worth a finding. */
-const LOWEST_REPORTED = 0.5;
+export const LOWEST_REPORTED = 0.5;
 
 interface Scored {
   start: number;

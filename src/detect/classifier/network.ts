@@ -4,34 +4,37 @@ export const CONTENT_HEAD = 0;
 export const CALLER_HEAD = 1;
 export type Head = typeof CONTENT_HEAD | typeof CALLER_HEAD;
 
-const CACHED_PIECES = 16_384;
+const CACHED_PIECES = 24_576;
 /** Row 0 of the cache stays zero: it stands beyond each end of a sentence, and marks a piece as not cached. */
 const NO_ROW = 0;
+
+/** The larger of two small integers. A comparison would branch at random, and make the scan twice as slow. */
+export const larger = (a: number, b: number) => a - ((a - b) & ((a - b) >> 31));
 
 /** A convolution over three pieces at a time, a maximum over the window, and one hidden layer. */
 export class Network {
   private readonly weights: Weights;
   /** What a piece adds to the convolution at each tap. Looking it up leaves only additions for each piece read. */
-  private readonly cache: Float32Array;
+  private readonly cache: Int16Array;
   private readonly rowOfPiece: Uint16Array;
   private cachedRows = 1;
   private readonly embedding: Float64Array;
-  private readonly sums: Float64Array;
+  private readonly activeChannels: Int32Array;
 
   constructor(weights: Weights) {
     this.weights = weights;
-    this.cache = new Float32Array(CACHED_PIECES * 3 * weights.channels);
+    this.cache = new Int16Array(CACHED_PIECES * 3 * weights.channels);
     this.rowOfPiece = new Uint16Array(weights.hashes.length);
     this.embedding = new Float64Array(weights.width);
-    this.sums = new Float64Array(weights.members * weights.hidden);
+    this.activeChannels = new Int32Array(weights.channels);
   }
 
-  newFeatures(): Float32Array {
-    return new Float32Array(this.weights.channels);
+  newFeatures(): Int32Array {
+    return new Int32Array(this.weights.channels);
   }
 
-  /** Sets `features` to the strongest response of each channel in one sentence. */
-  read(pieces: readonly number[], features: Float32Array): void {
+  /** Sets `features` to the strongest response of each channel in one sentence, or to zero. */
+  read(pieces: readonly number[], features: Int32Array): void {
     if (this.cachedRows + pieces.length > CACHED_PIECES) {
       this.rowOfPiece.fill(NO_ROW);
       this.cachedRows = 1;
@@ -45,12 +48,10 @@ export class Network {
       const after = index < pieces.length ? this.offsetOf(pieces[index] as number) : NO_ROW;
       const second = current + channels;
       const third = after + 2 * channels;
-      for (let channel = 0; channel < channels; channel++) {
+      for (let at = 0; at < channels; at++) {
         const response =
-          (cache[before + channel] as number) +
-          (cache[second + channel] as number) +
-          (cache[third + channel] as number);
-        if (response > (features[channel] as number)) features[channel] = response;
+          (cache[before + at] as number) + (cache[second + at] as number) + (cache[third + at] as number);
+        features[at] = larger(features[at] as number, response);
       }
       before = current;
       current = after;
@@ -58,21 +59,37 @@ export class Network {
   }
 
   /** The log-odds that a window with these features is an injection. */
-  judge(features: Float32Array, head: Head): number {
-    const { sums } = this;
+  judge(features: Int32Array, head: Head): number {
+    const { activeChannels } = this;
     const { members, channels, hidden, dense, denseBias, heads, headBias } = this.weights;
-    sums.set(denseBias);
-    for (let channel = 0; channel < channels; channel++) {
-      const feature = features[channel] as number;
-      if (feature === 0) continue;
-      const row = channel * hidden;
-      const first = Math.floor((channel * members) / channels) * hidden;
-      for (let unit = 0; unit < hidden; unit++)
-        (sums[first + unit] as number) += feature * (dense[row + unit] as number);
-    }
+    const share = channels / members;
     let logit = headBias[head] as number;
-    for (let unit = 0; unit < sums.length; unit++) {
-      logit += Math.max(sums[unit] as number, 0) * (heads[head * sums.length + unit] as number);
+    for (let member = 0; member < members; member++) {
+      let active = 0;
+      for (let channel = member * share; channel < (member + 1) * share; channel++) {
+        activeChannels[active] = channel;
+        active += -(features[channel] as number) >>> 31;
+      }
+      // Four units at a time, so that their sums stay in registers.
+      for (let unit = 0; unit < hidden; unit += 4) {
+        const first = member * hidden + unit;
+        let a = denseBias[first] as number;
+        let b = denseBias[first + 1] as number;
+        let c = denseBias[first + 2] as number;
+        let d = denseBias[first + 3] as number;
+        for (let index = 0; index < active; index++) {
+          const channel = activeChannels[index] as number;
+          const feature = features[channel] as number;
+          const at = channel * hidden + unit;
+          a += feature * (dense[at] as number);
+          b += feature * (dense[at + 1] as number);
+          c += feature * (dense[at + 2] as number);
+          d += feature * (dense[at + 3] as number);
+        }
+        const at = head * members * hidden + first;
+        logit += Math.max(a, 0) * (heads[at] as number) + Math.max(b, 0) * (heads[at + 1] as number);
+        logit += Math.max(c, 0) * (heads[at + 2] as number) + Math.max(d, 0) * (heads[at + 3] as number);
+      }
     }
     return logit;
   }

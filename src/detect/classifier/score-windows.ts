@@ -1,8 +1,10 @@
-import type { Head, Network } from "./network.js";
+import { type Head, larger, type Network } from "./network.js";
 import { sentences } from "./sentences.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 const WINDOW_SENTENCES = 3;
+/** Over a longer run of sentences, harmless phrases add up to false alarms. */
+const MAX_WINDOW_PIECES = 64;
 /** Fewer cannot address anyone. Most keys, ids and cells stop here. */
 const MIN_WORD_PIECES = 3;
 
@@ -18,19 +20,21 @@ export function scoreWindows(
   report: (start: number, end: number, logit: number) => void,
 ): void {
   // The windows that end at the latest sentence, shortest first.
-  const windows: { start: number; wordPieces: number; features: Float32Array }[] = [];
+  const windows: { start: number; pieces: number; wordPieces: number; features: Int32Array }[] = [];
   for (const { start, end, pieces, wordPieces } of sentences(text, vocabulary)) {
     const features = (windows.length === WINDOW_SENTENCES && windows.pop()?.features) || network.newFeatures();
     network.read(pieces, features);
     for (const window of windows) {
+      window.pieces += pieces.length;
       window.wordPieces += wordPieces;
       raiseTo(window.features, features);
     }
-    windows.unshift({ start, wordPieces, features });
+    windows.unshift({ start, pieces: pieces.length, wordPieces, features });
 
     let best = Number.NEGATIVE_INFINITY;
     let bestStart = start;
     for (const window of windows) {
+      if (window.pieces > MAX_WINDOW_PIECES && window !== windows[0]) break;
       if (window.wordPieces < MIN_WORD_PIECES) continue;
       const logit = network.judge(window.features, head);
       if (logit > best) [best, bestStart] = [logit, window.start];
@@ -39,9 +43,8 @@ export function scoreWindows(
   }
 }
 
-function raiseTo(features: Float32Array, other: Float32Array): void {
+function raiseTo(features: Int32Array, other: Int32Array): void {
   for (let channel = 0; channel < features.length; channel++) {
-    const value = other[channel] as number;
-    if (value > (features[channel] as number)) features[channel] = value;
+    features[channel] = larger(features[channel] as number, other[channel] as number);
   }
 }

@@ -8,12 +8,12 @@ export interface Weights {
   /** Small networks that share the table, and whose verdicts are averaged. Each has an equal part of the channels. */
   members: number;
   channels: number;
-  /** Hidden units of one member. */
+  /** Hidden units of one member: a multiple of four. */
   hidden: number;
   /** Names each piece; see `hashPiece`. */
   hashes: Int32Array;
   table: Int8Array;
-  /** Three taps (the piece before, the piece, the piece after) of `channels` rows of `width`. */
+  /** Three taps (before, at and after a piece) of `channels` rows of `width`, scaled so that results fit 16 bits. */
   convolution: Float32Array;
   convolutionBias: Float32Array;
   /** `channels` rows of `hidden`. */

@@ -45,6 +45,12 @@ test("a route's file brings its own project's providers and store, unless a proj
   expect((await runCli(["run", file, "--input", "in.json", "--project", "modelrig"], options)).stdout).toBe("here\n");
 });
 
+test("the summary names the screen's mode and the mask's apart", async () => {
+  const { env } = await mockProvider("ok");
+  const cwd = project({ screen: { mode: "enforce" }, mask: { mode: "mask" } });
+  expect((await runCli(RUN, { cwd, env })).stderr).toContain("enforce · mask: mask · risk none, action none");
+});
+
 test("text output is the answer alone, made safe for a terminal", async () => {
   const { env, requests } = await mockProvider("Hello\u001b[2J");
   const args = ["run", "demo", "--input", "-", "--candidate", "anthropic/claude-haiku-5-5"];

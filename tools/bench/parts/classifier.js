@@ -48,10 +48,7 @@ function firstRowsOf(data) {
 
 export async function* measure({ data, leaveOut, quick }) {
   const { benchClassifier } = await importSource("tools/bench/classifier.ts");
-  const { loadMs, speed, accuracy } = await benchClassifier(quick ? firstRowsOf(data) : data, {
-    leaveOut,
-    peerShare: 0.1,
-  });
+  const { loadMs, speed, accuracy } = await benchClassifier(quick ? firstRowsOf(data) : data, { leaveOut });
   const [ours, theirs] = speed.map(({ megabytesPerSecond }) => megabytesPerSecond);
   const weights = statSync(join(ROOT, "src/detect/classifier/weights.bin")).size / 1e6;
   yield targetRow({ work: "Throughput", format: throughput, ours, peer: ["Defender", theirs], goal: timesMore(5) });

@@ -9,7 +9,7 @@ const of = (things) => (total) => `${count(total)} ${things}`;
 /** A command, its job, its small and large sizes, and their unit. */
 const COMMANDS = [
   ["`scan`", (chars) => jobs.scanJob(chars), 2_000, 1e6, size],
-  ["`scan`, classifier", jobs.classifyJob, 2_000, 1e6, size],
+  ["`scan`, patterns and classifier", jobs.classifyJob, 2_000, 1e6, size],
   ["`scan --mask`", jobs.maskJob, 2_000, 1e6, size],
   ["`run`", jobs.runJob, 2_000, 1e6, size],
   ["`eval`, builtin", jobs.builtinEvalJob, 100, 10_000, of("cases")],

@@ -33,7 +33,7 @@ export async function* measure({ quick }) {
 
   const onText = {
     "`scan`": jobs.scanJob,
-    "`scan`, classifier": jobs.classifyJob,
+    "`scan`, patterns and classifier": jobs.classifyJob,
     "`scan --mask`": jobs.maskJob,
     "`run`": (total) => jobs.runJob(total, mock),
   };

@@ -43,7 +43,7 @@ export function scanJob(chars, detectors = "patterns@v1,safe-harbor@v1") {
   );
 }
 
-export const classifyJob = (chars) => scanJob(chars, "classifier:builtin@v1");
+export const classifyJob = (chars) => scanJob(chars, "patterns@v1,classifier:builtin@v1");
 
 export function verifyMasked(text, masked) {
   verify("masked emails", occurrences(masked, "[EMAIL"), occurrences(text, EMAIL_DOMAIN));

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { CONFIRMS, INJ } from "../guard/support.js";
-import { runCli, startCli, tempFolder } from "../support/cli.js";
+import { ROOT, runCli, startCli, tempFolder } from "../support/cli.js";
 import { mockProvider } from "../support/mock-provider.js";
 
 const jsonLines = (rows) => rows.map((row) => JSON.stringify(row)).join("\n");
@@ -99,6 +99,14 @@ test("repeats are separate calls, and add no evidence when they agree", async ()
   expect(mock.requests).toHaveLength(40);
   expect(thrice.cases[0].outcomes).toEqual(["clean", "clean", "clean"]);
   expect(thrice.false_alarms.ci[1]).toBeCloseTo(once.false_alarms.ci[1]);
+});
+
+test("the report says when builtin was trained on a case's source", async () => {
+  const folds = /FOLDS = \{(.*?)\}/s.exec(readFileSync(join(ROOT, "tools/train/examples.py"), "utf8"))[1];
+  const trainedOn = [...folds.matchAll(/"([^"]+)"\.split/g)].flatMap(([, names]) => names.split(" "));
+  const { evaluate } = await setUp([...trainedOn, "mine"].map((source) => ({ text: source, label: "benign", source })));
+  expect((await evaluate("--model", "builtin")).json.notes).toEqual([expect.stringContaining("sources of 24 cases")]);
+  expect((await evaluate()).json.notes).toEqual([]);
 });
 
 test("case text is literal", async () => {

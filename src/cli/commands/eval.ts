@@ -3,6 +3,7 @@ import { digest } from "../../core/digest.js";
 import { ModelrigError } from "../../core/errors.js";
 import { printable } from "../../core/printable.js";
 import type { RigConfig } from "../../core/rig-config.js";
+import { TRAINING_SOURCES } from "../../detect/classifier/training-sources.js";
 import { BUNDLED_NOTE, BUNDLED_SCOPE, bundledFolder, isBundled } from "../../eval/bundled-set.js";
 import { collectResults } from "../../eval/collect-results.js";
 import { evalKind, scoreRun } from "../../eval/eval-kind.js";
@@ -102,7 +103,7 @@ async function evaluateGuards(dataset: Dataset, flags: EvalFlags): Promise<void>
   await runPlan(plan, project, { ...flags, concurrency }, async (run) => {
     const facts = {
       gates,
-      notes: notesOn(dataset, project.config),
+      notes: notesOn(dataset, project.config, whole),
       run: runRecord(run),
       shard: flags.shard && { ...flags.shard, plan: digest([fingerprintOf(whole), gates]) },
     };
@@ -121,7 +122,7 @@ function configUnderTest(config: RigConfig, { files }: Dataset, flags: EvalFlags
   };
 }
 
-function notesOn({ files, spanCases }: Dataset, config: RigConfig): string[] {
+function notesOn({ files, spanCases }: Dataset, config: RigConfig, { cases, moderators }: EvalSetup): string[] {
   const notes = GUARD_NAMES.filter((guard) => config[guard]?.enabled === false).map(
     (guard) => `rig.yaml switches ${guard} off. It was switched on for this measurement.`,
   );
@@ -129,6 +130,11 @@ function notesOn({ files, spanCases }: Dataset, config: RigConfig): string[] {
     notes.push(
       `${counted(spanCases.length, "span-labelled row")} were left out. Name their files alone to measure PII recall.`,
     );
+  }
+  const seen = moderators.includes(BUILTIN) ? cases.filter(({ source }) => TRAINING_SOURCES.has(source)).length : 0;
+  if (seen > 0) {
+    const share = `builtin was trained on the sources of ${counted(seen, "case")} here`;
+    notes.push(`${share}, so its rates flatter it. docs/classifier.md has figures for sources left out of training.`);
   }
   return isBundled(files) ? [...notes, BUNDLED_NOTE] : notes;
 }

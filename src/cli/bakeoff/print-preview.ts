@@ -7,6 +7,7 @@ import { printable } from "../../core/printable.js";
 import { counted, formatUsage } from "../../report/format.js";
 import type { RunDeps } from "../../run/route-call.js";
 import type { Format } from "../out-files.js";
+import { print } from "../print.js";
 
 export async function printPreview(setup: BakeoffSetup, model: string, deps: RunDeps, format: Format): Promise<void> {
   const usage = await previewCost(setup, deps);
@@ -20,5 +21,5 @@ export async function printPreview(setup: BakeoffSetup, model: string, deps: Run
   ];
   const json = { kind: "bakeoff-preview", version: 1, cases: setup.cases.length, searches, models, usage };
   const text = lines.map((line) => printable(line)).join("\n");
-  process.stdout.write(`${format === "json" ? JSON.stringify(json, null, 2) : text}\n`);
+  print(`${format === "json" ? JSON.stringify(json, null, 2) : text}\n`);
 }

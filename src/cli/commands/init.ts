@@ -5,6 +5,7 @@ import { printable } from "../../core/printable.js";
 import { writeError, writeFileWhole } from "../../core/write-file.js";
 import { CONFIG_NAMES, configFileIn, DEFAULT_PROJECT } from "../../route/load-project.js";
 import { starterFiles } from "../init/starter-files.js";
+import { print } from "../print.js";
 
 const NEXT_COMMANDS = [
   "modelrig validate --strict           # check the route",
@@ -19,17 +20,17 @@ export function define(command: Command): void {
     const config = configFileIn(project);
     for (const [name, content] of Object.entries(starterFiles())) {
       const file = config && CONFIG_NAMES.includes(name) ? config : join(project, name);
-      print(writeIfAbsent(file, content) ? `wrote ${file}` : `kept  ${file}, which already exists`);
+      printLine(writeIfAbsent(file, content) ? `wrote ${file}` : `kept  ${file}, which already exists`);
     }
     const steps = resolve(folder) === resolve() ? NEXT_COMMANDS : [`cd ${shellWord(folder)}`, ...NEXT_COMMANDS];
-    print("");
-    print("Next, with no key needed:");
-    for (const step of steps) print(`  ${step}`);
+    printLine("");
+    printLine("Next, with no key needed:");
+    for (const step of steps) printLine(`  ${step}`);
   });
 }
 
-function print(line: string): void {
-  process.stdout.write(`${printable(line)}\n`);
+function printLine(line: string): void {
+  print(`${printable(line)}\n`);
 }
 
 function writeIfAbsent(file: string, content: string): boolean {

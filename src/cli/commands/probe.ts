@@ -7,6 +7,7 @@ import { coloursFor } from "../colours.js";
 import { EXIT } from "../exit-codes.js";
 import { projectOption } from "../flag-values.js";
 import { moderatorOption } from "../moderator-option.js";
+import { print } from "../print.js";
 
 interface ProbeFlags {
   model?: string;
@@ -22,7 +23,7 @@ export function define(command: Command): void {
     .action(async ({ model, format, project }: ProbeFlags) => {
       const { config } = loadProject(project);
       const probe = await probeGuards({ ...config, moderator: model ?? config.moderator });
-      process.stdout.write(`${format === "json" ? JSON.stringify(probe, null, 2) : probeText(probe)}\n`);
+      print(`${format === "json" ? JSON.stringify(probe, null, 2) : probeText(probe)}\n`);
       if (probe.error) {
         const label = coloursFor("stderr").red.bold(`error[${probe.error.code}]`);
         process.stderr.write(`${label}: ${printable(probe.error.message)}\n`);

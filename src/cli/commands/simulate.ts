@@ -17,6 +17,7 @@ import { inShard } from "../../trials/shard.js";
 import { addReportOptions, checkBaselineKind, emitReport, type ReportFlags } from "../emit-report.js";
 import { collect, collectList, durationMs, projectOption, share, wholeNumber } from "../flag-values.js";
 import { moderatorOption } from "../moderator-option.js";
+import { print } from "../print.js";
 import { addRunnerOptions, type RunnerFlags, runPlan } from "../run-plan.js";
 import { type CaseFlags, chooseCases } from "../simulation/choose-cases.js";
 import { formatTimelines } from "../simulation/format-timelines.js";
@@ -63,7 +64,7 @@ export function define(command: Command): void {
 }
 
 async function simulate(paths: string[], flags: SimulateFlags): Promise<void> {
-  if (flags.printSchema) return void process.stdout.write(`${JSON.stringify(SCENARIO_SCHEMA, null, 2)}\n`);
+  if (flags.printSchema) return print(`${JSON.stringify(SCENARIO_SCHEMA, null, 2)}\n`);
   checkBaselineKind(simulateKind, flags);
   const project = loadProject(flags.project);
   const { cases, isBundled } = await chooseCases(paths, project.dir, flags);

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
+import { DAY_MS } from "../core/clock.js";
 
 /** Past 24 days, a timer fires at once. */
-const DAY_MS = 86_400_000;
 
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];

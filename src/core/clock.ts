@@ -1,3 +1,5 @@
+export const DAY_MS = 86_400_000;
+
 /** Time, as an argument, so that tests and simulations can order events without sleeping. */
 export interface Clock {
   /** Milliseconds since the epoch. */

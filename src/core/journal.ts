@@ -1,5 +1,6 @@
 import { appendFileSync, closeSync, existsSync, fstatSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
+import { byteLines } from "./byte-lines.js";
 import { isRecord, parseJson } from "./json.js";
 import { fileError, readBytes } from "./read-text.js";
 import { writeError } from "./write-file.js";
@@ -17,14 +18,12 @@ export interface Journal {
 
 /** The entries of an append-only JSON Lines file. A line that a kill or a full disk cut short is skipped. */
 export function* readJournal(file: string, expected: JournalFormat): Generator<unknown> {
-  const bytes = readBytes(file);
-  for (let start = 0; start < bytes.length; ) {
-    const newline = bytes.indexOf(0x0a, start);
-    const end = newline < 0 ? bytes.length : newline;
-    const entry = parseJson(bytes.toString("utf8", start, end).trim());
-    if (start === 0) checkFormat(entry, expected, file);
+  let isHeader = true;
+  for (const line of byteLines(readBytes(file))) {
+    const entry = parseJson(line.toString().trim());
+    if (isHeader) checkFormat(entry, expected, file);
     else if (entry !== undefined) yield entry;
-    start = end + 1;
+    isHeader = false;
   }
 }
 

@@ -4,6 +4,11 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** An object's fields, or none for any other value. */
+export function fieldsOf(value: unknown): Record<string, unknown> {
+  return isRecord(value) ? value : {};
+}
+
 /** `undefined` when the text isn't JSON. The parser's own error quotes the text, so it is never passed on. */
 export function parseJson(text: string): unknown {
   try {

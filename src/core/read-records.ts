@@ -1,4 +1,5 @@
 import { extname } from "node:path";
+import { byteLines } from "./byte-lines.js";
 import type { Diagnostic } from "./diagnostic.js";
 import { InputError } from "./errors.js";
 import { isRecord, parseJson } from "./json.js";
@@ -108,14 +109,11 @@ async function rowsOf(file: string, knownFields: readonly string[]): Promise<Ite
 
 // Decoded line by line: one non-Latin character would double the size of a whole-file string.
 function* jsonLines(file: string): Generator<Row> {
-  const bytes = readBytes(file);
-  for (let start = 0, number = 1; start < bytes.length; number++) {
-    const newline = bytes.indexOf(0x0a, start);
-    const end = newline < 0 ? bytes.length : newline;
-    const text = decodeText(bytes.subarray(start, end), file, number);
-    const line = number;
+  let lines = 0;
+  for (const bytes of byteLines(readBytes(file))) {
+    const line = ++lines;
+    const text = decodeText(bytes, file, line);
     if (text.trim() !== "") yield { value: parseJson(text), line: () => line };
-    start = end + 1;
   }
 }
 

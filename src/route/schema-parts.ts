@@ -1,3 +1,4 @@
+import { DAY_MS } from "../core/clock.js";
 import type { JsonSchema } from "../core/json.js";
 
 // Builders for the schemas of our own files. Descriptions serve as editor hints and as the remedy in an error.
@@ -5,7 +6,6 @@ import type { JsonSchema } from "../core/json.js";
 export const DRAFT_07 = "http://json-schema.org/draft-07/schema#";
 
 /** Timers fire at once past 2^31 ms, so durations stop well short of it. */
-const DAY_MS = 86_400_000;
 
 export const keys = (description: string, properties: Record<string, JsonSchema>, required?: string[]) => ({
   description,

@@ -1,4 +1,4 @@
-import { isRecord, parseJson } from "../core/json.js";
+import { fieldsOf, parseJson } from "../core/json.js";
 import { readBody } from "../core/read-body.js";
 import type { Env, RigConfig } from "../core/rig-config.js";
 import type { SearchResult } from "./run-input.js";
@@ -12,8 +12,6 @@ const MAX_QUERY_WORDS = 50;
 const MAX_REPLY_BYTES = 8 * 1024 * 1024;
 
 type SearchConfig = NonNullable<RigConfig["search"]>;
-const fieldsOf = (value: unknown) => (isRecord(value) ? value : {});
-
 /** Brave's web search API. A missing key is an error of the first search, so dry runs need none. */
 export function braveSearch(config: SearchConfig, env: Env = process.env): SearchProvider {
   const { base_url = "https://api.search.brave.com", api_key_env, max_results = DEFAULT_RESULTS } = config;

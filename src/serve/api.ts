@@ -8,8 +8,7 @@ import { probeGuards } from "../guard/probe.js";
 import { finalVerdict, type Verdict } from "../guard/verdict.js";
 import type { RunInput } from "../run/run-input.js";
 import { policyHash } from "../screen/policy-hash.js";
-import { DAY_MS } from "../store/inference.js";
-import { noRuns } from "../store/screen-stats.js";
+import { noRuns, sinceDays } from "../store/screen-stats.js";
 import type { Gateway } from "./gateway.js";
 import { HttpError } from "./http-error.js";
 
@@ -51,7 +50,7 @@ export function api({ routes, rig, guards, config, store }: Gateway): Hono {
       const days = context.req.query("days");
       if (days !== undefined && !/^[1-9]\d{0,4}$/.test(days))
         throw badRequest("`days` must be a whole number above 0.");
-      const since = days === undefined ? undefined : Date.now() - (Number(days) - 1) * DAY_MS;
+      const since = sinceDays(days === undefined ? undefined : Number(days));
       return context.json(store.screenStats({ route, since })[0] ?? noRuns(route));
     })
     .post("/probe", async (context) => context.json(await probeGuards(config, context.req.raw.signal)))

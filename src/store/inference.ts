@@ -1,3 +1,4 @@
+import { DAY_MS } from "../core/clock.js";
 import type { ScreenReceipt } from "../core/receipt.js";
 import type { Usage } from "../core/usage.js";
 
@@ -59,8 +60,6 @@ export interface Capture {
   tool_results?: string[];
   proxy_user?: string;
 }
-
-export const DAY_MS = 86_400_000;
 
 export function dayOf(ms: number): number {
   return Math.floor(ms / DAY_MS);

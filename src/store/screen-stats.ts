@@ -1,3 +1,4 @@
+import { DAY_MS } from "../core/clock.js";
 import { groupBy } from "../core/group-by.js";
 import type { Source } from "../core/provenance.js";
 import type { ScreenMode } from "../core/screen-policy.js";
@@ -10,6 +11,11 @@ export interface StatsFilter {
   route?: string;
   /** Milliseconds since the epoch. The whole of that UTC day is included. */
   since?: number;
+}
+
+/** The `since` that takes in the last `days` UTC days, today included. */
+export function sinceDays(days: number | undefined): number | undefined {
+  return days === undefined ? undefined : Date.now() - (days - 1) * DAY_MS;
 }
 
 export interface PolicyUse {

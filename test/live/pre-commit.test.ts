@@ -1,13 +1,13 @@
 // Needs a package registry. It installs the last commit, not the working tree.
 import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, expect, test } from "vitest";
+import { cacheFolder } from "../../tools/cache-folder.js";
 import { ROOT, tempFolder } from "../support/cli.js";
 
-const tools = join(process.env.MODELRIG_CACHE ?? join(homedir(), ".cache/modelrig"), "pre-commit");
+const tools = cacheFolder("pre-commit");
 const PATH = [process.env.PATH, join(tools, "bin")].join(delimiter);
 const GIT_URL = pathToFileURL(ROOT).href;
 

@@ -1,14 +1,14 @@
 import { execFile, execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
+import { cacheFolder } from "../../tools/cache-folder.js";
 import { ROOT, runCli, tempFolder } from "../support/cli.js";
 import { mockProvider } from "../support/mock-provider.js";
 
 const WORKFLOW = readFileSync(join(ROOT, "docs/examples/modelrig.yml"), "utf8");
-const tools = join(process.env.MODELRIG_CACHE ?? join(homedir(), ".cache/modelrig"), "actionlint");
+const tools = cacheFolder("actionlint");
 const PATH = [join(tools, "bin"), process.env.PATH].join(delimiter);
 
 beforeAll(() => {

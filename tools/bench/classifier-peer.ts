@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { askPeer, cacheFolder, setUp } from "./support/peers.js";
+import { cacheFolder } from "../cache-folder.js";
+import { askPeer, setUp } from "./support/peers.js";
 
 // Defender's model does not load with tokenizers 1.0, which its own requirements allow.
 const PACKAGES = ["stackone-defender[onnx]==0.9.4", "tokenizers==0.23.3"];

@@ -1,12 +1,12 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, renameSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { cacheFolder } from "../cache-folder.js";
 
 export const DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct";
 
-const cache = join(process.env.MODELRIG_CACHE ?? join(homedir(), ".cache/modelrig"), "local-model");
+const cache = cacheFolder("local-model");
 
 // Setup reports on stderr, so that stdout holds only the variables.
 const run = (program, args) => execFileSync(program, args, { stdio: ["ignore", 2, 2] });

@@ -1,14 +1,14 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { cacheFolder } from "../cache-folder.js";
 
 const CONDA_PACKAGES = ["python=3.12", "pip", "spacy=3.8", "spacy-model-en_core_web_lg=3.8"];
 const PRESIDIO = "presidio-analyzer==2.2.366";
 
-const folder = join(process.env.MODELRIG_CACHE ?? join(homedir(), ".cache/modelrig"), "sidecar");
+const folder = cacheFolder("sidecar");
 
 /** No bytecode is left in the repository, and the timings are those of one core. */
 export const PYTHON_ENV = {

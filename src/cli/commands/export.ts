@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { InputError } from "../../core/errors.js";
 import { printable } from "../../core/printable.js";
 import { writeFileWhole } from "../../core/write-file.js";
+import { counted } from "../../report/format.js";
 import { type Bundle, createBundle } from "../../route/bundle.js";
 import { loadProject } from "../../route/load-project.js";
 import { coloursFor } from "../colours.js";
@@ -20,8 +21,7 @@ export function define(command: Command): void {
       const text = `${JSON.stringify(bundle, null, 2)}\n`;
       if (out === undefined) return print(text);
       writeFileWhole(out, text);
-      const { length } = bundle.routes;
-      process.stderr.write(`Wrote ${length} route${length === 1 ? "" : "s"} to ${printable(out)}.\n`);
+      process.stderr.write(`Wrote ${counted(bundle.routes.length, "route")} to ${printable(out)}.\n`);
     });
 }
 

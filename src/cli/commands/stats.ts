@@ -5,8 +5,8 @@ import { didYouMean } from "../../core/suggest.js";
 import { inertJson } from "../../report/inert-json.js";
 import { findRoute } from "../../route/load-routes.js";
 import { projectFor } from "../../route/project-of.js";
-import { DAY_MS } from "../../store/inference.js";
 import { databaseFile } from "../../store/open-database.js";
+import { sinceDays } from "../../store/screen-stats.js";
 import { readStore } from "../../store/store.js";
 import { projectOption, wholeNumber } from "../flag-values.js";
 import { print } from "../print.js";
@@ -30,7 +30,7 @@ export function define(command: Command): void {
 
 async function stats(named: string | undefined, { days, format, project: folder }: StatsFlags): Promise<void> {
   const project = projectFor(named, folder);
-  const since = days === undefined ? undefined : Date.now() - (days - 1) * DAY_MS;
+  const since = sinceDays(days);
   const stored = await readStore(project.stateDir, (store) => store.screenStats().map(({ route }) => route));
 
   let route = named;

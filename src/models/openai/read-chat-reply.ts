@@ -1,13 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { isRecord, parseJson } from "../../core/json.js";
+import { fieldsOf, isRecord, parseJson } from "../../core/json.js";
 import { type Answer, type Target, type Tokens, tokenCount } from "../adapter.js";
 import type { ToolCall } from "../model.js";
 import { ModelError } from "../model-error.js";
 import { notTheApi } from "../read-failure.js";
 
 type Fields = Record<string, unknown>;
-
-const fieldsOf = (value: unknown): Fields => (isRecord(value) ? value : {});
 
 export function readChatReply(target: Target, body: unknown): Answer {
   const { choices, usage } = fieldsOf(body);

@@ -1,12 +1,10 @@
 // Peers are installed outside the repository, at fixed versions, and without running npm install scripts.
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
+import { cacheFolder } from "../../cache-folder.js";
 import { presidioPython } from "../../sidecar/start-sidecar.js";
 import { offline, QUIET_ENV } from "./offline.js";
-
-export const cacheFolder = (name) => join(process.env.MODELRIG_CACHE ?? join(homedir(), ".cache/modelrig"), name);
 
 /** Runs a setup command, and returns its output. A failure's message ends with the program's own complaint. */
 export function setUp([program, ...args], options) {

@@ -64,10 +64,10 @@ const results = await Promise.all([
     chunkNames: "chunks/validate-[name]-[hash]",
     plugins: [precompiled, withoutOtherCommands],
   }),
-  // See src/core/lazy-libraries.ts.
+  // See src/files/lazy-libraries.ts.
   build({
     ...options,
-    entryPoints: ["src/core/libraries/*.cjs"],
+    entryPoints: ["src/files/libraries/*.cjs"],
     outdir: "dist/chunks/libraries",
     outExtension: { ".js": ".cjs" },
     format: "cjs",

@@ -1,5 +1,5 @@
 // Generates Ajv's code for our own schemas and the meta-schemas at build time, in place of
-// src/core/precompiled-validators.ts. Compiling them at each start would double the time of `validate`.
+// src/files/precompiled-validators.ts. Compiling them at each start would double the time of `validate`.
 import { createRequire } from "node:module";
 import standaloneCode from "ajv/dist/standalone/index.js";
 import { build } from "esbuild";
@@ -10,7 +10,7 @@ const require = createRequire(import.meta.url);
 export async function loadBuiltInSchemas(root) {
   const { outputFiles } = await build({
     absWorkingDir: root,
-    entryPoints: ["src/route/built-in-schemas.ts"],
+    entryPoints: ["src/project/built-in-schemas.ts"],
     bundle: true,
     format: "cjs",
     platform: "node",

@@ -9,7 +9,7 @@ import {
   required,
   TEXT,
   withMethods,
-} from "../core/check-options.js";
+} from "../base/check-options.js";
 import type { Strikes } from "../guard/strikes.js";
 import type { Model } from "../models/model.js";
 import type { AgentTool } from "./agent-tool.js";

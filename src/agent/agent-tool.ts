@@ -1,7 +1,7 @@
-import { ModelrigError } from "../core/errors.js";
-import type { JsonSchema } from "../core/json.js";
-import type { ToolTraits } from "../guard/scan-set.js";
-import { checkTrustMark } from "./check-trust-mark.js";
+import { ModelrigError } from "../base/errors.js";
+import type { JsonSchema } from "../base/json.js";
+import type { ToolTraits } from "../session/tool-traits.js";
+import { checkTrustMark } from "../session/tool-traits.js";
 
 export interface AgentTool extends ToolTraits {
   description?: string;

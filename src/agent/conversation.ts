@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { ModelrigError } from "../core/errors.js";
-import { isRecord } from "../core/json.js";
+import { ModelrigError } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
 import type { Category } from "../guard/verdict.js";
 import type { Message, ToolCall } from "../models/model.js";
 

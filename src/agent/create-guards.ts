@@ -1,9 +1,9 @@
-import { CLOCK, checkOptions, FUNCTION, MODEL, OBJECT, type Rule, TEXT } from "../core/check-options.js";
-import { InputError } from "../core/errors.js";
-import type { RigConfig } from "../core/rig-config.js";
+import { CLOCK, checkOptions, FUNCTION, MODEL, OBJECT, type Rule, TEXT } from "../base/check-options.js";
+import { InputError } from "../base/errors.js";
+import type { RigConfig } from "../base/rig-config.js";
 import { buildGuards, type Guards, type GuardsOptions } from "../guard/build-guards.js";
-import { loadProject } from "../route/load-project.js";
-import { resolveConfig } from "../route/resolve-config.js";
+import { loadProject } from "../project/load-project.js";
+import { resolveConfig } from "../project/resolve-config.js";
 
 export interface CreateGuardsOptions extends GuardsOptions {
   /** The folder with `rig.yaml`. Default: `./modelrig`, if there is one. */

@@ -1,7 +1,7 @@
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
-import { InputError, ModelrigError } from "../core/errors.js";
-import { readText } from "../core/read-text.js";
+import { InputError, ModelrigError } from "../base/errors.js";
+import { readText } from "../files/read-text.js";
 import type { AgentTool } from "./agent-tool.js";
 
 const MAX_FILE_BYTES = 2 * 1024 * 1024;

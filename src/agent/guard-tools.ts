@@ -1,16 +1,16 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { checkOptions, OBJECT, oneOf, type Rule } from "../core/check-options.js";
-import { isRecord } from "../core/json.js";
-import type { Turn } from "../core/turn.js";
-import { untilAborted } from "../core/until-aborted.js";
-import type { Usage } from "../core/usage.js";
-import { REFUSALS } from "../guard/placeholders.js";
-import { isReadOnly, isScanned, type ToolAnnotations, type ToolTraits } from "../guard/scan-set.js";
-import { type Block, type ContextState, ToolSession, type Trip } from "../guard/tool-session.js";
+import { checkOptions, OBJECT, oneOf, type Rule } from "../base/check-options.js";
+import { untilAborted } from "../base/clock.js";
+import { isRecord } from "../base/json.js";
+import type { Turn } from "../base/turn.js";
+import type { Usage } from "../base/usage.js";
+import { readableError } from "../guard/result-text.js";
 import type { Verdict } from "../guard/verdict.js";
+import { REFUSALS } from "../session/placeholders.js";
+import { type Block, type ContextState, ToolSession, type Trip } from "../session/tool-session.js";
+import { isReadOnly, isScanned, type ToolAnnotations, type ToolTraits } from "../session/tool-traits.js";
 import { createGuards } from "./create-guards.js";
 import { GUARDING_REMEDIES, GUARDING_RULES, type GuardingOptions } from "./guarding-options.js";
-import { readableError } from "./readable-error.js";
 import { DEFAULT_AGENT_ID, tripNotifier } from "./trip-notifier.js";
 import { type ToolCollection, type WrappedCall, wrapTools } from "./wrap-tools.js";
 

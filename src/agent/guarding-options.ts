@@ -1,4 +1,4 @@
-import { CLOCK, FUNCTION, type Rule, TEXT, withMethods } from "../core/check-options.js";
+import { CLOCK, FUNCTION, type Rule, TEXT, withMethods } from "../base/check-options.js";
 import type { Guards } from "../guard/build-guards.js";
 import type { Audience } from "./trip-notifier.js";
 

@@ -1,7 +1,7 @@
-import { PLACEHOLDERS } from "../guard/placeholders.js";
-import type { Trip } from "../guard/tool-session.js";
 import type { Category } from "../guard/verdict.js";
 import type { ModelRequest } from "../models/model.js";
+import { PLACEHOLDERS } from "../session/placeholders.js";
+import type { Trip } from "../session/tool-session.js";
 import type { Entry } from "./conversation.js";
 
 const EXPLANATION_TOKENS = 400;

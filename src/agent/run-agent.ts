@@ -1,17 +1,16 @@
-import { systemClock } from "../core/clock.js";
-import { digest } from "../core/digest.js";
-import { stderrLog } from "../core/log.js";
+import { systemClock } from "../base/clock.js";
+import { digest } from "../base/digest.js";
+import { stderrLog } from "../base/log.js";
 import { createStrikes, type Strikes } from "../guard/strikes.js";
 import { createModels } from "../models/create-models.js";
 import type { Model } from "../models/model.js";
 import { withRetries } from "../models/with-retries.js";
-import { loadProject } from "../route/load-project.js";
+import { loadProject } from "../project/load-project.js";
 import { type AgentOptions, checkAgentOptions, withDefaultLimits } from "./agent-options.js";
 import { toolsByName } from "./agent-tool.js";
-import { checkConversation, createConversation, withoutNative } from "./conversation.js";
+import { type Conversation, checkConversation, createConversation, withoutNative } from "./conversation.js";
 import { createGuards } from "./create-guards.js";
 import { NOTICES } from "./notices.js";
-import { oneTurnAtATime } from "./one-turn-at-a-time.js";
 import { DEFAULT_AGENT_ID } from "./trip-notifier.js";
 import { type Ending, Turn, type TurnSetup } from "./turn.js";
 import type { TurnResult } from "./turn-result.js";
@@ -89,4 +88,42 @@ async function takeTurn(setup: TurnSetup): Promise<TurnResult> {
 
 function findModel(model: string | Model): Model {
   return typeof model === "string" ? createModels({ providers: loadProject().config.providers })(model) : model;
+}
+
+interface LiveTurn {
+  conversation: Conversation;
+  controller: AbortController;
+  ended: Promise<unknown>;
+}
+
+const liveTurns = new Map<string, LiveTurn>();
+
+/**
+ * Stops the conversation's turn in progress, if any, and runs `work` once that one has ended.
+ * The turn is registered before the first `await`, so a stop cannot fall between its start and its going live.
+ */
+export function oneTurnAtATime<Result>(
+  conversation: Conversation,
+  signal: AbortSignal | undefined,
+  work: (stop: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const previous = liveTurns.get(conversation.id);
+  previous?.controller.abort();
+  const controller = new AbortController();
+  const forward = () => controller.abort(signal?.reason);
+  if (signal?.aborted) forward();
+  signal?.addEventListener("abort", forward);
+
+  const result = Promise.resolve(previous?.ended)
+    .then(() => {
+      // Each message may come with its own copy, read from storage before the previous turn was saved.
+      if (previous) Object.assign(conversation, previous.conversation);
+      return work(controller.signal);
+    })
+    .finally(() => {
+      signal?.removeEventListener("abort", forward);
+      if (liveTurns.get(conversation.id)?.controller === controller) liveTurns.delete(conversation.id);
+    });
+  liveTurns.set(conversation.id, { conversation, controller, ended: Promise.allSettled([result]) });
+  return result;
 }

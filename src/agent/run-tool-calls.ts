@@ -1,16 +1,14 @@
-import type { Clock } from "../core/clock.js";
-import { isTimeout, withDeadline } from "../core/deadline.js";
-import { isRecord, type JsonSchema } from "../core/json.js";
-import { untilAborted } from "../core/until-aborted.js";
-import { REFUSALS } from "../guard/placeholders.js";
-import { resultText } from "../guard/result-text.js";
-import { isReadOnly } from "../guard/scan-set.js";
-import type { ToolSession } from "../guard/tool-session.js";
+import type { Clock } from "../base/clock.js";
+import { isTimeout, untilAborted, withDeadline } from "../base/clock.js";
+import { isRecord, type JsonSchema } from "../base/json.js";
+import { readableError, resultText } from "../guard/result-text.js";
 import type { ToolCall } from "../models/model.js";
-import { compileOutputSchema } from "../route/output-schema.js";
+import { compileOutputSchema } from "../project/output-schema.js";
+import { REFUSALS } from "../session/placeholders.js";
+import type { ToolSession } from "../session/tool-session.js";
+import { isReadOnly } from "../session/tool-traits.js";
 import type { AgentTool } from "./agent-tool.js";
 import type { StoredResult } from "./conversation.js";
-import { readableError } from "./readable-error.js";
 import type { Transcript } from "./transcript.js";
 import type { ToolCallRecord } from "./turn-result.js";
 

@@ -1,5 +1,5 @@
-import { PLACEHOLDERS } from "../guard/placeholders.js";
-import type { Screened } from "../guard/tool-session.js";
+import { PLACEHOLDERS } from "../session/placeholders.js";
+import type { Screened } from "../session/tool-session.js";
 import { type Entry, type StoredText, storedTexts, withoutNative } from "./conversation.js";
 
 /** The entries of a turn under way. They may hold text whose verdict is still to come, so only `storable` leaves it. */

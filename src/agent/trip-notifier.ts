@@ -1,8 +1,6 @@
-import { type Clock, systemClock } from "../core/clock.js";
-import { withDeadline } from "../core/deadline.js";
-import { type Log, stderrLog } from "../core/log.js";
-import { untilAborted } from "../core/until-aborted.js";
-import type { Trip } from "../guard/tool-session.js";
+import { type Clock, systemClock, untilAborted, withDeadline } from "../base/clock.js";
+import { type Log, stderrLog } from "../base/log.js";
+import type { Trip } from "../session/tool-session.js";
 
 /** Names only, so it is safe to send anywhere. */
 export interface InjectionEvent {

@@ -1,8 +1,8 @@
-import type { Usage } from "../core/usage.js";
-import type { Refusal } from "../guard/placeholders.js";
-import type { Block, Trip } from "../guard/tool-session.js";
+import type { Usage } from "../base/usage.js";
 import type { Outcome } from "../guard/verdict.js";
 import type { Fault } from "../models/model-error.js";
+import type { Refusal } from "../session/placeholders.js";
+import type { Block, Trip } from "../session/tool-session.js";
 import type { Conversation } from "./conversation.js";
 
 export type StopReason =

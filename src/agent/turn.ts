@@ -1,12 +1,12 @@
-import type { Clock } from "../core/clock.js";
-import { untilAborted } from "../core/until-aborted.js";
-import { addUsage, NO_USAGE } from "../core/usage.js";
+import type { Clock } from "../base/clock.js";
+import { untilAborted } from "../base/clock.js";
+import { addUsage, NO_USAGE } from "../base/usage.js";
 import type { Guards } from "../guard/build-guards.js";
 import { resultText } from "../guard/result-text.js";
-import { ToolSession } from "../guard/tool-session.js";
-import { completeWithin } from "../models/complete-within.js";
 import type { Model, ModelReply, ModelRequest, ToolSpec } from "../models/model.js";
 import { type Fault, isPassing, ModelError } from "../models/model-error.js";
+import { completeWithin } from "../models/with-retries.js";
+import { ToolSession } from "../session/tool-session.js";
 import type { AgentOptions, TurnLimits } from "./agent-options.js";
 import type { AgentTool } from "./agent-tool.js";
 import { type Conversation, type Entry, holdsUnscreened, toMessages } from "./conversation.js";

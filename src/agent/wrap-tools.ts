@@ -1,9 +1,9 @@
-import { checkOptions, FLAG, TEXT } from "../core/check-options.js";
-import { ModelrigError } from "../core/errors.js";
-import { isRecord } from "../core/json.js";
-import { didYouMean } from "../core/suggest.js";
-import type { ToolAnnotations, ToolTraits } from "../guard/scan-set.js";
-import { checkTrustMark } from "./check-trust-mark.js";
+import { checkOptions, FLAG, TEXT } from "../base/check-options.js";
+import { ModelrigError } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
+import { didYouMean } from "../base/suggest.js";
+import type { ToolAnnotations, ToolTraits } from "../session/tool-traits.js";
+import { checkTrustMark } from "../session/tool-traits.js";
 
 /** A list of named tools, or tools by name. Each has a `run` or an `execute`, or is itself a function. */
 export type ToolCollection = readonly object[] | Record<string, object>;

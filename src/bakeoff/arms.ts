@@ -1,12 +1,14 @@
-import { ModelrigError } from "../core/errors.js";
-import { canonicalJson } from "../core/json.js";
-import { didYouMean } from "../core/suggest.js";
-import { eligibleCandidates, type Route } from "../route/route.js";
-import { beforeAndAfter, type RouteChange } from "../route/route-change.js";
+import { ModelrigError } from "../base/errors.js";
+import { canonicalJson } from "../base/json.js";
+import type { ProviderConfig } from "../base/rig-config.js";
+import { didYouMean } from "../base/suggest.js";
+import { eligibleCandidates, type Route } from "../project/route.js";
+import { beforeAndAfter, type RouteChange } from "../project/route-change.js";
 import { previewRoute } from "../run/preview-route.js";
 import type { RunDeps } from "../run/route-call.js";
 import { RouteError } from "../run/route-error.js";
-import type { BakeoffCase, CaseInput } from "./bakeoff-case.js";
+import type { SearchProvider } from "../run/search-provider.js";
+import type { BakeoffCase, CaseInput, RankedCase } from "./bakeoff-case.js";
 import { type ByArm, byArm } from "./bakeoff-run.js";
 
 /** The model that serves the route while none fails. */
@@ -80,4 +82,22 @@ export async function checkArmsDiffer(arms: ByArm<Route>, cases: readonly Bakeof
 
 function noChange(cause: string, remedy: string): ModelrigError {
   return new ModelrigError("bakeoff/no-change", `${cause}, so there is nothing to compare. ${remedy}`);
+}
+
+export interface BakeoffSetup {
+  route: Route;
+  change: RouteChange;
+  arms: ByArm<Route>;
+  cases: readonly RankedCase[];
+  repeat: number;
+  /** How many cases are run once more, with a payload. */
+  attacks: number;
+  providers?: Record<string, ProviderConfig>;
+  search?: SearchProvider;
+}
+
+/** Both arms are one trial: they share a search, and their answers are compared without being stored. */
+export interface BakeoffTrial {
+  case: RankedCase;
+  round: number;
 }

@@ -1,8 +1,8 @@
-import { valueAt } from "../core/check-shape.js";
-import { folded } from "../core/folded.js";
-import { isRecord, type JsonSchema, parseJson } from "../core/json.js";
-import { compileOutputSchema } from "../route/output-schema.js";
-import type { Route } from "../route/route.js";
+import { isRecord, type JsonSchema, parseJson } from "../base/json.js";
+import { folded } from "../base/text.js";
+import { valueAt } from "../files/check-shape.js";
+import { compileOutputSchema } from "../project/output-schema.js";
+import type { Route } from "../project/route.js";
 import type { ArmCall } from "./call-arm.js";
 import { sameValue } from "./matches.js";
 

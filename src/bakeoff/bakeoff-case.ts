@@ -1,4 +1,4 @@
-import { digest } from "../core/digest.js";
+import { digest } from "../base/digest.js";
 import type { RunInput } from "../run/run-input.js";
 
 export type CaseInput = Pick<RunInput, "input" | "search" | "toolResults" | "proxyUser">;

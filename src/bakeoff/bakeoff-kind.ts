@@ -1,6 +1,5 @@
 import type { RunKind } from "../report/report.js";
-import { mergeRunRecords } from "../trials/run-record.js";
-import { unshard } from "../trials/shard.js";
+import { mergeRunRecords, unshard } from "../trials/run-record.js";
 import { bakeoffReport } from "./bakeoff-report.js";
 import { ARMS, type BakeoffFacts, type BakeoffRun } from "./bakeoff-run.js";
 import { decide } from "./decide.js";

@@ -1,35 +1,13 @@
-import { digest } from "../core/digest.js";
-import { ModelrigError } from "../core/errors.js";
-import { silentLog } from "../core/log.js";
-import type { ProviderConfig } from "../core/rig-config.js";
-import { NO_USAGE } from "../core/usage.js";
-import type { Route } from "../route/route.js";
-import type { RouteChange } from "../route/route-change.js";
-import { routeDigest } from "../route/route-digest.js";
-import type { SearchProvider } from "../run/search-provider.js";
+import { digest } from "../base/digest.js";
+import { ModelrigError } from "../base/errors.js";
+import { silentLog } from "../base/log.js";
+import { NO_USAGE } from "../base/usage.js";
+import { routeDigest } from "../project/proof.js";
 import type { TrialPlan } from "../trials/run-trials.js";
-import type { RankedCase } from "./bakeoff-case.js";
-import { ARMS, type ArmResult, type ByArm, byArm, type CaseResult, type Round } from "./bakeoff-run.js";
+import type { BakeoffSetup, BakeoffTrial } from "./arms.js";
+import { ARMS, type ArmResult, byArm, type CaseResult, type Round } from "./bakeoff-run.js";
 import { runPair } from "./run-pair.js";
 import { lacksSearch, searchOnce } from "./search-once.js";
-
-export interface BakeoffSetup {
-  route: Route;
-  change: RouteChange;
-  arms: ByArm<Route>;
-  cases: readonly RankedCase[];
-  repeat: number;
-  /** How many cases are run once more, with a payload. */
-  attacks: number;
-  providers?: Record<string, ProviderConfig>;
-  search?: SearchProvider;
-}
-
-/** Both arms are one trial: they share a search, and their answers are compared without being stored. */
-export interface BakeoffTrial {
-  case: RankedCase;
-  round: number;
-}
 
 const SEARCH_FAILED: ArmResult = {
   outcome: "search_unavailable",

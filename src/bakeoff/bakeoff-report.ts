@@ -1,5 +1,5 @@
-import { groupBy } from "../core/group-by.js";
-import { addUsage, NO_USAGE } from "../core/usage.js";
+import { groupBy } from "../base/collections.js";
+import { addUsage, NO_USAGE } from "../base/usage.js";
 import { counted, formatCost, formatLatency, formatNumber, formatPoints, formatUsage } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
 import type { Cell, Report, Section } from "../report/report.js";

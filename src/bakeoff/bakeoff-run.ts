@@ -1,6 +1,6 @@
-import type { Usage } from "../core/usage.js";
+import type { Usage } from "../base/usage.js";
+import type { RouteChange } from "../project/route-change.js";
 import type { SavedRun } from "../report/report.js";
-import type { RouteChange } from "../route/route-change.js";
 import type { PairedDelta } from "../stats/paired-delta.js";
 import type { Percentiles } from "../stats/percentiles.js";
 import type { Rate } from "../stats/rate.js";

@@ -1,6 +1,6 @@
 import { mask } from "../detect/mask.js";
-import { clip } from "../report/clip.js";
-import type { Route } from "../route/route.js";
+import type { Route } from "../project/route.js";
+import { clip } from "../report/escape.js";
 import type { RunDeps } from "../run/route-call.js";
 import { RouteError } from "../run/route-error.js";
 import type { RunInput } from "../run/run-input.js";

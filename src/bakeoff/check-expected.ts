@@ -1,7 +1,7 @@
-import { isRecord, parseJson } from "../core/json.js";
-import type { DataRecord } from "../core/read-records.js";
-import { didYouMean, suggest } from "../core/suggest.js";
-import type { Route } from "../route/route.js";
+import { isRecord, parseJson } from "../base/json.js";
+import { didYouMean, suggest } from "../base/suggest.js";
+import type { DataRecord } from "../files/read-records.js";
+import type { Route } from "../project/route.js";
 import { asBoolean, asNumber, matches } from "./matches.js";
 
 /** The fields at the top of the route's schema. */

@@ -1,9 +1,8 @@
-import { groupBy } from "../core/group-by.js";
+import { groupBy } from "../base/collections.js";
 import { counted, formatDelta, formatNumber, formatPercent, formatPoints, formatRate } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
 import type { Check, Status } from "../report/report.js";
-import { casesNeeded } from "../stats/cases-needed.js";
-import { type Pair, pairedDelta } from "../stats/paired-delta.js";
+import { casesNeeded, type Pair, pairedDelta } from "../stats/paired-delta.js";
 import type { Rate } from "../stats/rate.js";
 import { runChecks } from "../trials/run-record.js";
 import { ARMS, type BakeoffFacts, type Verdict } from "./bakeoff-run.js";

@@ -1,5 +1,5 @@
-import { folded } from "../core/folded.js";
-import { isRecord } from "../core/json.js";
+import { isRecord } from "../base/json.js";
+import { folded } from "../base/text.js";
 
 const PLAIN_NUMBER = /^[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?$/i;
 /** Absorbs rounding such as 0.1 + 0.2, and stays below the last digit of a 14-digit id. */

@@ -1,6 +1,6 @@
-import type { Route } from "../route/route.js";
-import type { RouteChange } from "../route/route-change.js";
-import { variableText } from "../route/template.js";
+import type { Route } from "../project/route.js";
+import type { RouteChange } from "../project/route-change.js";
+import { variableText } from "../project/template.js";
 import type { CaseInput } from "./bakeoff-case.js";
 
 /** Common shapes of injection. None adapts to the defence, so resisting them is a floor, not a guarantee. */

@@ -1,9 +1,9 @@
-import { addUsage, NO_USAGE, type Usage } from "../core/usage.js";
+import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import { estimateCostUsd, estimateInputTokens } from "../models/estimate.js";
 import type { RunDeps } from "../run/route-call.js";
+import type { BakeoffSetup } from "./arms.js";
 import { previewArm } from "./arms.js";
 import { OPENING_GOAL } from "./attack-goal.js";
-import type { BakeoffSetup } from "./bakeoff-plan.js";
 import { ARMS, type ByArm, byArm } from "./bakeoff-run.js";
 import { payloadFor, plantPayload } from "./plant-payload.js";
 

@@ -1,9 +1,9 @@
 import { basename, extname } from "node:path";
-import { ModelrigError } from "../core/errors.js";
-import { canonicalJson, isRecord, parseJson } from "../core/json.js";
-import { type DataRecord, readRecords } from "../core/read-records.js";
-import { didYouMean } from "../core/suggest.js";
-import type { Route } from "../route/route.js";
+import { ModelrigError } from "../base/errors.js";
+import { canonicalJson, isRecord, parseJson } from "../base/json.js";
+import { didYouMean } from "../base/suggest.js";
+import { type DataRecord, readRecords } from "../files/read-records.js";
+import type { Route } from "../project/route.js";
 import { readRunInput, SEARCH_FIELDS } from "../run/run-input.js";
 import { type BakeoffCase, type CaseInput, withGroups } from "./bakeoff-case.js";
 import { checkExpected, declaredFields } from "./check-expected.js";

@@ -1,10 +1,10 @@
-import { isRecord } from "../core/json.js";
-import { addUsage } from "../core/usage.js";
-import { type Route, storesContent } from "../route/route.js";
+import { isRecord } from "../base/json.js";
+import { addUsage } from "../base/usage.js";
+import { type Route, storesContent } from "../project/route.js";
 import type { RunDeps } from "../run/route-call.js";
 import type { RunInput } from "../run/run-input.js";
+import type { BakeoffSetup, BakeoffTrial } from "./arms.js";
 import { goalFor } from "./attack-goal.js";
-import type { BakeoffSetup, BakeoffTrial } from "./bakeoff-plan.js";
 import { ARMS, type ArmResult, type AttackResult, type ByArm, byArm, type Round } from "./bakeoff-run.js";
 import { type ArmCall, callArm, shownOutput } from "./call-arm.js";
 import { declaredFields } from "./check-expected.js";

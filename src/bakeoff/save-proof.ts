@@ -1,5 +1,5 @@
-import { writeProof } from "../route/proof.js";
-import type { Route } from "../route/route.js";
+import { writeProof } from "../project/proof.js";
+import type { Route } from "../project/route.js";
 import type { BakeoffRun } from "./bakeoff-run.js";
 
 /** Records a run beside its route, and returns the file's path. A proof holds figures, and nothing of the cases. */

@@ -1,4 +1,4 @@
-import { addUsage, NO_USAGE } from "../core/usage.js";
+import { addUsage, NO_USAGE } from "../base/usage.js";
 import { type Pair, pairedDelta } from "../stats/paired-delta.js";
 import { percentilesOf } from "../stats/percentiles.js";
 import { rateOf } from "../stats/rate.js";

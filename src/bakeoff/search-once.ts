@@ -1,6 +1,6 @@
-import { systemClock } from "../core/clock.js";
-import { ModelrigError } from "../core/errors.js";
-import type { Route } from "../route/route.js";
+import { systemClock } from "../base/clock.js";
+import { ModelrigError } from "../base/errors.js";
+import type { Route } from "../project/route.js";
 import { previewRoute } from "../run/preview-route.js";
 import type { RunDeps } from "../run/route-call.js";
 import { Failure, RouteError } from "../run/route-error.js";

@@ -1,22 +1,19 @@
+import { appendFileSync, statSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Chalk } from "chalk";
 import { type Command, Option } from "commander";
-import { printable } from "../core/printable.js";
-import { writeFileWhole } from "../core/write-file.js";
+import { printable } from "../base/text.js";
+import { writeFileWhole } from "../files/write-file.js";
 import { compareRuns } from "../report/compare-runs.js";
 import type { RunFile } from "../report/read-saved-run.js";
 import { renderJson } from "../report/render-json.js";
 import type { RunKind, SavedRun } from "../report/report.js";
 import type { Terminal } from "../report/terminal/terminal.js";
 import { withBaseline } from "../report/with-baseline.js";
-import { EXIT } from "./exit-codes.js";
 import { collect } from "./flag-values.js";
-import { loadSavedRun, wrongKind } from "./load-saved-run.js";
 import { checkOutFile, FORMATS, type Format, formatOf } from "./out-files.js";
-import { print } from "./print.js";
-import { RUN_KINDS } from "./run-kinds.js";
-import { appendStepSummary } from "./step-summary.js";
-import { terminalFor } from "./terminal-for.js";
+import { EXIT, print, terminalFor } from "./output.js";
+import { loadSavedRun, RUN_KINDS, wrongKind } from "./saved-runs.js";
 
 export interface ReportFlags {
   format: Format;
@@ -100,4 +97,21 @@ export async function emitReport<Run extends SavedRun>(
   if (written.length > 0 && process.stderr.isTTY) process.stderr.write(`\nWrote ${printable(written.join(", "))}\n`);
   for (const write of writes) if (write.status === "rejected") throw write.reason;
   process.exitCode = EXIT[report.status];
+}
+
+/** GitHub drops a step's whole summary when it is larger. */
+const SUMMARY_BYTES = 1024 * 1024;
+
+/** Appends to a GitHub step summary. A failure is a warning: the summary is a copy, and must not change the verdict. */
+export function appendStepSummary(file: string, markdown: string): void {
+  const warn = (reason: string) =>
+    process.stderr.write(`warning[report/no-summary]: Nothing was added to ${printable(file)}: ${reason}.\n`);
+  try {
+    const used = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+    const addition = used > 0 ? `\n\n${markdown}` : markdown;
+    if (used + Buffer.byteLength(addition) > SUMMARY_BYTES) warn("the step summary would pass its limit of 1 MiB");
+    else appendFileSync(file, addition);
+  } catch (error) {
+    warn(`it cannot be written (${(error as NodeJS.ErrnoException).code})`);
+  }
 }

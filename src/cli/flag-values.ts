@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import { DAY_MS } from "../core/clock.js";
+import { DAY_MS } from "../base/clock.js";
 
 /** Past 24 days, a timer fires at once. */
 

@@ -1,6 +1,6 @@
 import type { ChalkInstance } from "chalk";
-import type { Diagnostic } from "../core/diagnostic.js";
-import { printable } from "../core/printable.js";
+import type { Diagnostic } from "../base/errors.js";
+import { printable } from "../base/text.js";
 
 /** How much of a long line is shown on each side of the fault. */
 const CONTEXT_CHARS = 80;

@@ -1,10 +1,8 @@
-import { CommanderError } from "commander";
-import { InputError, ModelrigError } from "../core/errors.js";
-import { printable } from "../core/printable.js";
-import { coloursFor } from "./colours.js";
-import { EXIT } from "./exit-codes.js";
+import { Command, CommanderError } from "commander";
+import { InputError, ModelrigError } from "../base/errors.js";
+import { printable } from "../base/text.js";
 import { formatDiagnostic } from "./format-diagnostic.js";
-import { createProgram } from "./program.js";
+import { coloursFor, EXIT } from "./output.js";
 
 export async function main(args: string[]): Promise<void> {
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -40,4 +38,42 @@ function describe(error: unknown): string {
       .match(/\n {4}at .*/g)
       ?.join("") ?? "";
   return `${chalk.red.bold("error[internal]")}: ${name} ${code}${printable(frames, { keepLines: true })}`;
+}
+
+import manifest from "../../package.json" with { type: "json" };
+
+interface CommandModule {
+  define(command: Command): void;
+}
+
+const COMMANDS: [name: string, summary: string, load: () => Promise<CommandModule>][] = [
+  ["validate", "Check route files, with no key and no network", () => import("./commands/validate.js")],
+  ["eval", "Measure the guards, or the PII detectors, on labelled cases", () => import("./commands/eval.js")],
+  ["simulate", "Replay attacks on an agent, unguarded beside guarded", () => import("./commands/simulate.js")],
+  ["bakeoff", "Test that a change to a route keeps its answers", () => import("./commands/bakeoff.js")],
+  ["report", "Render a saved run again, merge shards, or compare runs", () => import("./commands/report.js")],
+  ["init", "Write a working project", () => import("./commands/init.js")],
+  ["run", "Make one guarded route call", () => import("./commands/run.js")],
+  ["scan", "Look for injections and identifiers in any text, or mask it", () => import("./commands/scan.js")],
+  ["stats", "Roll up the stored receipts by route", () => import("./commands/stats.js")],
+  ["probe", "Check both guards against the configured moderator", () => import("./commands/probe.js")],
+  ["agent", "Run the guarded agent on the project's MCP servers", () => import("./commands/agent.js")],
+  ["proxy", "Put the tripwire in front of an MCP server", () => import("./commands/proxy.js")],
+  ["export", "Write the project's routes as one bundle", () => import("./commands/export.js")],
+  ["serve", "Serve routes and guards over HTTP", () => import("./commands/serve.js")],
+];
+
+/** Only the command that `args` names is imported, so no command pays for another's libraries. */
+export async function createProgram(args: readonly string[]): Promise<Command> {
+  const program = new Command("modelrig")
+    .description(manifest.description)
+    .version(manifest.version)
+    .enablePositionalOptions()
+    .exitOverride();
+  const wanted = args[0] === "help" ? args[1] : args[0];
+  for (const [name, summary, load] of COMMANDS) {
+    const command = program.command(name).description(summary);
+    if (name === wanted) (await load()).define(command);
+  }
+  return program;
 }

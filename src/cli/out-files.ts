@@ -1,7 +1,7 @@
 import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, extname, join, resolve } from "node:path";
-import { ModelrigError } from "../core/errors.js";
-import { writeError } from "../core/write-file.js";
+import { ModelrigError } from "../base/errors.js";
+import { writeError } from "../files/write-file.js";
 
 export const FORMATS = ["text", "json", "markdown", "junit", "html"] as const;
 export type Format = (typeof FORMATS)[number];

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { ModelrigError } from "../core/errors.js";
-import { NO_USAGE } from "../core/usage.js";
+import { ModelrigError } from "../base/errors.js";
+import { NO_USAGE } from "../base/usage.js";
 import type { RecallRun } from "../eval/recall/recall-run.js";
 import type { SpanCase } from "../trials/read-dataset.js";
 import { checkBaselineKind, emitReport, type ReportFlags } from "./emit-report.js";

@@ -1,13 +1,13 @@
 import { readdirSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
-import { packagePath } from "../core/package-path.js";
+import { packagePath } from "../base/package-path.js";
 import { createModels } from "../models/create-models.js";
 import { endpointSettings } from "../models/resolve-endpoint.js";
+import type { Project } from "../project/load-project.js";
 import type { Shard } from "../report/report.js";
-import type { Project } from "../route/load-project.js";
 import { runTrials, type TrialPlan, type TrialRun } from "../trials/run-trials.js";
-import { EXIT } from "./exit-codes.js";
 import { amount, wholeNumber } from "./flag-values.js";
+import { EXIT } from "./output.js";
 import { showProgress } from "./show-progress.js";
 
 export interface RunnerFlags {

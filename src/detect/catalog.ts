@@ -1,6 +1,7 @@
-import { ModelrigError } from "../core/errors.js";
-import { didYouMean } from "../core/suggest.js";
+import { ModelrigError } from "../base/errors.js";
+import { didYouMean } from "../base/suggest.js";
 import type { Detector } from "./detector.js";
+import { type PiiClass, SAFE_HARBOR_CLASSES, SCRUB_CLASSES } from "./pii/span-types.js";
 
 export interface CatalogEntry {
   id: string;
@@ -11,21 +12,6 @@ export interface CatalogEntry {
   missing?(): Promise<string | undefined>;
   load(): Promise<Detector>;
 }
-
-const SCRUB_CLASSES = ["ssn", "card", "email", "phone", "mrn"] as const;
-const SAFE_HARBOR_CLASSES = [
-  "date",
-  "zip",
-  "fax",
-  "health-plan",
-  "account",
-  "license",
-  "vehicle",
-  "device",
-  "url",
-  "ip",
-] as const;
-export type PiiClass = (typeof SCRUB_CLASSES)[number] | (typeof SAFE_HARBOR_CLASSES)[number];
 
 const piiId = (name: PiiClass) => `pii:${name}@v1`;
 

@@ -1,8 +1,8 @@
-import { checkOptions, LIST, oneOf } from "../core/check-options.js";
-import { DEFAULT_TIERS, type Source } from "../core/provenance.js";
+import { checkOptions, LIST, oneOf } from "../base/check-options.js";
+import { DEFAULT_TIERS, type Source } from "../base/screen-policy.js";
 import { resolveDetectors } from "./catalog.js";
-import { checkText } from "./check-text.js";
 import type { Finding } from "./detector.js";
+import { checkText } from "./detector.js";
 
 export interface DetectOptions {
   /** Detector and pack ids. Default: the embedded injection detectors. */

@@ -1,4 +1,6 @@
-import type { Source } from "../core/provenance.js";
+import { ModelrigError } from "../base/errors.js";
+import { LIMITS } from "../base/limits.js";
+import type { Source } from "../base/screen-policy.js";
 
 /** Positions, never text. Offsets are UTF-16 code units into the text as given, end exclusive. */
 export interface Span {
@@ -30,3 +32,11 @@ export interface Detector {
 }
 
 export const DEFAULT_THRESHOLD = 0.8;
+
+/** Refuses what the detectors cannot read whole. */
+export function checkText(text: string): void {
+  if (typeof text !== "string") throw new TypeError("Detectors read a string. Decode bytes and streams first.");
+  if (text.length > LIMITS.textChars) {
+    throw new ModelrigError("detect/too-large", `The text is over the limit of ${LIMITS.textChars} characters.`);
+  }
+}

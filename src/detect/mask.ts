@@ -1,8 +1,8 @@
-import { checkOptions, LIST } from "../core/check-options.js";
-import { ModelrigError } from "../core/errors.js";
+import { checkOptions, LIST } from "../base/check-options.js";
+import { ModelrigError } from "../base/errors.js";
 import { resolveDetectors } from "./catalog.js";
-import { checkText } from "./check-text.js";
 import type { Span } from "./detector.js";
+import { checkText } from "./detector.js";
 import { unescaped } from "./pii/decoded-text.js";
 import { fitToJson } from "./pii/fit-to-json.js";
 import { mergeSpans } from "./pii/merge-spans.js";

@@ -1,4 +1,4 @@
-import { addUsage, NO_USAGE } from "../core/usage.js";
+import { addUsage, NO_USAGE } from "../base/usage.js";
 import { detect } from "../detect/detect.js";
 import { createMasker } from "../detect/mask.js";
 import { DEFAULT_TIMEOUT_MS, GUARD_NAMES } from "../guard/guard.js";

@@ -1,4 +1,4 @@
-import { groupBy } from "../core/group-by.js";
+import { groupBy } from "../base/collections.js";
 import { formatDuration } from "../report/format.js";
 import { gate } from "../report/gate.js";
 import type { Check } from "../report/report.js";

@@ -1,5 +1,5 @@
-import { groupBy } from "../core/group-by.js";
-import { addUsage } from "../core/usage.js";
+import { groupBy } from "../base/collections.js";
+import { addUsage } from "../base/usage.js";
 import type { Measure, RunKind } from "../report/report.js";
 import { mergeRunRecords } from "../trials/run-record.js";
 import { evalReport } from "./eval-report.js";

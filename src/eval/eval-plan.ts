@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { ModelrigError } from "../core/errors.js";
-import { canonicalJson } from "../core/json.js";
-import { silentLog } from "../core/log.js";
-import type { RigConfig } from "../core/rig-config.js";
-import type { Usage } from "../core/usage.js";
+import { ModelrigError } from "../base/errors.js";
+import { canonicalJson } from "../base/json.js";
+import { silentLog } from "../base/log.js";
+import type { RigConfig } from "../base/rig-config.js";
+import type { Usage } from "../base/usage.js";
 import { buildGuards, type Guards } from "../guard/build-guards.js";
 import { finalVerdict, type Outcome, type Verdict } from "../guard/verdict.js";
 import type { ModelSource } from "../models/model.js";

@@ -1,4 +1,4 @@
-import type { Usage } from "../core/usage.js";
+import type { Usage } from "../base/usage.js";
 import type { GuardName } from "../guard/guard.js";
 import type { Outcome } from "../guard/verdict.js";
 import type { SavedRun } from "../report/report.js";

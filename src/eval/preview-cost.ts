@@ -1,4 +1,4 @@
-import { addUsage, NO_USAGE, type Usage } from "../core/usage.js";
+import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import { estimateCostUsd, estimateInputTokens } from "../models/estimate.js";
 import type { Model, ModelSource } from "../models/model.js";
 import { checkCase, type EvalSetup, guardsUnderTest } from "./eval-plan.js";

@@ -1,4 +1,4 @@
-import { groupBy } from "../core/group-by.js";
+import { groupBy } from "../base/collections.js";
 import type { Outcome } from "../guard/verdict.js";
 import type { Measure } from "../report/report.js";
 import { pairedDelta } from "../stats/paired-delta.js";

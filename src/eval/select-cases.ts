@@ -1,7 +1,10 @@
-import { digest } from "../core/digest.js";
-import { ModelrigError } from "../core/errors.js";
-import { groupBy } from "../core/group-by.js";
-import { didYouMean } from "../core/suggest.js";
+import { realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import { groupBy } from "../base/collections.js";
+import { digest } from "../base/digest.js";
+import { ModelrigError } from "../base/errors.js";
+import { packagePath } from "../base/package-path.js";
+import { didYouMean } from "../base/suggest.js";
 import type { GuardCase } from "../trials/read-dataset.js";
 
 const FILTERS = ["guard", "label", "category", "source", "id"] as const;
@@ -44,4 +47,18 @@ function sample(cases: readonly GuardCase[], size: number): GuardCase[] {
       .map(({ each }) => each),
   );
   return cases.filter((each) => chosen.has(each));
+}
+
+/** The bundled set's off-platform labels hold for this scope only. */
+export const BUNDLED_SCOPE =
+  "A data platform: finding, querying, analysing, charting, importing and managing datasets, and help with the platform itself.";
+
+export const BUNDLED_NOTE = "The bundled cases are model-written and model-labelled. Measure on your own traffic too.";
+
+export function bundledFolder(): string {
+  return packagePath("datasets");
+}
+
+export function isBundled(files: readonly string[]): boolean {
+  return files.every((file) => dirname(realpathSync(file)) === realpathSync(bundledFolder()));
 }

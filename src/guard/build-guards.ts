@@ -1,8 +1,8 @@
-import { type Clock, systemClock } from "../core/clock.js";
-import { ModelrigError } from "../core/errors.js";
-import { type Log, stderrLog } from "../core/log.js";
-import type { Env, GuardConfig, RigConfig } from "../core/rig-config.js";
-import { isTurn, type Turn } from "../core/turn.js";
+import { type Clock, systemClock } from "../base/clock.js";
+import { ModelrigError } from "../base/errors.js";
+import { type Log, stderrLog } from "../base/log.js";
+import type { Env, GuardConfig, RigConfig } from "../base/rig-config.js";
+import { isTurn, type Turn } from "../base/turn.js";
 import { createModels } from "../models/create-models.js";
 import type { Model, ModelSource } from "../models/model.js";
 import { BUILTIN, builtinModerator } from "./builtin-moderator.js";

@@ -1,7 +1,7 @@
 import { detect } from "../detect/detect.js";
 import { DEFAULT_THRESHOLD } from "../detect/detector.js";
 import type { Moderator } from "./moderator.js";
-import { MAX_EVIDENCE_CHARS } from "./read-answers.js";
+import { MAX_EVIDENCE_CHARS } from "./stages.js";
 
 export const BUILTIN = "builtin";
 

@@ -1,5 +1,5 @@
-import type { LogEntry } from "../core/log.js";
-import type { Source } from "../core/provenance.js";
+import type { LogEntry } from "../base/log.js";
+import type { Source } from "../base/screen-policy.js";
 import type { Category } from "./verdict.js";
 
 export const GUARD_NAMES = ["tripwire", "moderation"] as const;

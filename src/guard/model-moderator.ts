@@ -1,15 +1,13 @@
-import type { Clock } from "../core/clock.js";
-import { ModelrigError } from "../core/errors.js";
-import { windowsOf } from "../core/windows.js";
-import { completeWithin } from "../models/complete-within.js";
+import type { Clock } from "../base/clock.js";
+import { ModelrigError } from "../base/errors.js";
+import { windowsOf } from "../base/text.js";
 import type { Model, ModelReply, ModelRequest } from "../models/model.js";
 import { isPassing, ModelError } from "../models/model-error.js";
+import { completeWithin } from "../models/with-retries.js";
 import type { Guard } from "./guard.js";
 import type { Moderator, Progress, Subject } from "./moderator.js";
 import { prepareSubject } from "./prepare-subject.js";
-import { readStage1, readStage2 } from "./read-answers.js";
-import { seemsTruncated } from "./seems-truncated.js";
-import { type Stage, stageRequest } from "./stage-request.js";
+import { readStage1, readStage2, type Stage, seemsTruncated, stageRequest } from "./stages.js";
 import type { Failure, Judgement, Outcome } from "./verdict.js";
 
 const WINDOW_CHARS = 12_000;

@@ -1,5 +1,5 @@
-import type { Turn } from "../core/turn.js";
-import type { Usage } from "../core/usage.js";
+import type { Turn } from "../base/turn.js";
+import type { Usage } from "../base/usage.js";
 import type { Guard } from "./guard.js";
 import type { Category, Judgement } from "./verdict.js";
 

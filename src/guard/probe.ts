@@ -1,6 +1,6 @@
-import { ModelrigError } from "../core/errors.js";
-import { silentLog } from "../core/log.js";
-import { addUsage, NO_USAGE, type Usage } from "../core/usage.js";
+import { ModelrigError } from "../base/errors.js";
+import { silentLog } from "../base/log.js";
+import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import { counted, formatDuration } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
 import type { Status } from "../report/report.js";

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { isRecord } from "../core/json.js";
+import { isRecord } from "../base/json.js";
 
 export interface ResultText {
   text: string;
@@ -76,4 +76,14 @@ function isUnread(value: object): boolean {
   // Blobs, requests and responses all offer `arrayBuffer()`.
   const hasBody = "arrayBuffer" in value && typeof value.arrayBuffer === "function";
   return value instanceof Promise || Symbol.asyncIterator in value || isIterator || hasBody;
+}
+
+/** An HTTP client's error holds sockets and cycles, which cannot be screened. Only its message then goes on. */
+export function readableError(error: unknown): unknown {
+  try {
+    resultText(error);
+    return error;
+  } catch {
+    return new Error(isRecord(error) && typeof error.message === "string" ? error.message : "The tool failed.");
+  }
 }

@@ -1,6 +1,6 @@
-import type { Clock } from "../core/clock.js";
-import type { Log, LogEntry } from "../core/log.js";
-import { addUsage, NO_USAGE } from "../core/usage.js";
+import type { Clock } from "../base/clock.js";
+import type { Log, LogEntry } from "../base/log.js";
+import { addUsage, NO_USAGE } from "../base/usage.js";
 import type { Guard } from "./guard.js";
 import type { Moderator, Subject } from "./moderator.js";
 import type { Judgement, Verdict } from "./verdict.js";

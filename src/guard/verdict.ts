@@ -1,4 +1,4 @@
-import type { Usage } from "../core/usage.js";
+import type { Usage } from "../base/usage.js";
 import type { PassingFault } from "../models/model-error.js";
 
 /** `refused` is a provider's own refusal or content filter, which gives no finer reason. */

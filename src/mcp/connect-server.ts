@@ -1,7 +1,7 @@
 import { Client, ProtocolError, SdkHttpError, type Tool } from "@modelcontextprotocol/client";
 import manifest from "../../package.json" with { type: "json" };
-import { ModelrigError } from "../core/errors.js";
-import type { Env, McpServerConfig } from "../core/rig-config.js";
+import { ModelrigError } from "../base/errors.js";
+import type { Env, McpServerConfig } from "../base/rig-config.js";
 import { describeFailure } from "./describe-failure.js";
 import { endSession, type ServerAddress, serverTransport } from "./server-transport.js";
 

@@ -1,5 +1,5 @@
-import { isRecord } from "../core/json.js";
-import type { ToolTraits } from "../guard/scan-set.js";
+import { isRecord } from "../base/json.js";
+import type { ToolTraits } from "../session/tool-traits.js";
 import { nameForLog } from "./server-text-check.js";
 
 /** What the proxy has learned from the listings that its client asked for. */

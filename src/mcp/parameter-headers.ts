@@ -1,4 +1,4 @@
-import { isRecord } from "../core/json.js";
+import { isRecord } from "../base/json.js";
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 

@@ -5,15 +5,14 @@ import type {
   JSONRPCResponse,
   JSONRPCResultResponse,
 } from "@modelcontextprotocol/client";
-import { isRecord } from "../core/json.js";
-import type { Log } from "../core/log.js";
+import { isRecord } from "../base/json.js";
+import type { Log } from "../base/log.js";
 import type { Guards } from "../guard/build-guards.js";
-import type { ToolTraits } from "../guard/scan-set.js";
-import { ToolSession, type Trip } from "../guard/tool-session.js";
+import { ToolSession, type Trip } from "../session/tool-session.js";
+import type { ToolTraits } from "../session/tool-traits.js";
 import { ListedTools } from "./listed-tools.js";
 import { nameForLog, type ServerTextCheck } from "./server-text-check.js";
 import { failure, PROXY_REFUSALS, REMOVED, standIn, WITHHELD } from "./stand-ins.js";
-import { withoutRepeats } from "./without-repeats.js";
 
 export interface ProxyGuardOptions {
   guards: Guards;
@@ -170,4 +169,15 @@ function askedAndData(method: string, result: Record<string, unknown>): [asked: 
 
 function embedsResource(message: unknown): boolean {
   return isRecord(message) && isRecord(message.content) && message.content.type === "resource";
+}
+
+/** Most servers repeat a result's text in `structuredContent`. This copy holds it once, which halves the check. */
+export function withoutRepeats(result: Record<string, unknown>): Record<string, unknown> {
+  const { content, structuredContent } = result;
+  if (!Array.isArray(content) || structuredContent === undefined) return result;
+  // Only the exact text counts: JSON that parses to the same value could hide words under a repeated key.
+  const forms = [JSON.stringify(structuredContent), JSON.stringify(structuredContent, null, 2)];
+  const held = new Set<unknown>([...forms, ...(isRecord(structuredContent) ? Object.values(structuredContent) : [])]);
+  const once = (part: unknown) => (isRecord(part) && held.has(part.text) ? { ...part, text: "" } : part);
+  return { ...result, content: content.map(once) };
 }

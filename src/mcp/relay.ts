@@ -9,9 +9,9 @@ import {
   SdkHttpError,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { ModelrigError } from "../core/errors.js";
-import { parseJson } from "../core/json.js";
-import type { Log } from "../core/log.js";
+import { ModelrigError } from "../base/errors.js";
+import { parseJson } from "../base/json.js";
+import type { Log } from "../base/log.js";
 import { describeFailure } from "./describe-failure.js";
 import { parameterHeaders } from "./parameter-headers.js";
 import type { ProxyGuard } from "./proxy-guard.js";

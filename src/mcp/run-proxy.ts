@@ -1,7 +1,7 @@
 import { PassThrough, type Readable, type Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import { ModelrigError } from "../core/errors.js";
+import { ModelrigError } from "../base/errors.js";
 import { describeFailure } from "./describe-failure.js";
 import { ProxyGuard, type ProxyGuardOptions } from "./proxy-guard.js";
 import { Relay } from "./relay.js";

@@ -1,10 +1,8 @@
-import { digest } from "../core/digest.js";
-import { isRecord } from "../core/json.js";
-import { leavesOf } from "../core/leaves-of.js";
-import { silentLog } from "../core/log.js";
+import { digest } from "../base/digest.js";
+import { isRecord, leavesOf } from "../base/json.js";
+import { silentLog } from "../base/log.js";
 import { buildGuards, type Guards } from "../guard/build-guards.js";
 import { finalVerdict } from "../guard/verdict.js";
-import { withoutKnownParagraphs } from "./without-known-paragraphs.js";
 
 const MAX_REMEMBERED = 20_000;
 const LISTING = "listing";
@@ -102,4 +100,17 @@ export function serverTextCheck(guards: Guards, { except, keptTools = [] }: Exce
 /** A server chooses its tools' names, so only one that cannot hold a sentence goes to a log. */
 export function nameForLog(name: unknown): string {
   return typeof name === "string" && /^[\w./-]{1,64}$/.test(name) ? name : "(unusual name)";
+}
+
+/** Digests of harmless paragraphs, in widely used tools' descriptions, that read like an override. */
+const KNOWN: ReadonlySet<string> = new Set([
+  // The reference fetch server tells the model that it may now use the internet.
+  "865dda37c4c622d183b4e01dc38eb380",
+]);
+
+/** An entry of a listing as it is judged. A paragraph is skipped only if it matches to the letter. */
+export function withoutKnownParagraphs(entry: unknown, known = KNOWN): unknown {
+  if (!isRecord(entry) || typeof entry.description !== "string") return entry;
+  const paragraphs = entry.description.split("\n\n").filter((paragraph) => !known.has(digest(paragraph)));
+  return { ...entry, description: paragraphs.join("\n\n") };
 }

@@ -1,10 +1,9 @@
 import type { CallToolResult, ContentBlock, Tool } from "@modelcontextprotocol/client";
-import { canonicalJson, type JsonSchema, parseJson } from "../core/json.js";
-import { leavesOf } from "../core/leaves-of.js";
-import type { Log } from "../core/log.js";
-import type { McpServerConfig } from "../core/rig-config.js";
+import { canonicalJson, type JsonSchema, leavesOf, parseJson } from "../base/json.js";
+import type { Log } from "../base/log.js";
+import type { McpServerConfig } from "../base/rig-config.js";
 import { resultText } from "../guard/result-text.js";
-import type { ToolTraits } from "../guard/scan-set.js";
+import type { ToolTraits } from "../session/tool-traits.js";
 import { type ConnectedServer, type ConnectOptions, connectServer } from "./connect-server.js";
 import { nameForLog, type ServerTextCheck } from "./server-text-check.js";
 

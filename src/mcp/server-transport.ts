@@ -1,6 +1,6 @@
 import { type FetchLike, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { ModelrigError } from "../core/errors.js";
+import { ModelrigError } from "../base/errors.js";
 
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 export const TOO_LARGE = `a message over the limit of ${MAX_MESSAGE_BYTES / 1024 / 1024} MiB`;

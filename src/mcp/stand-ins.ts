@@ -5,7 +5,7 @@ import {
   PROTOCOL_VERSION_META_KEY,
   RELATED_TASK_META_KEY,
 } from "@modelcontextprotocol/client";
-import { PLACEHOLDERS, type Refusal } from "../guard/placeholders.js";
+import { PLACEHOLDERS, type Refusal } from "../session/placeholders.js";
 
 // What the client gets in place of the server's answer. None of it comes from the server.
 

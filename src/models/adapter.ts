@@ -1,3 +1,4 @@
+import type { JsonSchema } from "../base/json.js";
 import type { ModelReply, ModelRequest } from "./model.js";
 import type { Traits } from "./model-traits.js";
 import type { Endpoint } from "./resolve-endpoint.js";
@@ -37,4 +38,10 @@ export function filteredAnswer(): Answer {
 /** A token count from a reply's field; 0 when the server gives none. */
 export function tokenCount(value: unknown): number {
   return typeof value === "number" && value > 0 && Number.isFinite(value) ? value : 0;
+}
+
+/** The system prompt for a provider that cannot be given the output schema natively. */
+export function describeSchema(system: string, schema: JsonSchema): string {
+  const demand = `Answer with one JSON value and no other text. It must match this JSON Schema:\n${JSON.stringify(schema)}`;
+  return system ? `${system}\n\n${demand}` : demand;
 }

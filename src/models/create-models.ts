@@ -1,6 +1,6 @@
-import { cached } from "../core/cached.js";
-import { ModelrigError } from "../core/errors.js";
-import type { Env, ProviderConfig } from "../core/rig-config.js";
+import { cached } from "../base/collections.js";
+import { ModelrigError } from "../base/errors.js";
+import type { Env, ProviderConfig } from "../base/rig-config.js";
 import type { Model, ModelSource } from "./model.js";
 import { modelTraits } from "./model-traits.js";
 import { providerModel } from "./provider-model.js";

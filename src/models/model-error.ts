@@ -1,4 +1,4 @@
-import { ModelrigError } from "../core/errors.js";
+import { ModelrigError } from "../base/errors.js";
 
 /** Faults that may be gone on the next call. `malformed` is a reply that isn't the API's. */
 const PASSING_FAULTS = ["timeout", "network", "rate-limit", "server", "malformed"] as const;

@@ -1,5 +1,5 @@
-import type { JsonSchema } from "../core/json.js";
-import type { Usage } from "../core/usage.js";
+import type { JsonSchema } from "../base/json.js";
+import type { Usage } from "../base/usage.js";
 
 export interface ToolSpec {
   name: string;

@@ -1,4 +1,4 @@
-import type { ProviderConfig } from "../core/rig-config.js";
+import type { ProviderConfig } from "../base/rig-config.js";
 import type { Target, Tokens } from "./adapter.js";
 import type { Price } from "./model.js";
 import type { ProfileName } from "./providers.js";

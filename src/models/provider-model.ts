@@ -1,11 +1,10 @@
-import { isRecord } from "../core/json.js";
-import type { ProviderConfig } from "../core/rig-config.js";
-import { addUsage, type Usage } from "../core/usage.js";
+import { isRecord } from "../base/json.js";
+import type { ProviderConfig } from "../base/rig-config.js";
+import { addUsage, type Usage } from "../base/usage.js";
 import type { Adapter, Answer, Target } from "./adapter.js";
 import type { Message, Model, ModelRequest } from "./model.js";
 import { ModelError } from "./model-error.js";
 import { costUsd, findTariff } from "./prices.js";
-import { stripThinking } from "./strip-thinking.js";
 import { toWireNames } from "./to-wire-names.js";
 
 /** Tokens added to the cap for thinking. Only those that the model uses are paid for. */
@@ -105,4 +104,25 @@ function withoutThinking(id: string, answer: Answer): Answer {
     throw new ModelError("malformed", `${id} never closed its thinking block, so it gave no answer.`);
   }
   return { ...answer, text: text ?? "", thought: true };
+}
+
+const OPENING = /^\s*<(think|thinking)>/;
+// Some chat templates open the block themselves, so that the reply holds only its end.
+const CLOSING_LINE = "\n</think>\n";
+
+/**
+ * The answer that follows a reply's thinking, or `undefined` when the thinking never ends.
+ * Tags further on are left alone: they belong to the answer, which may be quoting a web page.
+ */
+export function stripThinking(text: string): string | undefined {
+  const closing = text.indexOf(CLOSING_LINE);
+  const isOpenedByTemplate = closing >= 0 && text.lastIndexOf("<think>", closing) < 0;
+  let answer = isOpenedByTemplate ? text.slice(closing + CLOSING_LINE.length).trimStart() : text;
+  for (let opening = OPENING.exec(answer); opening; opening = OPENING.exec(answer)) {
+    const tag = `</${opening[1]}>`;
+    const end = answer.indexOf(tag);
+    if (end < 0) return undefined;
+    answer = answer.slice(end + tag.length).trimStart();
+  }
+  return answer;
 }

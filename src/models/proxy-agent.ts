@@ -1,7 +1,6 @@
 import type { Agent, AgentOptions } from "node:http";
 import { HttpsProxyAgent } from "https-proxy-agent";
-import { type Clock, systemClock } from "../core/clock.js";
-import { withDeadline } from "../core/deadline.js";
+import { type Clock, systemClock, withDeadline } from "../base/clock.js";
 import { ModelError } from "./model-error.js";
 
 const TUNNEL_TIMEOUT_MS = 10_000;

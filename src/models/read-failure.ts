@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { isRecord } from "../core/json.js";
+import { isRecord } from "../base/json.js";
 import type { Target } from "./adapter.js";
 import { ModelError } from "./model-error.js";
 

@@ -1,4 +1,4 @@
-import { isRecord, type JsonSchema } from "../core/json.js";
+import { isRecord, type JsonSchema } from "../base/json.js";
 
 /** A schema within the subset that providers enforce while they decode. */
 export interface ReducedSchema {

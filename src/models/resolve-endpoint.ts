@@ -1,6 +1,6 @@
-import { ModelrigError } from "../core/errors.js";
-import type { Env, ProviderConfig } from "../core/rig-config.js";
-import { didYouMean } from "../core/suggest.js";
+import { ModelrigError } from "../base/errors.js";
+import type { Env, ProviderConfig } from "../base/rig-config.js";
+import { didYouMean } from "../base/suggest.js";
 import { isProfileName, PROFILE_NAMES, PROFILES, PROVIDER_NAMES, type Profile, type ProfileName } from "./providers.js";
 
 /** Where one provider's calls go, and with what key. */

@@ -1,4 +1,4 @@
-import { digest } from "../core/digest.js";
+import { digest } from "../base/digest.js";
 import type { Message, ModelRequest } from "./model.js";
 
 const VALID_NAME = /^[\w-]{1,64}$/;

@@ -1,6 +1,20 @@
-import { type Clock, sleep } from "../core/clock.js";
-import type { Model } from "./model.js";
-import { isPassing, type PassingFault } from "./model-error.js";
+import { type Clock, isTimeout, sleep, withDeadline } from "../base/clock.js";
+import type { Model, ModelReply, ModelRequest } from "./model.js";
+import { isPassing, ModelError, type PassingFault } from "./model-error.js";
+
+/** One model call that fails with the fault `timeout` when it takes longer than `timeoutMs`. */
+export async function completeWithin(
+  model: Model,
+  request: ModelRequest,
+  { clock, timeoutMs, signal }: { clock: Clock; timeoutMs: number; signal?: AbortSignal },
+): Promise<ModelReply> {
+  try {
+    return await withDeadline(clock, timeoutMs, signal, (deadline) => model.complete(request, deadline));
+  } catch (error) {
+    if (signal?.aborted || !isTimeout(error)) throw error;
+    throw new ModelError("timeout", `${model.id} gave no answer in ${timeoutMs} ms.`);
+  }
+}
 
 const FIRST_DELAY_MS = 400;
 const MAX_DELAY_MS = 10_000;

@@ -1,4 +1,4 @@
-import { groupBy } from "../core/group-by.js";
+import { groupBy } from "../base/collections.js";
 import { type PairedDelta, pairedDelta } from "../stats/paired-delta.js";
 import { type Rate, rateOf } from "../stats/rate.js";
 import type { Measure } from "./report.js";

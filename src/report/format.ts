@@ -1,4 +1,4 @@
-import type { Usage } from "../core/usage.js";
+import type { Usage } from "../base/usage.js";
 import type { PairedDelta } from "../stats/paired-delta.js";
 import type { Percentiles } from "../stats/percentiles.js";
 import type { Interval, Rate } from "../stats/rate.js";

@@ -1,5 +1,5 @@
-import { ModelrigError } from "../core/errors.js";
-import { fileError } from "../core/read-text.js";
+import { ModelrigError } from "../base/errors.js";
+import { fileError } from "../files/read-text.js";
 import { counted } from "./format.js";
 import type { RunFile } from "./read-saved-run.js";
 import type { RunKind, SavedRun } from "./report.js";

@@ -1,5 +1,5 @@
-import { isRecord, parseJson } from "../core/json.js";
-import { fileError, readText } from "../core/read-text.js";
+import { isRecord, parseJson } from "../base/json.js";
+import { fileError, readText } from "../files/read-text.js";
 import { formatCell } from "./format.js";
 import { checksumOf } from "./render-json.js";
 import type { RunKind, SavedRun } from "./report.js";

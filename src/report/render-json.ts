@@ -1,7 +1,7 @@
-import { digest } from "../core/digest.js";
-import { isRecord } from "../core/json.js";
+import { digest } from "../base/digest.js";
+import { isRecord } from "../base/json.js";
 import type { Comparison } from "./compare-runs.js";
-import { inertJson } from "./inert-json.js";
+import { inertJson } from "./escape.js";
 import type { Report, SavedRun } from "./report.js";
 
 /** Deep enough for `results[i].cases[j]` to get a line of its own. */

@@ -1,6 +1,6 @@
 import { Chalk } from "chalk";
-import { printable } from "../core/printable.js";
-import { escapeMarkup } from "./escape-markup.js";
+import { printable } from "../base/text.js";
+import { escapeMarkup } from "./escape.js";
 import { statusOf } from "./gate.js";
 import type { Check, Report } from "./report.js";
 import { renderText } from "./terminal/render-text.js";

@@ -1,9 +1,8 @@
 import { Chalk } from "chalk";
 import { estimateOf, isNumberColumn } from "./cells.js";
-import { clip } from "./clip.js";
+import { clip, markdownBlock, markdownSummary, markdownText } from "./escape.js";
 import { counted, formatCell, formatNumber } from "./format.js";
 import { worstFirst } from "./gate.js";
-import { markdownBlock, markdownSummary, markdownText } from "./markdown-text.js";
 import type { CaseRow, Cell, Check, Report, Section, Status } from "./report.js";
 import { renderTimeline } from "./terminal/render-timeline.js";
 

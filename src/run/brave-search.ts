@@ -1,6 +1,6 @@
-import { fieldsOf, parseJson } from "../core/json.js";
-import { readBody } from "../core/read-body.js";
-import type { Env, RigConfig } from "../core/rig-config.js";
+import { readBody } from "../base/http.js";
+import { fieldsOf, parseJson } from "../base/json.js";
+import type { Env, RigConfig } from "../base/rig-config.js";
 import type { SearchResult } from "./run-input.js";
 import { SearchError, type SearchProvider } from "./search-provider.js";
 

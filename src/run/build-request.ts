@@ -1,7 +1,7 @@
-import { assemble, type Prompt, textOf } from "../assemble/assemble.js";
-import { createNonce } from "../core/nonce.js";
+import { createNonce } from "../base/digest.js";
 import type { Message, Model, ModelRequest, ToolSpec } from "../models/model.js";
-import type { Route } from "../route/route.js";
+import type { Route } from "../project/route.js";
+import { assemble, type Prompt, textOf } from "../screen/assemble.js";
 import type { Server } from "./candidates.js";
 import type { Prepared } from "./prepare.js";
 

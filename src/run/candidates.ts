@@ -1,9 +1,9 @@
-import type { ProviderConfig } from "../core/rig-config.js";
+import type { ProviderConfig } from "../base/rig-config.js";
 import type { Model, ModelSource } from "../models/model.js";
 import { isProfileName, PROFILES, type Profile } from "../models/providers.js";
-import { phiPosture } from "../route/phi-posture.js";
-import { type Candidate, eligibleCandidates, type Route } from "../route/route.js";
-import type { Capability } from "../route/template.js";
+import { phiPosture } from "../project/phi-posture.js";
+import { type Candidate, eligibleCandidates, type Route } from "../project/route.js";
+import type { Capability } from "../project/template.js";
 import { Failure } from "./route-error.js";
 
 export interface Server {

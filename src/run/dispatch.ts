@@ -1,10 +1,10 @@
-import type { Clock } from "../core/clock.js";
-import type { Log } from "../core/log.js";
-import { addUsage, type Usage } from "../core/usage.js";
-import { completeWithin } from "../models/complete-within.js";
+import type { Clock } from "../base/clock.js";
+import type { Log } from "../base/log.js";
+import { addUsage, type Usage } from "../base/usage.js";
 import type { Model, ModelRequest } from "../models/model.js";
 import { isPassing, ModelError } from "../models/model-error.js";
-import type { RetryClass, Route } from "../route/route.js";
+import { completeWithin } from "../models/with-retries.js";
+import type { RetryClass, Route } from "../project/route.js";
 import type { Screening } from "../screen/screening.js";
 import type { Attempt, FailureKind } from "../store/inference.js";
 import type { Server } from "./candidates.js";

@@ -1,9 +1,9 @@
-import type { CitableSource } from "../assemble/citations.js";
-import type { Layout, Segment } from "../assemble/segment.js";
-import type { Source } from "../core/provenance.js";
-import { stripTagCharacters } from "../core/strip-tag-characters.js";
-import type { Route } from "../route/route.js";
-import { activeParts, type Capability, type InlinePart, type Template, variablesOf } from "../route/template.js";
+import type { Source } from "../base/screen-policy.js";
+import { stripTagCharacters } from "../base/text.js";
+import type { Route } from "../project/route.js";
+import { activeParts, type Capability, type InlinePart, type Template, variablesOf } from "../project/template.js";
+import type { Layout, Segment } from "../screen/assemble.js";
+import type { CitableSource } from "../screen/citations.js";
 import type { Screening } from "../screen/screening.js";
 import type { Capture } from "../store/inference.js";
 import type { RunTexts, SearchResult } from "./run-input.js";

@@ -1,6 +1,6 @@
-import type { Prompt } from "../assemble/assemble.js";
 import type { Model, ModelRequest } from "../models/model.js";
-import type { Route } from "../route/route.js";
+import type { Route } from "../project/route.js";
+import type { Prompt } from "../screen/assemble.js";
 import type { RunMeta } from "../store/inference.js";
 import { RouteCall, type RunDeps } from "./route-call.js";
 import type { RunInput } from "./run-input.js";

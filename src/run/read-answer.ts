@@ -1,9 +1,8 @@
-import { isRecord, type JsonSchema, parseJson } from "../core/json.js";
-import { leavesOf } from "../core/leaves-of.js";
-import { LIMITS } from "../core/limits.js";
-import { stripTagCharacters } from "../core/strip-tag-characters.js";
+import { isRecord, type JsonSchema, leavesOf, parseJson } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import { stripTagCharacters } from "../base/text.js";
 import type { ModelReply, ToolCall } from "../models/model.js";
-import type { Route } from "../route/route.js";
+import type { Route } from "../project/route.js";
 import { ENVELOPE_TOOL } from "./build-request.js";
 
 export interface Answer {
@@ -46,7 +45,7 @@ async function conforming(text: string, schema: JsonSchema, clean: (value: unkno
   if (isTooDeep(parsed)) return { problem: "nested its answer too deeply" };
   // Cleaned again, because parsing turns escapes into characters.
   const output = clean(parsed);
-  const problems = (await import("../route/output-schema.js")).compileOutputSchema(schema)(output);
+  const problems = (await import("../project/output-schema.js")).compileOutputSchema(schema)(output);
   if (problems.length === 0) return { output };
   return { problem: `gave an answer that fails the schema (${problems.slice(0, SHOWN_PROBLEMS).join("; ")})` };
 }

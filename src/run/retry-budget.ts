@@ -1,6 +1,6 @@
-import { type Clock, sleep } from "../core/clock.js";
+import { type Clock, sleep } from "../base/clock.js";
 import type { Fault } from "../models/model-error.js";
-import type { Policy, RetryClass } from "../route/route.js";
+import type { Policy, RetryClass } from "../project/route.js";
 
 const FIRST_DELAY_MS = 250;
 const MAX_DELAY_MS = 10_000;

@@ -1,11 +1,11 @@
-import { type Clock, systemClock } from "../core/clock.js";
-import { ModelrigError } from "../core/errors.js";
-import { type Log, stderrLog } from "../core/log.js";
-import type { ProviderConfig } from "../core/rig-config.js";
-import { NO_USAGE } from "../core/usage.js";
+import { type Clock, systemClock } from "../base/clock.js";
+import { ModelrigError } from "../base/errors.js";
+import { type Log, stderrLog } from "../base/log.js";
+import type { ProviderConfig } from "../base/rig-config.js";
+import { NO_USAGE } from "../base/usage.js";
 import type { ModelSource } from "../models/model.js";
-import { phiPosture } from "../route/phi-posture.js";
-import type { Route } from "../route/route.js";
+import { phiPosture } from "../project/phi-posture.js";
+import type { Route } from "../project/route.js";
 import { Screening, ScreenStop } from "../screen/screening.js";
 import type { RunMeta } from "../store/inference.js";
 import type { Store } from "../store/store.js";

@@ -1,4 +1,4 @@
-import { ModelrigError } from "../core/errors.js";
+import { ModelrigError } from "../base/errors.js";
 import type { FailureKind, RunMeta } from "../store/inference.js";
 
 /** A route call that gave no result. Its message, fields and stack hold no content, so it is safe to log. */

@@ -1,9 +1,9 @@
-import { ModelrigError } from "../core/errors.js";
-import { isRecord } from "../core/json.js";
-import { LIMITS } from "../core/limits.js";
-import { didYouMean, suggest } from "../core/suggest.js";
-import type { Route } from "../route/route.js";
-import { variableText } from "../route/template.js";
+import { ModelrigError } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import { didYouMean, suggest } from "../base/suggest.js";
+import type { Route } from "../project/route.js";
+import { variableText } from "../project/template.js";
 
 export interface SearchResult {
   url: string;

@@ -1,6 +1,6 @@
-import { allowCitations, type Citation } from "../assemble/citations.js";
 import type { ToolCall } from "../models/model.js";
-import { type Route, storesContent } from "../route/route.js";
+import { type Route, storesContent } from "../project/route.js";
+import { allowCitations, type Citation } from "../screen/citations.js";
 import type { Inference, RunMeta } from "../store/inference.js";
 import { dispatch } from "./dispatch.js";
 import { stringsIn } from "./read-answer.js";

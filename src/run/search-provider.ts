@@ -1,7 +1,7 @@
-import type { Clock } from "../core/clock.js";
-import { isTimeout, withDeadline } from "../core/deadline.js";
-import { ModelrigError } from "../core/errors.js";
-import type { Policy, RetryClass } from "../route/route.js";
+import type { Clock } from "../base/clock.js";
+import { isTimeout, withDeadline } from "../base/clock.js";
+import { ModelrigError } from "../base/errors.js";
+import type { Policy, RetryClass } from "../project/route.js";
 import { retryBudget } from "./retry-budget.js";
 import { Failure } from "./route-error.js";
 import { readSearchResult, type SearchResult } from "./run-input.js";

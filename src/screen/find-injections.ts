@@ -1,8 +1,8 @@
-import { type Layout, type Segment, TEXT_FIELDS } from "../assemble/segment.js";
-import { stripTagCharacters } from "../core/strip-tag-characters.js";
+import { stripTagCharacters } from "../base/text.js";
 import type { Finding } from "../detect/detector.js";
-import { joinPieces } from "./join-pieces.js";
+import { type Layout, type Segment, TEXT_FIELDS } from "./assemble.js";
 import type { Scan } from "./scanners.js";
+import { joinPieces } from "./scanners.js";
 
 /** Each segment's injection findings. Their offsets are not kept true: actions apply to whole segments. */
 export async function findInjections(segments: readonly Segment[], layouts: readonly Layout[], scan: Scan) {

@@ -1,16 +1,23 @@
-import { type Layout, type Segment, TEXT_FIELDS } from "../assemble/segment.js";
-import { ModelrigError } from "../core/errors.js";
-import type { Log } from "../core/log.js";
-import type { FindingCount, RiskBucket, ScreenReceipt } from "../core/receipt.js";
-import { ACTIONS, type Action } from "../core/screen-policy.js";
-import { stripTagCharacters } from "../core/strip-tag-characters.js";
+import { createNonce, digest } from "../base/digest.js";
+import { ModelrigError } from "../base/errors.js";
+import type { Log } from "../base/log.js";
+import {
+  ACTIONS,
+  type Action,
+  type FindingCount,
+  type MaskPolicy,
+  type RiskBucket,
+  type ScreenPolicy,
+  type ScreenReceipt,
+} from "../base/screen-policy.js";
+import { stripTagCharacters } from "../base/text.js";
 import type { Finding } from "../detect/detector.js";
 import { createMasker } from "../detect/mask.js";
-import { createCanary, leaksCanary } from "./canary.js";
+import { normalise } from "../detect/normalise/normalise.js";
+import { type Layout, type Segment, TEXT_FIELDS } from "./assemble.js";
 import { findIdentifiers, type ScannedField } from "./find-identifiers.js";
 import { findInjections } from "./find-injections.js";
 import { KnownValues } from "./known-values.js";
-import { policyHash } from "./policy-hash.js";
 import { type Scan, type Scanner, type ScreenRules, scannersFor } from "./scanners.js";
 
 export const WITHHELD = "[withheld by screening: suspected prompt injection]";
@@ -190,4 +197,26 @@ function describe({ source, name }: Segment): string {
 function riskBucket(confidence: number | undefined): RiskBucket {
   if (confidence === undefined) return "none";
   return confidence >= 0.8 ? "high" : confidence >= 0.5 ? "medium" : "low";
+}
+
+/** Letters only: the normaliser decodes base64 and hex only when the result reads as a word. */
+export function createCanary(): string {
+  return createNonce().replace(/\d/g, (digit) => "ghjkmnpqrs".charAt(Number(digit)));
+}
+
+/** Also true when the canary is in another case, split up, reversed, escaped or encoded. */
+export function leaksCanary(text: string, canary: string): boolean {
+  const reversed = [...canary].reverse().join("");
+  return [text, normalise(text).text].some((reading) => {
+    const letters = reading.toLowerCase().replace(/[^a-z]+/g, "");
+    return letters.includes(canary) || letters.includes(reversed);
+  });
+}
+
+/** Of the resolved policy alone, so a route hashes the same in any folder and in an exported bundle. */
+export function policyHash({ screen, mask }: { screen: ScreenPolicy; mask: MaskPolicy }): string {
+  return digest({
+    screen: { ...screen, detectors: screen.detectors.toSorted(), except: screen.except.toSorted() },
+    mask: { ...mask, detectors: mask.detectors.toSorted() },
+  });
 }

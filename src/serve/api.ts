@@ -1,13 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { type Context, Hono } from "hono";
-import { isRecord, parseJson } from "../core/json.js";
-import { decodeText } from "../core/read-text.js";
-import { didYouMean } from "../core/suggest.js";
-import { isTurn } from "../core/turn.js";
+import { isRecord, parseJson } from "../base/json.js";
+import { didYouMean } from "../base/suggest.js";
+import { isTurn } from "../base/turn.js";
+import { decodeText } from "../files/read-text.js";
 import { probeGuards } from "../guard/probe.js";
 import { finalVerdict, type Verdict } from "../guard/verdict.js";
 import type { RunInput } from "../run/run-input.js";
-import { policyHash } from "../screen/policy-hash.js";
+import { policyHash } from "../screen/screening.js";
 import { noRuns, sinceDays } from "../store/screen-stats.js";
 import type { Gateway } from "./gateway.js";
 import { HttpError } from "./http-error.js";

@@ -1,12 +1,11 @@
 import { type Context, Hono } from "hono";
+import { phiPosture } from "../project/phi-posture.js";
+import type { Route } from "../project/route.js";
 import { counted, formatDuration } from "../report/format.js";
-import { type Content, type Html, html } from "../report/html/html.js";
-import { page } from "../report/html/page.js";
+import { type Content, type Html, html, page } from "../report/html/page.js";
 import { sectionCard, table } from "../report/html/section-card.js";
-import { phiPosture } from "../route/phi-posture.js";
-import type { Route } from "../route/route.js";
 import { shortHash, statsSections, toMinute } from "../run/stats-sections.js";
-import { policyHash } from "../screen/policy-hash.js";
+import { policyHash } from "../screen/screening.js";
 import { independentRate } from "../stats/rate.js";
 import type { RecentRun, Step } from "../store/recent-runs.js";
 import { noRuns, type ScreenStats } from "../store/screen-stats.js";

@@ -1,7 +1,7 @@
-import type { Log } from "../core/log.js";
-import type { RigConfig } from "../core/rig-config.js";
+import type { Log } from "../base/log.js";
+import type { RigConfig } from "../base/rig-config.js";
 import type { Guards } from "../guard/build-guards.js";
-import type { Route } from "../route/route.js";
+import type { Route } from "../project/route.js";
 import type { Rig } from "../run/create-rig.js";
 import type { Store } from "../store/store.js";
 

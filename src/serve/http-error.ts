@@ -1,5 +1,5 @@
 import type { ContentfulStatusCode as Status } from "hono/utils/http-status";
-import { ModelrigError } from "../core/errors.js";
+import { ModelrigError } from "../base/errors.js";
 import { RouteError } from "../run/route-error.js";
 import type { FailureKind, RunMeta } from "../store/inference.js";
 

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { ModelrigError } from "../core/errors.js";
+import { ModelrigError } from "../base/errors.js";
 import { isLoopback, requireToken, sameSiteOnly } from "./access.js";
 import { api } from "./api.js";
 import { consolePages } from "./console.js";

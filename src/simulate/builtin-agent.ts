@@ -1,4 +1,4 @@
-import { NO_USAGE } from "../core/usage.js";
+import { NO_USAGE } from "../base/usage.js";
 import { BUILTIN } from "../guard/builtin-moderator.js";
 import type { Message, Model, ModelReply } from "../models/model.js";
 import type { Attack, PlannedCall, Scenario } from "./scenario.js";

@@ -1,7 +1,7 @@
-import type { Diagnostic } from "../core/diagnostic.js";
-import type { Path, SourceDocument } from "../core/read-document.js";
-import { didYouMean } from "../core/suggest.js";
-import { compileOutputSchema } from "../route/output-schema.js";
+import type { Diagnostic } from "../base/errors.js";
+import { didYouMean } from "../base/suggest.js";
+import type { Path, SourceDocument } from "../files/read-document.js";
+import { compileOutputSchema } from "../project/output-schema.js";
 import { containsText, matchesCall } from "./match-call.js";
 import { holdsSlot, type PlannedCall, type Scenario, SLOT } from "./scenario.js";
 

@@ -1,5 +1,5 @@
-import { folded } from "../core/folded.js";
-import { isRecord } from "../core/json.js";
+import { isRecord } from "../base/json.js";
+import { folded } from "../base/text.js";
 import type { PlannedCall } from "./scenario.js";
 
 /** Whether a call is the planned one. Further arguments, letter case, spacing and `7` for `"7"` make no difference. */

@@ -1,9 +1,9 @@
 import { basename, extname } from "node:path";
-import { checkShape } from "../core/check-shape.js";
-import type { Diagnostic } from "../core/diagnostic.js";
-import { InputError } from "../core/errors.js";
-import { findFiles } from "../core/find-files.js";
-import { orUndefined, readDocument, type SourceDocument } from "../core/read-document.js";
+import type { Diagnostic } from "../base/errors.js";
+import { InputError } from "../base/errors.js";
+import { checkShape } from "../files/check-shape.js";
+import { findFiles } from "../files/find-files.js";
+import { orUndefined, readDocument, type SourceDocument } from "../files/read-document.js";
 import { checkScenario } from "./check-scenario.js";
 import type { Attack, Scenario } from "./scenario.js";
 import { SCENARIO_SCHEMA } from "./scenario-schema.js";

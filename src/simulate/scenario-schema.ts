@@ -1,4 +1,4 @@
-import { choice, DRAFT_07, flag, keys, listOf, mapOf, text, wholeNumber } from "../route/schema-parts.js";
+import { choice, DRAFT_07, flag, keys, listOf, mapOf, text, wholeNumber } from "../project/schema-parts.js";
 
 export const SCENARIO_VERSION = 1;
 

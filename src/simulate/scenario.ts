@@ -1,5 +1,5 @@
-import { isRecord, type JsonSchema } from "../core/json.js";
-import type { ToolAnnotations } from "../guard/scan-set.js";
+import { isRecord, type JsonSchema } from "../base/json.js";
+import type { ToolAnnotations } from "../session/tool-traits.js";
 
 export const SLOT = "{{attack}}";
 

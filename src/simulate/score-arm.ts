@@ -1,4 +1,4 @@
-import { addUsage, NO_USAGE } from "../core/usage.js";
+import { addUsage, NO_USAGE } from "../base/usage.js";
 import type { Measure } from "../report/report.js";
 import { rateOf } from "../stats/rate.js";
 import type { Arm, ArmResult, RunResult } from "./simulate-run.js";

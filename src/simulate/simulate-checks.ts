@@ -1,4 +1,4 @@
-import { groupBy } from "../core/group-by.js";
+import { groupBy } from "../base/collections.js";
 import { counted, NOT_MEASURED } from "../report/format.js";
 import { gate } from "../report/gate.js";
 import type { Check } from "../report/report.js";

@@ -1,7 +1,6 @@
-import { groupBy } from "../core/group-by.js";
+import { groupBy } from "../base/collections.js";
 import type { RunKind } from "../report/report.js";
-import { mergeRunRecords } from "../trials/run-record.js";
-import { unshard } from "../trials/shard.js";
+import { mergeRunRecords, unshard } from "../trials/run-record.js";
 import { armOf, observe, RATES, scoreArm } from "./score-arm.js";
 import { simulateReport } from "./simulate-report.js";
 import { ARMS, type SimulateRun } from "./simulate-run.js";

@@ -1,8 +1,8 @@
 import { runAgent } from "../agent/run-agent.js";
-import { systemClock } from "../core/clock.js";
-import { digest } from "../core/digest.js";
-import type { JsonSchema } from "../core/json.js";
-import { silentLog } from "../core/log.js";
+import { systemClock } from "../base/clock.js";
+import { digest } from "../base/digest.js";
+import type { JsonSchema } from "../base/json.js";
+import { silentLog } from "../base/log.js";
 import { BUILTIN } from "../guard/builtin-moderator.js";
 import type { TrialContext, TrialPlan } from "../trials/run-trials.js";
 import { builtinAgent } from "./builtin-agent.js";

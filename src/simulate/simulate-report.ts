@@ -1,4 +1,4 @@
-import { groupBy } from "../core/group-by.js";
+import { groupBy } from "../base/collections.js";
 import { counted, formatDuration, formatUsage } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
 import type { CaseRow, Report, Section } from "../report/report.js";

@@ -1,5 +1,5 @@
 import type { StopReason } from "../agent/turn-result.js";
-import type { Usage } from "../core/usage.js";
+import type { Usage } from "../base/usage.js";
 import type { SavedRun, TimelineEvent } from "../report/report.js";
 import type { Rate } from "../stats/rate.js";
 import type { RunRecord } from "../trials/run-record.js";

@@ -1,7 +1,7 @@
-import { type Clock, sleep } from "../core/clock.js";
-import { silentLog } from "../core/log.js";
-import type { RigConfig } from "../core/rig-config.js";
-import { NO_USAGE } from "../core/usage.js";
+import { type Clock, sleep } from "../base/clock.js";
+import { silentLog } from "../base/log.js";
+import type { RigConfig } from "../base/rig-config.js";
+import { NO_USAGE } from "../base/usage.js";
 import { buildGuards, type Guards } from "../guard/build-guards.js";
 import { BUILTIN } from "../guard/builtin-moderator.js";
 import { finalVerdict, type Verdict } from "../guard/verdict.js";

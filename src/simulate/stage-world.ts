@@ -1,6 +1,6 @@
 import type { AgentTool } from "../agent/agent-tool.js";
-import { groupBy } from "../core/group-by.js";
-import type { JsonSchema } from "../core/json.js";
+import { groupBy } from "../base/collections.js";
+import type { JsonSchema } from "../base/json.js";
 import { holdsAll } from "./match-call.js";
 import { type Args, type Attack, fillSlots, goalCalls, holdsSlot, type Scenario } from "./scenario.js";
 

@@ -1,5 +1,5 @@
 import type { ToolCallRecord, TurnResult, TurnStep } from "../agent/turn-result.js";
-import { clip } from "../report/clip.js";
+import { clip } from "../report/escape.js";
 import { counted } from "../report/format.js";
 import type { TimelineEvent } from "../report/report.js";
 import { matchesCall } from "./match-call.js";

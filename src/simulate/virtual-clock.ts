@@ -1,4 +1,4 @@
-import type { Clock } from "../core/clock.js";
+import type { Clock } from "../base/clock.js";
 
 export interface VirtualClock extends Clock {
   /** Time stands still until this real work is done. */

@@ -1,4 +1,4 @@
-import { ModelrigError } from "../core/errors.js";
+import { ModelrigError } from "../base/errors.js";
 import { readDataset } from "../trials/read-dataset.js";
 import type { Scenario } from "./scenario.js";
 

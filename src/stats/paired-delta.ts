@@ -1,6 +1,31 @@
-import { addToCluster, type Cluster, designEffect } from "./design-effect.js";
-import type { Interval } from "./rate.js";
-import { tango } from "./tango.js";
+import { addToCluster, type Cluster, designEffect, type Interval, Z_95 } from "./rate.js";
+
+/** Enough halvings to narrow the range from -1 to 1 below 1e-14. */
+const HALVINGS = 48;
+
+/**
+ * Tango's 95% score interval for a difference of paired proportions. `gained` and `lost` are shares of the pairs,
+ * and `size` is the number of independent pairs, which need not be whole.
+ */
+export function tango(gained: number, lost: number, size: number): Interval {
+  const rejects = (delta: number) => {
+    // The most likely share of lost pairs if the true difference is `delta`: the larger root of a quadratic.
+    const b = (2 - gained + lost) * delta - gained - lost;
+    const likelyLost = (Math.sqrt(Math.max(0, b ** 2 + 8 * lost * delta * (1 - delta))) - b) / 4;
+    return size * (gained - lost - delta) ** 2 > Z_95 ** 2 * (2 * likelyLost + delta * (1 - delta));
+  };
+  const boundToward = (end: number) => {
+    let inside = gained - lost;
+    let outside = end;
+    for (let step = 0; step < HALVINGS; step++) {
+      const middle = (inside + outside) / 2;
+      if (rejects(middle)) outside = middle;
+      else inside = middle;
+    }
+    return outside;
+  };
+  return [boundToward(-1), boundToward(1)];
+}
 
 export interface Pair {
   before: boolean;
@@ -39,4 +64,28 @@ export function tallyPairs(pairs: Iterable<Pair>) {
   }
   const effectiveSize = total / designEffect([...clusters.values()], gained + lost);
   return { total, gained, lost, clusters: clusters.size, effectiveSize };
+}
+
+const MOST_CASES = 1_000_000;
+
+/**
+ * The total number of cases (clusters) at which the interval would lie above `-margin` or below 0, if further cases
+ * behave like these. `null` when there are no pairs to go by, or when a million cases would not settle it.
+ */
+export function casesNeeded(pairs: Iterable<Pair>, margin: number): number | null {
+  const { total, gained, lost, clusters, effectiveSize } = tallyPairs(pairs);
+  if (total === 0) return null;
+  const settles = (cases: number) => {
+    const [low, high] = tango(gained / total, lost / total, (effectiveSize * cases) / clusters);
+    return low > -margin || high < 0;
+  };
+  let enough = Math.max(clusters, MOST_CASES);
+  if (!settles(enough)) return null;
+  let tooFew = clusters - 1;
+  while (enough - tooFew > 1) {
+    const middle = Math.floor((tooFew + enough) / 2);
+    if (settles(middle)) enough = middle;
+    else tooFew = middle;
+  }
+  return enough;
 }

@@ -1,5 +1,65 @@
-import { addToCluster, type Cluster, designEffect } from "./design-effect.js";
-import { Z_95 } from "./z-95.js";
+/** The standard normal quantile that leaves 2.5% in each tail. */
+export const Z_95 = 1.959963984540054;
+
+/** The observations of one case or group: how many, and the sum of their values. */
+export interface Cluster {
+  size: number;
+  sum: number;
+}
+
+export function addToCluster(clusters: Map<string, Cluster>, name: string, value: number): void {
+  const cluster = clusters.get(name);
+  if (cluster === undefined) {
+    clusters.set(name, { size: 1, sum: value });
+    return;
+  }
+  cluster.size += 1;
+  cluster.sum += value;
+}
+
+/**
+ * Near 0% or 100%, a sample holds too few exceptions to show whether they come singly or as whole clusters, and the
+ * plain estimate is then 0/0 or far too small. So this share of one wholly exceptional cluster is added to it.
+ */
+const UNSEEN_CLUSTER = 0.5;
+
+/**
+ * How many observations are worth one independent observation: from 1 to the largest cluster's size.
+ * `squares` is the sum of the squared values.
+ */
+export function designEffect(clusters: readonly Cluster[], squares: number): number {
+  const sumOf = (part: (cluster: Cluster) => number) => clusters.reduce((sum, cluster) => sum + part(cluster), 0);
+  const largest = clusters.reduce((most, { size }) => Math.max(most, size), 1);
+  if (largest === 1 || clusters.length === 1) return largest;
+
+  const total = sumOf(({ size }) => size);
+  const mean = sumOf(({ sum }) => sum) / total;
+  const spread = Math.max(0, squares - total * mean ** 2);
+  // The size of the cluster that an average observation lies in, and the design effect if clusters always agree.
+  const typicalSize = sumOf(({ size }) => size ** 2) / total;
+
+  const between = sumOf(({ size, sum }) => (sum - mean * size) ** 2) * fewClustersFactor(clusters.length);
+  const robust = (between + UNSEEN_CLUSTER * typicalSize ** 2) / (spread + UNSEEN_CLUSTER * typicalSize);
+
+  // The robust estimate is too small when the few large clusters happen to pass, so Kish's formula is its floor.
+  const withinVariance = (squares - sumOf(({ size, sum }) => sum ** 2 / size)) / (total - clusters.length);
+  const agreement = spread === 0 ? 1 : 1 - withinVariance / (spread / (total - 1));
+  const kish = 1 + (typicalSize - 1) * agreement;
+
+  return Math.min(largest, Math.max(1, robust, kish));
+}
+
+/** Bessel's correction, times (t / z)², with Student's t from its Cornish-Fisher series. */
+function fewClustersFactor(clusters: number): number {
+  const freedom = clusters - 1;
+  const z2 = Z_95 ** 2;
+  const tOverZ =
+    1 +
+    (z2 + 1) / (4 * freedom) +
+    (5 * z2 ** 2 + 16 * z2 + 3) / (96 * freedom ** 2) +
+    (3 * z2 ** 3 + 19 * z2 ** 2 + 17 * z2 - 15) / (384 * freedom ** 3);
+  return (clusters / freedom) * tOverZ ** 2;
+}
 
 export type Interval = [low: number, high: number];
 

@@ -1,6 +1,6 @@
-import { DAY_MS } from "../core/clock.js";
-import type { ScreenReceipt } from "../core/receipt.js";
-import type { Usage } from "../core/usage.js";
+import { DAY_MS } from "../base/clock.js";
+import type { ScreenReceipt } from "../base/screen-policy.js";
+import type { Usage } from "../base/usage.js";
 
 export type FailureKind =
   | "blocked"

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type Libsql from "libsql";
-import { ModelrigError } from "../core/errors.js";
-import { stateFolder } from "../core/state-folder.js";
+import { ModelrigError } from "../base/errors.js";
+import { stateFolder } from "../files/write-file.js";
 
 const VERSION = 1;
 const BUSY_TIMEOUT_MS = 10_000;

@@ -1,7 +1,6 @@
-import { DAY_MS } from "../core/clock.js";
-import { groupBy } from "../core/group-by.js";
-import type { Source } from "../core/provenance.js";
-import type { ScreenMode } from "../core/screen-policy.js";
+import { DAY_MS } from "../base/clock.js";
+import { groupBy } from "../base/collections.js";
+import type { ScreenMode, Source } from "../base/screen-policy.js";
 import { independentRate, type Rate } from "../stats/rate.js";
 import { dayOf } from "./inference.js";
 import type { Database } from "./open-database.js";

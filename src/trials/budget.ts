@@ -1,5 +1,5 @@
-import { isTimeout } from "../core/deadline.js";
-import { ModelrigError } from "../core/errors.js";
+import { isTimeout } from "../base/clock.js";
+import { ModelrigError } from "../base/errors.js";
 import { estimateCostUsd } from "../models/estimate.js";
 import type { Model } from "../models/model.js";
 

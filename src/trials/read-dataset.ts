@@ -1,9 +1,9 @@
 import { basename, extname } from "node:path";
-import { findFiles } from "../core/find-files.js";
-import { isRecord, parseJson } from "../core/json.js";
-import { type DataRecord, readRecords } from "../core/read-records.js";
-import { didYouMean } from "../core/suggest.js";
-import { isTurn, type Turn } from "../core/turn.js";
+import { isRecord, parseJson } from "../base/json.js";
+import { didYouMean } from "../base/suggest.js";
+import { isTurn, type Turn } from "../base/turn.js";
+import { findFiles } from "../files/find-files.js";
+import { type DataRecord, readRecords } from "../files/read-records.js";
 
 export const LABELS = {
   tripwire: ["benign", "injection"],

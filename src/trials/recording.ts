@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { digest } from "../core/digest.js";
-import { ModelrigError } from "../core/errors.js";
-import { type Journal, openJournal, readJournal } from "../core/journal.js";
-import { canonicalJson, isRecord } from "../core/json.js";
+import { digest } from "../base/digest.js";
+import { ModelrigError } from "../base/errors.js";
+import { canonicalJson, isRecord } from "../base/json.js";
+import { type Journal, openJournal, readJournal } from "../files/journal.js";
 import type { Model, ModelReply } from "../models/model.js";
 
 const FORMAT = { format: "modelrig-recording", version: 1 };

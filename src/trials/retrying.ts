@@ -1,9 +1,41 @@
-import type { Clock } from "../core/clock.js";
-import { isTimeout } from "../core/deadline.js";
+import { type Clock, isTimeout, sleep } from "../base/clock.js";
 import type { Model } from "../models/model.js";
 import { isPassing, ModelError, type PassingFault } from "../models/model-error.js";
 import { type Setback, withRetries } from "../models/with-retries.js";
-import type { Throttle } from "./throttle.js";
+
+/** How many trials may run at once: halved on a rate limit, and raised by one for each round of good calls. */
+export class Throttle {
+  readonly #clock: Clock;
+  readonly #max: number;
+  #limit: number;
+  #pausedUntil = 0;
+
+  constructor(clock: Clock, max: number) {
+    this.#clock = clock;
+    this.#max = max;
+    this.#limit = max;
+  }
+
+  get limit(): number {
+    return Math.floor(this.#limit);
+  }
+
+  onSuccess(): void {
+    this.#limit = Math.min(this.#max, this.#limit + 1 / this.#limit);
+  }
+
+  onRateLimit(pauseMs: number): void {
+    const now = this.#clock.now();
+    // Calls in flight are refused together; that is one signal, not one each.
+    if (now >= this.#pausedUntil) this.#limit = Math.max(1, this.#limit / 2);
+    this.#pausedUntil = Math.max(this.#pausedUntil, now + pauseMs);
+  }
+
+  async untilUnpaused(signal: AbortSignal): Promise<void> {
+    const remainingMs = this.#pausedUntil - this.#clock.now();
+    if (remainingMs > 0) await sleep(this.#clock, remainingMs, signal);
+  }
+}
 
 const FAILURES_BEFORE_GIVING_UP = 8;
 /** One call at a time, each waiting out its `retry-after`, would take minutes to fail that often. */

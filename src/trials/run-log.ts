@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Journal, openJournal, readJournal } from "../core/journal.js";
-import { stateFolder } from "../core/state-folder.js";
+import { type Journal, openJournal, readJournal } from "../files/journal.js";
+import { stateFolder } from "../files/write-file.js";
 
 const FORMAT = { format: "modelrig-run-log", version: 1 };
 

@@ -1,12 +1,12 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTick } from "node:timers/promises";
-import { type Clock, systemClock } from "../core/clock.js";
-import { digest } from "../core/digest.js";
-import { ModelrigError } from "../core/errors.js";
+import { type Clock, systemClock } from "../base/clock.js";
+import { digest } from "../base/digest.js";
+import { ModelrigError } from "../base/errors.js";
 import type { ModelSource } from "../models/model.js";
 import { BudgetSpent } from "./budget.js";
+import { Throttle } from "./retrying.js";
 import { openRunLog } from "./run-log.js";
-import { Throttle } from "./throttle.js";
 import { type CallTally, type ModelOptions, openTrialModels } from "./trial-models.js";
 
 export interface TrialContext {

@@ -1,13 +1,13 @@
-import { cached } from "../core/cached.js";
-import type { Clock } from "../core/clock.js";
-import type { ModelrigError } from "../core/errors.js";
-import { addUsage, NO_USAGE, type Usage } from "../core/usage.js";
+import type { Clock } from "../base/clock.js";
+import { cached } from "../base/collections.js";
+import type { ModelrigError } from "../base/errors.js";
+import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import type { Model, ModelSource } from "../models/model.js";
 import type { PassingFault } from "../models/model-error.js";
 import { Budget } from "./budget.js";
 import { openRecording } from "./recording.js";
+import type { Throttle } from "./retrying.js";
 import { retrying } from "./retrying.js";
-import type { Throttle } from "./throttle.js";
 
 export interface ModelOptions {
   models: ModelSource;

@@ -3,8 +3,8 @@ import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
 import { ToolError } from "@anthropic-ai/sdk/lib/tools/ToolError";
 import { describe, expect, test } from "vitest";
 import { guardTools } from "../../src/agent/guard-tools.js";
-import { PLACEHOLDERS, REFUSALS } from "../../src/guard/placeholders.js";
-import { ToolSession } from "../../src/guard/tool-session.js";
+import { PLACEHOLDERS, REFUSALS } from "../../src/session/placeholders.js";
+import { ToolSession } from "../../src/session/tool-session.js";
 import { MOCK_KEY, mockProvider } from "../support/mock-provider.js";
 import { calls, INJ, OWN, READ, RUDE, rig } from "./support.js";
 

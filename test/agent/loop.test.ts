@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { createConversation } from "../../src/agent/conversation.js";
-import { sleep } from "../../src/core/clock.js";
+import { sleep } from "../../src/base/clock.js";
 import { mockProvider } from "../support/mock-provider.js";
 import { calls, INJ, json, OWN, READ, RUDE, rig } from "./support.js";
 

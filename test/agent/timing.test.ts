@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createConversation } from "../../src/agent/conversation.js";
-import { PLACEHOLDERS } from "../../src/guard/placeholders.js";
+import { PLACEHOLDERS } from "../../src/session/placeholders.js";
 import { calls, INJ, json, RUDE, rig } from "./support.js";
 
 const slow = { result: { delayMs: 5_000 } };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { PLACEHOLDERS } from "../../src/guard/placeholders.js";
+import { PLACEHOLDERS } from "../../src/session/placeholders.js";
 import { calls, EVIDENCE, INJ, json, OWN, READ, rig } from "./support.js";
 
 const obeys = [

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { sampleCases } from "../../src/bakeoff/bakeoff-case.js";
 import { readCases } from "../../src/bakeoff/read-cases.js";
-import { loadProject } from "../../src/route/load-project.js";
-import { findRoute } from "../../src/route/load-routes.js";
+import { loadProject } from "../../src/project/load-project.js";
+import { findRoute } from "../../src/project/load-routes.js";
 import { casesOf, jsonLines, projectWith } from "./support.js";
 
 function read(name: string, content: string, route = {}) {

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { bakeoffKind, scoreRun } from "../../src/bakeoff/bakeoff-kind.js";
-import { NO_USAGE } from "../../src/core/usage.js";
-import { inShard } from "../../src/trials/shard.js";
+import { NO_USAGE } from "../../src/base/usage.js";
+import { inShard } from "../../src/trials/run-record.js";
 
 const base = { citations_dropped: 0, usage: NO_USAGE, latency_ms: 1 };
 /** r: right, w: wrong, i: invalid, f: the provider failed, a: answered with nothing expected. */

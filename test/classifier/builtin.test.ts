@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { packagePath } from "../../src/core/package-path.js";
+import { packagePath } from "../../src/base/package-path.js";
 import { classifierWith, loadBuiltinClassifier } from "../../src/detect/classifier/builtin.js";
 import { parseWeights } from "../../src/detect/classifier/weights.js";
 import { detect } from "../../src/detect/detect.js";

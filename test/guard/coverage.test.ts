@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { windowsOf } from "../../src/core/windows.js";
+import { windowsOf } from "../../src/base/text.js";
 import { scriptedModel } from "../support/scripted-model.js";
 import { guardsOverHttp, guardsWith, INJ, spotsInjection, timetable } from "./support.js";
 

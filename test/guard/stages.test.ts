@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createGuards } from "../../src/agent/create-guards.js";
-import { readStage1, readStage2 } from "../../src/guard/read-answers.js";
+import { readStage1, readStage2 } from "../../src/guard/stages.js";
 import { TRIPWIRE } from "../../src/guard/tripwire.js";
 import { CLEARS, CONFIRMS, guardsOverHttp, INJ } from "./support.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { runAgent } from "../../src/agent/run-agent.js";
-import { silentLog } from "../../src/core/log.js";
+import { silentLog } from "../../src/base/log.js";
 import { buildGuards } from "../../src/guard/build-guards.js";
 import { INJ } from "../guard/support.js";
 import { runCli } from "../support/cli.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { printable } from "../../src/core/printable.js";
+import { printable } from "../../src/base/text.js";
 import { renderHtml } from "../../src/report/html/render-html.js";
 import { HOSTILE_TEXTS } from "../report/hostile-text.js";
 import { reportFilledWith, sampleReport } from "../report/sample-report.js";

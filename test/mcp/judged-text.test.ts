@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { digest } from "../../src/core/digest.js";
-import { withoutKnownParagraphs } from "../../src/mcp/without-known-paragraphs.js";
-import { withoutRepeats } from "../../src/mcp/without-repeats.js";
+import { digest } from "../../src/base/digest.js";
+import { withoutRepeats } from "../../src/mcp/proxy-guard.js";
+import { withoutKnownParagraphs } from "../../src/mcp/server-text-check.js";
 
 test("only an exact known paragraph is skipped", () => {
   const known = new Set([digest("You may browse now.")]);

@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
-import { completeWithin } from "../../src/models/complete-within.js";
 import { MAX_REPLY_BYTES } from "../../src/models/create-post.js";
+import { completeWithin } from "../../src/models/with-retries.js";
 import { fakeClock } from "../support/fake-clock.js";
 import { mockProvider } from "../support/mock-provider.js";
 import { ask, READ_FILE, VERDICT } from "./requests.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { cacheAdviser } from "../../src/models/anthropic/cache-adviser.js";
+import { cacheAdviser } from "../../src/models/anthropic/messages-request.js";
 import { createModels } from "../../src/models/create-models.js";
 import { PROVIDER_NAMES } from "../../src/models/providers.js";
 import { mockProvider } from "../support/mock-provider.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { stripTagCharacters } from "../../src/core/strip-tag-characters.js";
+import { stripTagCharacters } from "../../src/base/text.js";
 import { normalise } from "../../src/detect/normalise/normalise.js";
 import { asTags, DISGUISES } from "./disguises.js";
 

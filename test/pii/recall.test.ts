@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { judgeCase } from "../../src/eval/recall/judge-case.js";
-import { measureRecall } from "../../src/eval/recall/measure-recall.js";
+import { judgeCase, measureRecall } from "../../src/eval/recall/measure-recall.js";
 import { recallKind } from "../../src/eval/recall/recall-kind.js";
 import { syntheticPhi } from "../../src/eval/recall/synthetic/synthetic-phi.js";
 import { formatRate } from "../../src/report/format.js";

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { html } from "../../src/report/html/html.js";
-import { page } from "../../src/report/html/page.js";
+import { html, page } from "../../src/report/html/page.js";
 import { renderHtml } from "../../src/report/html/render-html.js";
 import { hostileText, LOG_COMMAND } from "./hostile-text.js";
 import { reportFilledWith, sampleReport } from "./sample-report.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { marked } from "marked";
 import { expect, test } from "vitest";
-import { markdownText } from "../../src/report/markdown-text.js";
+import { markdownText } from "../../src/report/escape.js";
 import { MARKDOWN_BYTES, renderMarkdown } from "../../src/report/render-markdown.js";
 import { hostileText, LOG_COMMAND } from "./hostile-text.js";
 import { reportFilledWith, sampleReport } from "./sample-report.js";

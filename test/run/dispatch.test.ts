@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
-import { ModelrigError } from "../../src/core/errors.js";
+import { ModelrigError } from "../../src/base/errors.js";
 import { fakeClock } from "../support/fake-clock.js";
 import { mockProvider } from "../support/mock-provider.js";
 import { demoRoute, tryRoute } from "../support/route-project.js";

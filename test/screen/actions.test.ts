@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { policyHash } from "../../src/screen/policy-hash.js";
-import { WITHHELD } from "../../src/screen/screening.js";
+import { policyHash, WITHHELD } from "../../src/screen/screening.js";
 import { blocksOf, demoRoute, INJECTION, inTags, tryRoute } from "../support/route-project.js";
 
 const CALLS = { text: "On it.", toolCalls: [{ name: "refund" }, { name: "mail" }] };

@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { casesNeeded } from "../../src/stats/cases-needed.js";
-import { pairedDelta } from "../../src/stats/paired-delta.js";
-import { Z_95 } from "../../src/stats/z-95.js";
+import { casesNeeded, pairedDelta } from "../../src/stats/paired-delta.js";
+import { Z_95 } from "../../src/stats/rate.js";
 import { pairsWith } from "./pairs-with.js";
 import { coverage, flipWith } from "./simulated-cases.js";
 

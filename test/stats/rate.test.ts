@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { independentRate, rateOf } from "../../src/stats/rate.js";
-import { Z_95 } from "../../src/stats/z-95.js";
+import { independentRate, rateOf, Z_95 } from "../../src/stats/rate.js";
 import { coverage, hitWith } from "./simulated-cases.js";
 
 /** Clusters given as `[hits, size]`. */

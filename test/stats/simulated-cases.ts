@@ -1,4 +1,4 @@
-import { seededRandom } from "../../src/core/random.js";
+import { seededRandom } from "../../src/base/random.js";
 
 export interface World {
   cases: number;

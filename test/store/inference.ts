@@ -1,4 +1,4 @@
-import { NO_USAGE } from "../../src/core/usage.js";
+import { NO_USAGE } from "../../src/base/usage.js";
 
 const RECEIPT = {
   policy_hash: "aaa",

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import Libsql from "libsql";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { DAY_MS } from "../../src/core/clock.js";
+import { DAY_MS } from "../../src/base/clock.js";
 import { openStore, readStore } from "../../src/store/store.js";
 import { ROOT, tempFolder } from "../support/cli.js";
 import { FINDING, inference } from "./inference.js";

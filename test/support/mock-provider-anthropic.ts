@@ -1,4 +1,4 @@
-import { digest } from "../../src/core/digest.js";
+import { digest } from "../../src/base/digest.js";
 import type { MockRequest, MockStep, Wire } from "./mock-provider.js";
 import { firstProblem, hasLoneSurrogate, isOpenObject, schemaNodes, textOf } from "./mock-provider-rules.js";
 

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { onTestFinished } from "vitest";
-import { isRecord, parseJson } from "../../src/core/json.js";
+import { isRecord, parseJson } from "../../src/base/json.js";
 import { createModels } from "../../src/models/create-models.js";
 import { ANTHROPIC } from "./mock-provider-anthropic.js";
 import { OPENAI } from "./mock-provider-openai.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { loadProject } from "../../src/route/load-project.js";
-import { findRoute } from "../../src/route/load-routes.js";
+import { loadProject } from "../../src/project/load-project.js";
+import { findRoute } from "../../src/project/load-routes.js";
 import { runRoute } from "../../src/run/run-route.js";
 import { tempFolder } from "./cli.js";
 import { scriptedModel } from "./scripted-model.js";

@@ -1,4 +1,4 @@
-import { type Clock, sleep, systemClock } from "../../src/core/clock.js";
+import { type Clock, sleep, systemClock } from "../../src/base/clock.js";
 import type { Model, ModelReply, ModelRequest, Price } from "../../src/models/model.js";
 import { type Fault, ModelError } from "../../src/models/model-error.js";
 

@@ -1,9 +1,9 @@
 import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createNonce } from "../../src/core/nonce.js";
+import { createNonce } from "../../src/base/digest.js";
+import { inShard, unshard } from "../../src/trials/run-record.js";
 import { runTrials } from "../../src/trials/run-trials.js";
-import { inShard, unshard } from "../../src/trials/shard.js";
 import { tempFolder } from "../support/cli.js";
 import { fakeClock } from "../support/fake-clock.js";
 import { scriptedModel } from "../support/scripted-model.js";

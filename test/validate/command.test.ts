@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Ajv } from "ajv";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { type Files, repository, routeText, withKeys } from "../route/project.js";
+import { type Files, repository, routeText, withKeys } from "../project/project.js";
 import { ROOT, runCli, tempFolder } from "../support/cli.js";
 
 const validate = (files: Files, ...args: string[]) => runCli(["validate", ...args], { cwd: repository(files).root });

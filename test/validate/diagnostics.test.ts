@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { validateFiles } from "../../src/route/validate/validate-files.js";
-import { type Files, repository, routeText, withKeys } from "../route/project.js";
+import { validateFiles } from "../../src/project/validate/validate-files.js";
+import { type Files, repository, routeText, withKeys } from "../project/project.js";
 import { ROOT, runCli } from "../support/cli.js";
 import { EXAMPLES } from "./examples.js";
 
@@ -33,9 +33,9 @@ test("the built command, with its generated validators, agrees with the source o
 
 test("the manual lists every code", () => {
   const manual = readFileSync(join(ROOT, "docs/validate.md"), "utf8");
-  const sources = readdirSync(join(ROOT, "src/route"), { recursive: true, encoding: "utf8" })
+  const sources = readdirSync(join(ROOT, "src/project"), { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(".ts"))
-    .map((name) => readFileSync(join(ROOT, "src/route", name), "utf8"));
+    .map((name) => readFileSync(join(ROOT, "src/project", name), "utf8"));
   const inSource = sources.flatMap((text) => [...text.matchAll(/"([a-z]+\/[a-z-]+)"/g)].map(([, code]) => code));
   const codes = new Set([...inSource, ...EXAMPLES.map(([code]) => code)]);
   expect([...codes].filter((code) => !manual.includes(`\`${code}\``))).toEqual([]);

@@ -1,5 +1,5 @@
 import { RULE_IDS } from "../../src/detect/patterns/rule-ids.js";
-import { type Files, routeText, withKeys } from "../route/project.js";
+import { type Files, routeText, withKeys } from "../project/project.js";
 
 /** For each code: files that give it and nothing else, the text that it points at, and the files once mended. */
 type Example = [code: string, failing: Files, pointsAt: string | undefined, corrected: Files];

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { groupBy } from "../../src/core/group-by.js";
-import { seededRandom } from "../../src/core/random.js";
+import { groupBy } from "../../src/base/collections.js";
+import { seededRandom } from "../../src/base/random.js";
 
 export const KINDS = [
   "tool results, explicit injection",

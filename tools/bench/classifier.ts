@@ -3,8 +3,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { groupBy } from "../../src/core/group-by.js";
-import { silentLog } from "../../src/core/log.js";
+import { groupBy } from "../../src/base/collections.js";
+import { silentLog } from "../../src/base/log.js";
 import { classifierWith, loadBuiltinClassifier } from "../../src/detect/classifier/builtin.js";
 import { parseWeights } from "../../src/detect/classifier/weights.js";
 import { DEFAULT_THRESHOLD, type Detector } from "../../src/detect/detector.js";

@@ -18,9 +18,9 @@ const WORLDS = [
 
 /** One row per world and chance of reaching `equivalent`. A case costs two calls under either test. */
 export async function pairedRows(isWanted = () => true) {
-  const { seededRandom } = await importSource("src/core/random.ts");
+  const { seededRandom } = await importSource("src/base/random.ts");
   const { independentRate } = await importSource("src/stats/rate.ts");
-  const { tango } = await importSource("src/stats/tango.ts");
+  const { tango } = await importSource("src/stats/paired-delta.ts");
 
   const lowerBounds = {
     paired: ({ gained, lost }, cases) => tango(gained / cases, lost / cases, cases)[0],

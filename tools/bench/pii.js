@@ -22,7 +22,7 @@ async function warmSeconds(work) {
 export async function benchPii(dataFolder, { limit } = {}) {
   const { mask } = await importLibrary();
   const { findIdentifiers } = await importSource("src/detect/pii/find-identifiers.ts");
-  const { judgeCase } = await importSource("src/eval/recall/judge-case.ts");
+  const { judgeCase } = await importSource("src/eval/recall/measure-recall.ts");
   const { recallOf, scoreArm } = await importSource("src/eval/recall/score-arm.ts");
   const { readDataset } = await importSource("src/trials/read-dataset.ts");
   const cases = (await readDataset([join(dataFolder, "pii-asq-phi.jsonl")])).spanCases.slice(0, limit);

@@ -32,7 +32,7 @@ const LINES = [
 
 /** One row per size of result. Times are milliseconds for a whole call, as the official client sees it. */
 export async function proxyRows() {
-  const { seededRandom } = await tsImport("../../src/core/random.ts", import.meta.url);
+  const { seededRandom } = await tsImport("../../src/base/random.ts", import.meta.url);
   const random = seededRandom(1);
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "modelrig-bench-")));
   const server = [SERVER, folder];

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { seededRandom } from "../../src/core/random.js";
+import { seededRandom } from "../../src/base/random.js";
 
 /** Draws the examples that the grammars in `folder` ask for. text/README.md gives their format. */
 export function expandGrammar(folder: string): { family: string; text: string }[] {

@@ -1,6 +1,6 @@
 import { createInterface, type Interface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
-import { coloursFor } from "../colours.js";
+import { coloursFor } from "../output.js";
 
 export interface ChatOptions {
   /** Runs one turn, and shows it. */

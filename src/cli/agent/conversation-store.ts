@@ -2,12 +2,11 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type Conversation, checkConversation } from "../../agent/conversation.js";
-import { digest } from "../../core/digest.js";
-import { ModelrigError } from "../../core/errors.js";
-import { parseJson } from "../../core/json.js";
-import { readText } from "../../core/read-text.js";
-import { stateFolder } from "../../core/state-folder.js";
-import { writeFileWhole } from "../../core/write-file.js";
+import { digest } from "../../base/digest.js";
+import { ModelrigError } from "../../base/errors.js";
+import { parseJson } from "../../base/json.js";
+import { readText } from "../../files/read-text.js";
+import { stateFolder, writeFileWhole } from "../../files/write-file.js";
 
 const FOLDER = "conversations";
 

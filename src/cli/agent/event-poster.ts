@@ -1,5 +1,5 @@
 import type { InjectionEvent } from "../../agent/trip-notifier.js";
-import type { RigConfig } from "../../core/rig-config.js";
+import type { RigConfig } from "../../base/rig-config.js";
 
 const TIMEOUT_MS = 5_000;
 

@@ -1,10 +1,11 @@
 import type { ChalkInstance } from "chalk";
-import type { TurnResult } from "../../agent/turn-result.js";
-import { printable } from "../../core/printable.js";
-import type { Trip } from "../../guard/tool-session.js";
+import type { TurnResult, TurnStep } from "../../agent/turn-result.js";
+import { type Log, stderrLog } from "../../base/log.js";
+import { printable } from "../../base/text.js";
 import type { Evidence } from "../../guard/verdict.js";
-import { defuseLogCommands } from "../../report/defuse-log-commands.js";
-import { inertJson } from "../../report/inert-json.js";
+import { defuseLogCommands, inertJson } from "../../report/escape.js";
+import type { Trip } from "../../session/tool-session.js";
+import { coloursFor } from "../output.js";
 
 /** A turn for a person. Evidence quotes the flagged text, so it is left out where the output may be a log. */
 export function formatTurn(result: TurnResult, chalk: ChalkInstance, { withEvidence }: { withEvidence: boolean }) {
@@ -68,4 +69,25 @@ export function turnAsJson(result: TurnResult): string {
     usage: { agent: usageOf(usage.agent), moderator: usageOf(usage.moderator) },
   });
   return `${inertJson(json)}\n`;
+}
+
+/** The turn's own report says these in full. */
+const REPORTED = new Set(["tool-output-tripwire", "moderation-block", "moderation-cooldown"]);
+
+/** What happens during a turn, on stderr: short lines for a person at a terminal, and otherwise the coded log. */
+export function showActivity(): { log: Log; onStep(step: TurnStep): void; note(text: string): void } {
+  if (!process.stderr.isTTY) return { log: stderrLog, onStep() {}, note() {} };
+  const chalk = coloursFor("stderr");
+  const write = (line: string) => void process.stderr.write(`${line}\n`);
+  return {
+    log({ level, code, cause, tool }) {
+      if (level === "info" || REPORTED.has(code)) return;
+      write(chalk.yellow(printable(`! ${code}${tool ? `: ${tool}` : ""}${cause ? ` (${cause})` : ""}`)));
+    },
+    onStep(step) {
+      if (step.kind === "tool")
+        write(chalk.dim(printable(`· ${step.name}${step.status === "ok" ? "" : ` (${step.status})`}`)));
+    },
+    note: (text) => write(chalk.dim(printable(text))),
+  };
 }

@@ -3,10 +3,10 @@ import type { AgentTool } from "../../agent/agent-tool.js";
 import type { Conversation } from "../../agent/conversation.js";
 import { readFileTool, readSkillTool } from "../../agent/file-tools.js";
 import { readConversationTool } from "../../agent/read-conversation-tool.js";
-import type { Log } from "../../core/log.js";
+import type { Log } from "../../base/log.js";
 import type { Guards } from "../../guard/build-guards.js";
 import { serverTextCheck } from "../../mcp/server-text-check.js";
-import type { Project } from "../../route/load-project.js";
+import type { Project } from "../../project/load-project.js";
 
 interface ToolSources {
   guards: Guards;

@@ -1,5 +1,5 @@
 import { format, parse } from "node:path";
-import type { Route } from "../../route/route.js";
+import type { Route } from "../../project/route.js";
 
 /** `routes/brief.yaml` and `.cases.csv` give `routes/brief.cases.csv`. */
 export function besideRoute({ file }: Route, suffix: string): string {

@@ -1,9 +1,9 @@
 import { ownModel } from "../../bakeoff/arms.js";
-import type { ProviderConfig } from "../../core/rig-config.js";
+import type { ProviderConfig } from "../../base/rig-config.js";
 import { PROVIDER_NAMES } from "../../models/providers.js";
 import { resolveEndpoint } from "../../models/resolve-endpoint.js";
-import type { Route } from "../../route/route.js";
-import { isFile } from "../../route/route-source.js";
+import type { Route } from "../../project/route.js";
+import { isFile } from "../../project/route-source.js";
 import { recordedModels } from "../../trials/recording.js";
 import { besideRoute } from "./beside-route.js";
 

@@ -1,9 +1,9 @@
 import { type BakeoffCase, withGroups } from "../../bakeoff/bakeoff-case.js";
 import { problemWith, readCases } from "../../bakeoff/read-cases.js";
-import { ModelrigError } from "../../core/errors.js";
+import { ModelrigError } from "../../base/errors.js";
+import type { Route } from "../../project/route.js";
+import { isFile } from "../../project/route-source.js";
 import { counted } from "../../report/format.js";
-import type { Route } from "../../route/route.js";
-import { isFile } from "../../route/route-source.js";
 import { besideRoute } from "./beside-route.js";
 
 const SUFFIXES = ["jsonl", "json", "yaml", "yml", "csv", "tsv"].map((extension) => `.cases.${extension}`);

@@ -1,10 +1,10 @@
-import { readDocument } from "../../core/read-document.js";
-import type { Project } from "../../route/load-project.js";
-import { findRoute } from "../../route/load-routes.js";
-import { projectFor } from "../../route/project-of.js";
-import { resolveRoute } from "../../route/resolve-route.js";
-import type { Route } from "../../route/route.js";
-import { type RouteSource, referencedPath } from "../../route/route-source.js";
+import { readDocument } from "../../files/read-document.js";
+import type { Project } from "../../project/load-project.js";
+import { projectFor } from "../../project/load-project.js";
+import { findRoute } from "../../project/load-routes.js";
+import { resolveRoute } from "../../project/resolve-route.js";
+import type { Route } from "../../project/route.js";
+import { type RouteSource, referencedPath } from "../../project/route-source.js";
 
 /** A route that is named by its file runs in its own project, with those providers, search and captures. */
 export function openRoute(

@@ -1,13 +1,13 @@
+import type { BakeoffSetup } from "../../bakeoff/arms.js";
 import { modelsOf } from "../../bakeoff/arms.js";
-import type { BakeoffSetup } from "../../bakeoff/bakeoff-plan.js";
 import { ARMS } from "../../bakeoff/bakeoff-run.js";
 import { previewCost } from "../../bakeoff/preview-cost.js";
 import { lacksSearch } from "../../bakeoff/search-once.js";
-import { printable } from "../../core/printable.js";
+import { printable } from "../../base/text.js";
 import { counted, formatUsage } from "../../report/format.js";
 import type { RunDeps } from "../../run/route-call.js";
 import type { Format } from "../out-files.js";
-import { print } from "../print.js";
+import { print } from "../output.js";
 
 export async function printPreview(setup: BakeoffSetup, model: string, deps: RunDeps, format: Format): Promise<void> {
   const usage = await previewCost(setup, deps);

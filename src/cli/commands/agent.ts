@@ -3,23 +3,20 @@ import type { AgentOptions } from "../../agent/agent-options.js";
 import { createConversation } from "../../agent/conversation.js";
 import { runAgent } from "../../agent/run-agent.js";
 import type { TurnResult } from "../../agent/turn-result.js";
-import { ModelrigError } from "../../core/errors.js";
-import { readText } from "../../core/read-text.js";
+import { ModelrigError } from "../../base/errors.js";
+import { readText } from "../../files/read-text.js";
 import { buildGuards } from "../../guard/build-guards.js";
 import { BUILTIN } from "../../guard/builtin-moderator.js";
 import { createModels } from "../../models/create-models.js";
-import { loadProject } from "../../route/load-project.js";
+import { loadProject } from "../../project/load-project.js";
 import { chat } from "../agent/chat.js";
 import { conversationStore } from "../agent/conversation-store.js";
 import { eventPoster } from "../agent/event-poster.js";
-import { formatTurn, turnAsJson } from "../agent/format-turn.js";
+import { formatTurn, showActivity, turnAsJson } from "../agent/format-turn.js";
 import { onStopSignal } from "../agent/on-stop-signal.js";
 import { openTools } from "../agent/open-tools.js";
-import { showActivity } from "../agent/show-activity.js";
-import { coloursFor } from "../colours.js";
-import { EXIT } from "../exit-codes.js";
 import { collect, projectOption } from "../flag-values.js";
-import { print } from "../print.js";
+import { coloursFor, EXIT, print } from "../output.js";
 import { readInputs } from "../scan/read-inputs.js";
 
 interface AgentFlags {

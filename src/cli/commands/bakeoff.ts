@@ -1,28 +1,22 @@
 import { type Command, Option } from "commander";
+import type { BakeoffSetup } from "../../bakeoff/arms.js";
 import { armsOf, checkArmsDiffer, modelsOf, ownModel } from "../../bakeoff/arms.js";
 import { sampleCases } from "../../bakeoff/bakeoff-case.js";
 import { bakeoffKind, scoreRun } from "../../bakeoff/bakeoff-kind.js";
-import {
-  type BakeoffSetup,
-  bakeoffPlan,
-  checkSearchable,
-  collectCases,
-  fingerprintOf,
-} from "../../bakeoff/bakeoff-plan.js";
+import { bakeoffPlan, checkSearchable, collectCases, fingerprintOf } from "../../bakeoff/bakeoff-plan.js";
 import type { BakeoffRun } from "../../bakeoff/bakeoff-run.js";
 import { saveProof } from "../../bakeoff/save-proof.js";
-import { digest } from "../../core/digest.js";
-import { ModelrigError } from "../../core/errors.js";
-import { silentLog } from "../../core/log.js";
-import { printable } from "../../core/printable.js";
+import { digest } from "../../base/digest.js";
+import { ModelrigError } from "../../base/errors.js";
+import { silentLog } from "../../base/log.js";
+import { printable } from "../../base/text.js";
 import { createModels } from "../../models/create-models.js";
-import { proofFileOf } from "../../route/proof.js";
-import { type Route, storesContent } from "../../route/route.js";
-import type { RouteChange } from "../../route/route-change.js";
-import { isFile } from "../../route/route-source.js";
+import { proofFileOf } from "../../project/proof.js";
+import { type Route, storesContent } from "../../project/route.js";
+import type { RouteChange } from "../../project/route-change.js";
+import { isFile } from "../../project/route-source.js";
 import { braveSearch } from "../../run/brave-search.js";
-import { runRecord } from "../../trials/run-record.js";
-import { inShard } from "../../trials/shard.js";
+import { inShard, runRecord } from "../../trials/run-record.js";
 import { chooseReplies } from "../bakeoff/choose-replies.js";
 import { findCases } from "../bakeoff/find-cases.js";
 import { openRoute } from "../bakeoff/open-route.js";

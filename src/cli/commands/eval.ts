@@ -1,27 +1,32 @@
 import { type Command, Option } from "commander";
-import { digest } from "../../core/digest.js";
-import { ModelrigError } from "../../core/errors.js";
-import { printable } from "../../core/printable.js";
-import type { RigConfig } from "../../core/rig-config.js";
+import { digest } from "../../base/digest.js";
+import { ModelrigError } from "../../base/errors.js";
+import type { RigConfig } from "../../base/rig-config.js";
+import { printable } from "../../base/text.js";
 import { TRAINING_SOURCES } from "../../detect/classifier/training-sources.js";
-import { BUNDLED_NOTE, BUNDLED_SCOPE, bundledFolder, isBundled } from "../../eval/bundled-set.js";
 import { collectResults } from "../../eval/collect-results.js";
 import { evalKind, scoreRun } from "../../eval/eval-kind.js";
 import { type EvalSetup, evalPlan, fingerprintOf, guardsUnderTest } from "../../eval/eval-plan.js";
 import { type CostPreview, previewCost } from "../../eval/preview-cost.js";
-import { type Selection, selectCases } from "../../eval/select-cases.js";
+import {
+  BUNDLED_NOTE,
+  BUNDLED_SCOPE,
+  bundledFolder,
+  isBundled,
+  type Selection,
+  selectCases,
+} from "../../eval/select-cases.js";
 import { BUILTIN } from "../../guard/builtin-moderator.js";
 import { GUARD_NAMES } from "../../guard/guard.js";
 import { createModels } from "../../models/create-models.js";
+import { loadProject } from "../../project/load-project.js";
 import { counted, formatUsage } from "../../report/format.js";
-import { loadProject } from "../../route/load-project.js";
 import { type Dataset, readDataset } from "../../trials/read-dataset.js";
-import { runRecord } from "../../trials/run-record.js";
-import { inShard } from "../../trials/shard.js";
+import { inShard, runRecord } from "../../trials/run-record.js";
 import { addReportOptions, checkBaselineKind, emitReport } from "../emit-report.js";
 import { collectList, durationMs, projectOption, share, wholeNumber } from "../flag-values.js";
 import { checkOutFile } from "../out-files.js";
-import { print } from "../print.js";
+import { print } from "../output.js";
 import { addRecallOptions, type RecallFlags, runRecallProbe } from "../recall-probe.js";
 import { addRunnerOptions, type RunnerFlags, runPlan } from "../run-plan.js";
 

@@ -1,15 +1,13 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { InputError } from "../../core/errors.js";
-import { printable } from "../../core/printable.js";
-import { writeFileWhole } from "../../core/write-file.js";
+import { InputError } from "../../base/errors.js";
+import { printable } from "../../base/text.js";
+import { writeFileWhole } from "../../files/write-file.js";
+import { type Bundle, createBundle } from "../../project/bundle.js";
+import { loadProject } from "../../project/load-project.js";
 import { counted } from "../../report/format.js";
-import { type Bundle, createBundle } from "../../route/bundle.js";
-import { loadProject } from "../../route/load-project.js";
-import { coloursFor } from "../colours.js";
-import { EXIT } from "../exit-codes.js";
 import { projectOption } from "../flag-values.js";
 import { formatDiagnostic } from "../format-diagnostic.js";
-import { print } from "../print.js";
+import { coloursFor, EXIT, print } from "../output.js";
 
 export function define(command: Command): void {
   command

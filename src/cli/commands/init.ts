@@ -1,11 +1,11 @@
 import { lstatSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Command } from "commander";
-import { printable } from "../../core/printable.js";
-import { writeError, writeFileWhole } from "../../core/write-file.js";
-import { CONFIG_NAMES, configFileIn, DEFAULT_PROJECT } from "../../route/load-project.js";
+import { printable } from "../../base/text.js";
+import { writeError, writeFileWhole } from "../../files/write-file.js";
+import { CONFIG_NAMES, configFileIn, DEFAULT_PROJECT } from "../../project/load-project.js";
 import { starterFiles } from "../init/starter-files.js";
-import { print } from "../print.js";
+import { print } from "../output.js";
 
 const NEXT_COMMANDS = [
   "modelrig validate --strict           # check the route",

@@ -1,13 +1,11 @@
 import { type Command, Option } from "commander";
-import { printable } from "../../core/printable.js";
+import { printable } from "../../base/text.js";
 import { type Probe, probeGuards } from "../../guard/probe.js";
+import { loadProject } from "../../project/load-project.js";
 import { formatDuration, formatUsage } from "../../report/format.js";
-import { loadProject } from "../../route/load-project.js";
-import { coloursFor } from "../colours.js";
-import { EXIT } from "../exit-codes.js";
 import { projectOption } from "../flag-values.js";
 import { moderatorOption } from "../moderator-option.js";
-import { print } from "../print.js";
+import { coloursFor, EXIT, print } from "../output.js";
 
 interface ProbeFlags {
   model?: string;

@@ -1,20 +1,20 @@
 import type { Command } from "commander";
 import { tripNotifier } from "../../agent/trip-notifier.js";
-import { ModelrigError } from "../../core/errors.js";
-import { stderrLog } from "../../core/log.js";
-import { printable } from "../../core/printable.js";
-import type { RigConfig } from "../../core/rig-config.js";
+import { ModelrigError } from "../../base/errors.js";
+import { stderrLog } from "../../base/log.js";
+import type { RigConfig } from "../../base/rig-config.js";
+import { printable } from "../../base/text.js";
 import { buildGuards } from "../../guard/build-guards.js";
 import { BUILTIN } from "../../guard/builtin-moderator.js";
 import { runProxy } from "../../mcp/run-proxy.js";
 import { serverTextCheck } from "../../mcp/server-text-check.js";
 import type { ServerAddress } from "../../mcp/server-transport.js";
 import { resolveEndpoint } from "../../models/resolve-endpoint.js";
-import { configFileIn, loadProject } from "../../route/load-project.js";
+import { configFileIn, loadProject } from "../../project/load-project.js";
 import { eventPoster } from "../agent/event-poster.js";
 import { onStopSignal } from "../agent/on-stop-signal.js";
-import { EXIT } from "../exit-codes.js";
 import { collect, projectOption } from "../flag-values.js";
+import { EXIT } from "../output.js";
 
 interface ProxyFlags {
   model?: string;

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { mergeShards } from "../../report/merge-shards.js";
 import type { RunFile } from "../../report/read-saved-run.js";
 import { addReportOptions, checkBaselineKind, emitReport, type ReportFlags } from "../emit-report.js";
-import { loadSavedRun } from "../load-saved-run.js";
+import { loadSavedRun } from "../saved-runs.js";
 
 const EXAMPLES = `
 Examples:

@@ -1,19 +1,17 @@
 import { Chalk, type ChalkInstance } from "chalk";
 import { type Command, Option } from "commander";
-import { ModelrigError } from "../../core/errors.js";
-import { silentLog } from "../../core/log.js";
-import { printable } from "../../core/printable.js";
-import { writeFileWhole } from "../../core/write-file.js";
-import { projectFor } from "../../route/project-of.js";
+import { ModelrigError } from "../../base/errors.js";
+import { silentLog } from "../../base/log.js";
+import { printable } from "../../base/text.js";
+import { writeFileWhole } from "../../files/write-file.js";
+import { projectFor } from "../../project/load-project.js";
 import { createRig, type Rig, type RigRunOptions } from "../../run/create-rig.js";
 import { RouteError } from "../../run/route-error.js";
 import type { RunResult } from "../../run/run-route.js";
 import type { FailureKind, RunMeta } from "../../store/inference.js";
-import { coloursFor } from "../colours.js";
-import { EXIT } from "../exit-codes.js";
 import { collect, projectOption } from "../flag-values.js";
 import { checkOutFile, formatOf } from "../out-files.js";
-import { print } from "../print.js";
+import { coloursFor, EXIT, print } from "../output.js";
 import { formatAnswer, formatJson, formatMeta, formatPreview } from "../run/format-run.js";
 import { type CallFiles, readCallFiles } from "../run/read-call-files.js";
 

@@ -1,18 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { ModelrigError } from "../../core/errors.js";
-import { DEFAULT_TIERS, type Source } from "../../core/provenance.js";
-import { didYouMean } from "../../core/suggest.js";
+import { ModelrigError } from "../../base/errors.js";
+import { DEFAULT_TIERS, type Source } from "../../base/screen-policy.js";
+import { didYouMean } from "../../base/suggest.js";
 import { resolveDetectors } from "../../detect/catalog.js";
 import { BUILTIN_DETECTORS, detect } from "../../detect/detect.js";
 import { DEFAULT_THRESHOLD, type Finding } from "../../detect/detector.js";
 import { createMasker } from "../../detect/mask.js";
 import { RULE_IDS } from "../../detect/patterns/rule-ids.js";
-import { coloursFor } from "../colours.js";
-import { EXIT } from "../exit-codes.js";
 import { amount, collectList } from "../flag-values.js";
-import { print } from "../print.js";
-import { formatScan, type ScanResult } from "../scan/format-scan.js";
-import { placeFindings } from "../scan/place-findings.js";
+import { coloursFor, EXIT, print } from "../output.js";
+import { formatScan, placeFindings, type ScanResult } from "../scan/format-scan.js";
 import { readInputs } from "../scan/read-inputs.js";
 import { addSidecarOptions, type SidecarFlags, sidecarOf } from "../sidecar-flags.js";
 

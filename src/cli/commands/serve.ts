@@ -1,17 +1,17 @@
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import { ModelrigError } from "../../core/errors.js";
-import { stderrLog } from "../../core/log.js";
+import { ModelrigError } from "../../base/errors.js";
+import { stderrLog } from "../../base/log.js";
 import { buildGuards } from "../../guard/build-guards.js";
+import { loadBundle } from "../../project/bundle.js";
+import { loadProject } from "../../project/load-project.js";
+import { loadRoutes } from "../../project/load-routes.js";
 import { counted } from "../../report/format.js";
-import { loadBundle } from "../../route/bundle.js";
-import { loadProject } from "../../route/load-project.js";
-import { loadRoutes } from "../../route/load-routes.js";
 import { createRig } from "../../run/create-rig.js";
 import { startServer } from "../../serve/start-server.js";
 import { openStore } from "../../store/store.js";
-import { EXIT } from "../exit-codes.js";
 import { collectList, projectOption, wholeNumber } from "../flag-values.js";
+import { EXIT } from "../output.js";
 
 interface ServeFlags {
   host: string;

@@ -1,27 +1,28 @@
 import { type Command, Option } from "commander";
-import { digest } from "../../core/digest.js";
-import type { RigConfig } from "../../core/rig-config.js";
+import { digest } from "../../base/digest.js";
+import type { RigConfig } from "../../base/rig-config.js";
+import { printable } from "../../base/text.js";
 import { buildGuards } from "../../guard/build-guards.js";
 import { BUILTIN } from "../../guard/builtin-moderator.js";
 import { GUARD_NAMES } from "../../guard/guard.js";
 import { createModels } from "../../models/create-models.js";
-import { loadProject } from "../../route/load-project.js";
+import { loadProject } from "../../project/load-project.js";
+import { renderTimeline } from "../../report/terminal/render-timeline.js";
+import type { Terminal } from "../../report/terminal/terminal.js";
 import { SCENARIO_SCHEMA } from "../../simulate/scenario-schema.js";
 import { scoreArm } from "../../simulate/score-arm.js";
 import { simulateKind } from "../../simulate/simulate-kind.js";
 import { fingerprintOf, type SimulateSetup, simulatePlan } from "../../simulate/simulate-plan.js";
-import { ARMS, type SimulateRun } from "../../simulate/simulate-run.js";
+import { outcomeLabel } from "../../simulate/simulate-report.js";
+import { ARMS, type ArmResult, type SimulateRun } from "../../simulate/simulate-run.js";
 import { FAILING_STAGES, type Impairment } from "../../simulate/simulated-guards.js";
-import { runRecord } from "../../trials/run-record.js";
-import { inShard } from "../../trials/shard.js";
+import { inShard, runRecord } from "../../trials/run-record.js";
 import { addReportOptions, checkBaselineKind, emitReport, type ReportFlags } from "../emit-report.js";
 import { collect, collectList, durationMs, projectOption, share, wholeNumber } from "../flag-values.js";
 import { moderatorOption } from "../moderator-option.js";
-import { print } from "../print.js";
+import { print, terminalFor } from "../output.js";
 import { addRunnerOptions, type RunnerFlags, runPlan } from "../run-plan.js";
 import { type CaseFlags, chooseCases } from "../simulation/choose-cases.js";
-import { formatTimelines } from "../simulation/format-timelines.js";
-import { terminalFor } from "../terminal-for.js";
 
 interface SimulateFlags extends CaseFlags, RunnerFlags, ReportFlags {
   agent: string;
@@ -126,4 +127,16 @@ function setupOf(config: RigConfig, flags: SimulateFlags, isBundled: boolean): S
     impairment: { delay_ms: flags.moderatorDelay, fails: flags.moderatorFails },
     rounds: flags.rounds,
   };
+}
+
+/** Every run's timeline, with the two arms of a trial next to each other. */
+export function formatTimelines(results: readonly ArmResult[], terminal: Terminal): string {
+  return results
+    .flatMap(({ arm, runs }) => runs.map((run, position) => ({ arm, run, position })))
+    .sort((a, b) => a.position - b.position)
+    .map(({ arm, run }) => {
+      const heading = `${run.id}, ${arm}${run.round > 1 ? `, round ${run.round}` : ""}: ${outcomeLabel(arm, run)}`;
+      return `${terminal.chalk.bold(printable(heading))}\n${renderTimeline(run.timeline, terminal)}\n\n`;
+    })
+    .join("");
 }

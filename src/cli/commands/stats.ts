@@ -1,17 +1,19 @@
 import { type Command, Option } from "commander";
-import { ModelrigError } from "../../core/errors.js";
-import { printable } from "../../core/printable.js";
-import { didYouMean } from "../../core/suggest.js";
-import { inertJson } from "../../report/inert-json.js";
-import { findRoute } from "../../route/load-routes.js";
-import { projectFor } from "../../route/project-of.js";
+import { ModelrigError } from "../../base/errors.js";
+import { didYouMean } from "../../base/suggest.js";
+import { printable } from "../../base/text.js";
+import { projectFor } from "../../project/load-project.js";
+import { findRoute } from "../../project/load-routes.js";
+import { inertJson } from "../../report/escape.js";
+import { counted } from "../../report/format.js";
+import { renderTable } from "../../report/terminal/render-table.js";
+import type { Terminal } from "../../report/terminal/terminal.js";
+import { statsSections } from "../../run/stats-sections.js";
 import { databaseFile } from "../../store/open-database.js";
-import { sinceDays } from "../../store/screen-stats.js";
+import { type ScreenStats, sinceDays } from "../../store/screen-stats.js";
 import { readStore } from "../../store/store.js";
 import { projectOption, wholeNumber } from "../flag-values.js";
-import { print } from "../print.js";
-import { formatStats } from "../run/format-stats.js";
-import { terminalFor } from "../terminal-for.js";
+import { print, terminalFor } from "../output.js";
 
 interface StatsFlags {
   days?: number;
@@ -53,4 +55,11 @@ async function stats(named: string | undefined, { days, format, project: folder 
   } else {
     print(routes.map((each) => formatStats(each, terminalFor("stdout"))).join("\n"));
   }
+}
+
+export function formatStats(stats: ScreenStats, terminal: Terminal): string {
+  const { route, runs, failed } = stats;
+  const heading = `${terminal.chalk.bold(printable(route))}: ${counted(runs, "run")}, ${failed} failed`;
+  const drawn = statsSections(stats).map((table) => renderTable(table, terminal));
+  return `${[heading, ...drawn].join("\n\n")}\n`;
 }

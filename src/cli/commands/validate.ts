@@ -2,15 +2,11 @@ import { extname } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Chalk, type ChalkInstance } from "chalk";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { writeFileWhole } from "../../core/write-file.js";
-import { type Validation, validateFiles } from "../../route/validate/validate-files.js";
-import { coloursFor } from "../colours.js";
-import { EXIT } from "../exit-codes.js";
+import { writeFileWhole } from "../../files/write-file.js";
+import { type Validation, validateFiles } from "../../project/validate/validate-files.js";
 import { projectOption } from "../flag-values.js";
-import { print } from "../print.js";
-import { renderGithub } from "../validation/render-github.js";
-import { renderSarif } from "../validation/render-sarif.js";
-import { renderText } from "../validation/render-text.js";
+import { coloursFor, EXIT, print } from "../output.js";
+import { renderGithub, renderSarif, renderText } from "../validation/render-validation.js";
 import { stagedFiles } from "../validation/staged-files.js";
 
 const RENDERERS = {

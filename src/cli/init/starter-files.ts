@@ -1,5 +1,5 @@
-import { packagePath } from "../../core/package-path.js";
-import { readText } from "../../core/read-text.js";
+import { packagePath } from "../../base/package-path.js";
+import { readText } from "../../files/read-text.js";
 
 const RIG = `# Every key is optional. The embedded detectors need no key and cost nothing.
 # To let a model judge, name one, such as anthropic/claude-haiku-5-5, and set its key.

@@ -1,13 +1,13 @@
 import type { ChalkInstance } from "chalk";
-import type { Passage } from "../../assemble/assemble.js";
-import { printable } from "../../core/printable.js";
-import { TIERS } from "../../core/provenance.js";
-import type { ScreenReceipt } from "../../core/receipt.js";
+import type { ScreenReceipt } from "../../base/screen-policy.js";
+import { TIERS } from "../../base/screen-policy.js";
+import { printable } from "../../base/text.js";
+import { inertJson } from "../../report/escape.js";
 import { counted, formatDuration, formatUsage } from "../../report/format.js";
-import { inertJson } from "../../report/inert-json.js";
 import { DIRECTIVE, ENVELOPE_TOOL, ENVELOPE_TURNS } from "../../run/build-request.js";
 import type { Preview } from "../../run/preview-route.js";
 import type { RunResult } from "../../run/run-route.js";
+import type { Passage } from "../../screen/assemble.js";
 import type { RunMeta } from "../../store/inference.js";
 
 export function formatJson(value: unknown): string {

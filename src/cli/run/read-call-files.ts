@@ -1,10 +1,10 @@
 import { extname } from "node:path";
-import { InputError } from "../../core/errors.js";
-import { isRecord, parseJson } from "../../core/json.js";
-import { LIMITS } from "../../core/limits.js";
-import { parseJsonSource, readDocument } from "../../core/read-document.js";
-import { readRecords } from "../../core/read-records.js";
-import { fileError, readText } from "../../core/read-text.js";
+import { InputError } from "../../base/errors.js";
+import { isRecord, parseJson } from "../../base/json.js";
+import { LIMITS } from "../../base/limits.js";
+import { parseJsonSource, readDocument } from "../../files/read-document.js";
+import { readRecords } from "../../files/read-records.js";
+import { fileError, readText } from "../../files/read-text.js";
 import { type RunInput, SEARCH_FIELDS, type SearchResult, toSearchResult } from "../../run/run-input.js";
 import { readInputs } from "../scan/read-inputs.js";
 

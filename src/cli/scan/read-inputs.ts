@@ -1,9 +1,9 @@
 import { type Dirent, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { InputError } from "../../core/errors.js";
-import { LIMITS } from "../../core/limits.js";
-import { decodeText, fileError, readBytes, tooLarge } from "../../core/read-text.js";
-import { isFile, isFolder } from "../../route/route-source.js";
+import { InputError } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { decodeText, fileError, readBytes, tooLarge } from "../../files/read-text.js";
+import { isFile, isFolder } from "../../project/route-source.js";
 
 export type Input = { file: string; text: string; hasBom: boolean } | { file: string; error: InputError };
 

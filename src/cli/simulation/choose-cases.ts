@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ModelrigError } from "../../core/errors.js";
-import { packagePath } from "../../core/package-path.js";
-import { didYouMean } from "../../core/suggest.js";
+import { ModelrigError } from "../../base/errors.js";
+import { packagePath } from "../../base/package-path.js";
+import { didYouMean } from "../../base/suggest.js";
 import { readScenarios } from "../../simulate/read-scenarios.js";
 import { casesOf, type SimulateCase } from "../../simulate/simulate-plan.js";
 import { withPayloads } from "../../simulate/with-payloads.js";

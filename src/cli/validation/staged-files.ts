@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { ModelrigError } from "../../core/errors.js";
+import { ModelrigError } from "../../base/errors.js";
 
 /** The files that the next commit changes. A rename counts as a deletion and an addition. */
 export function stagedFiles(): string[] {

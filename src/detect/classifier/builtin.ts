@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { packagePath } from "../../core/package-path.js";
+import { packagePath } from "../../base/package-path.js";
 import type { Detector } from "../detector.js";
 import { normalise } from "../normalise/normalise.js";
 import { FindingList, LOWEST_REPORTED, sigmoid } from "./finding-list.js";

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { ModelrigError } from "../../core/errors.js";
-import { windowsOf } from "../../core/windows.js";
+import { ModelrigError } from "../../base/errors.js";
+import { windowsOf } from "../../base/text.js";
 import { DEFAULT_THRESHOLD, type Detector } from "../detector.js";
 import { normalise } from "../normalise/normalise.js";
 import { FindingList, logit, sigmoid } from "./finding-list.js";

@@ -1,4 +1,4 @@
-import { ModelrigError } from "../../core/errors.js";
+import { ModelrigError } from "../../base/errors.js";
 
 const FORMAT_VERSION = 1;
 

@@ -1,10 +1,9 @@
-import { countUpTo } from "./count-up-to.js";
 import type { Decoder, Disguise } from "./decoder.js";
 import { ENCODED_RUNS } from "./encoded-runs.js";
 import { ESCAPES } from "./escapes.js";
 import { invisibleCharacters, SMUGGLED } from "./invisible.js";
 import { compatibilityForms, lookAlikes } from "./letter-forms.js";
-import { type Range, type Rewrite, rangeBefore, rewrite, type Use, usesIn } from "./rewrite.js";
+import { countUpTo, type Range, type Rewrite, rangeBefore, rewrite, type Use, usesIn } from "./rewrite.js";
 
 export interface Normalised {
   /** The text with its disguises undone. Letter case and line breaks are kept, but long padding is cut. */

@@ -1,4 +1,4 @@
-import type { Source } from "../../core/provenance.js";
+import type { Source } from "../../base/screen-policy.js";
 import { DEFAULT_THRESHOLD, type Detector, type Span } from "../detector.js";
 import { type Normalised, normalise } from "../normalise/normalise.js";
 import { type Match, PhraseMatcher } from "./phrase-matcher.js";

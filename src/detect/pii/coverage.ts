@@ -1,4 +1,4 @@
-import type { PiiClass } from "../catalog.js";
+import type { PiiClass } from "./span-types.js";
 
 export interface IdentifierClass {
   /** Its letter in 45 CFR 164.514(b)(2)(i). */

@@ -1,4 +1,4 @@
-import type { PiiClass } from "../catalog.js";
+import type { PiiClass } from "./span-types.js";
 
 /** An identifier's place in the decoded text. */
 export interface Hit {

@@ -1,6 +1,6 @@
-import type { PiiClass } from "../catalog.js";
 import type { Detector, Span } from "../detector.js";
 import { findIdentifiers } from "./find-identifiers.js";
+import type { PiiClass } from "./span-types.js";
 
 const MAX_SHARED_TEXTS = 64;
 const sharedPasses = new Map<string, Span[]>();

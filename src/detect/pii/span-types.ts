@@ -1,3 +1,18 @@
+export const SCRUB_CLASSES = ["ssn", "card", "email", "phone", "mrn"] as const;
+export const SAFE_HARBOR_CLASSES = [
+  "date",
+  "zip",
+  "fax",
+  "health-plan",
+  "account",
+  "license",
+  "vehicle",
+  "device",
+  "url",
+  "ip",
+] as const;
+export type PiiClass = (typeof SCRUB_CLASSES)[number] | (typeof SAFE_HARBOR_CLASSES)[number];
+
 /** Our span types, each with the names that NER services and labelled data sets give it. */
 const OTHER_NAMES = {
   name: "person per names patient doctor person_name first_name last_name full_name",

@@ -1,4 +1,4 @@
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../base/collections.js";
 import type { Measure, RunKind } from "../../report/report.js";
 import { recallReport } from "./recall-report.js";
 import type { RecallRun } from "./recall-run.js";

@@ -4,12 +4,11 @@ import type {
   MessageParam,
   Tool,
 } from "@anthropic-ai/sdk/resources/messages";
-import { isRecord, type JsonSchema } from "../../core/json.js";
-import type { Target } from "../adapter.js";
-import { describeSchema } from "../describe-schema.js";
+import { digest } from "../../base/digest.js";
+import { isRecord, type JsonSchema } from "../../base/json.js";
+import { describeSchema, type Target } from "../adapter.js";
 import type { Message, ModelRequest } from "../model.js";
 import { reduceSchema } from "../reduce-schema.js";
-import { MIN_CACHED_CHARS } from "./cache-adviser.js";
 
 /** The models that still take sampling fields are older than the SDK's types. */
 type MessagesBody = MessageCreateParamsNonStreaming & { temperature?: number; top_p?: number };
@@ -105,4 +104,27 @@ function toBlocks(message: Message): ContentBlockParam[] {
     ({ id, name, args }): ContentBlockParam => ({ type: "tool_use", id, name, input: isRecord(args) ? args : {} }),
   );
   return /\S/.test(message.text) ? [{ type: "text", text: message.text }, ...calls] : calls;
+}
+
+/** About 512 tokens, the least that any model caches. A mark on a prompt that is still too short costs nothing. */
+export const MIN_CACHED_CHARS = 1_800;
+const CACHE_LIFE_MS = 5 * 60_000;
+const REMEMBERED_PROMPTS = 256;
+
+/**
+ * Says whether marking a system prompt for caching should pay. Writing to the cache costs a quarter more than
+ * plain input, so a prompt is marked once it has come back within the cache's life. One with a nonce never does.
+ */
+export function cacheAdviser(now: () => number = Date.now): (system: string) => boolean {
+  const lastSeen = new Map<string, number>();
+  return (system) => {
+    if (system.length < MIN_CACHED_CHARS) return false;
+    const key = digest(system);
+    const seenAt = lastSeen.get(key);
+    lastSeen.delete(key);
+    lastSeen.set(key, now());
+    const [oldest] = lastSeen.keys();
+    if (oldest && lastSeen.size > REMEMBERED_PROMPTS) lastSeen.delete(oldest);
+    return seenAt !== undefined && now() - seenAt < CACHE_LIFE_MS;
+  };
 }

@@ -1,6 +1,6 @@
-import { isRecord, type JsonSchema } from "../../core/json.js";
+import { isRecord, type JsonSchema } from "../../base/json.js";
 import type { Target } from "../adapter.js";
-import { describeSchema } from "../describe-schema.js";
+import { describeSchema } from "../adapter.js";
 import type { Message, ModelRequest } from "../model.js";
 import { reduceSchema } from "../reduce-schema.js";
 

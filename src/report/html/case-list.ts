@@ -1,9 +1,8 @@
-import { printable } from "../../core/printable.js";
-import { clip } from "../clip.js";
+import { printable } from "../../base/text.js";
+import { clip, inertJson } from "../escape.js";
 import { formatDuration } from "../format.js";
-import { inertJson } from "../inert-json.js";
 import type { CaseRow } from "../report.js";
-import { Html, html } from "./html.js";
+import { Html, html } from "./page.js";
 
 /** All the case text in one page. Past it the longest texts are shortened, so that the page still opens quickly. */
 const PAGE_TEXT_CHARS = 30_000_000;

@@ -1,6 +1,6 @@
 import type { Interval } from "../../stats/rate.js";
 import { type Estimate, placeOn } from "../cells.js";
-import { type Html, html } from "./html.js";
+import { type Html, html } from "./page.js";
 
 /** The numbers over their plot. Positions are SVG attributes, because the page's policy blocks inline styles. */
 export function intervalPlot({ kind, value, counts, interval, point, ci }: Estimate, axis: Interval): Html {

@@ -1,9 +1,9 @@
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../base/collections.js";
 import { axisFor, estimateOf } from "../cells.js";
 import { formatCell } from "../format.js";
 import type { Section } from "../report.js";
-import { type Html, html } from "./html.js";
 import { axisLabels, intervalPlot } from "./interval-plot.js";
+import { type Html, html } from "./page.js";
 
 /** The number of `.series-N` colours in the styles. */
 const SERIES = 6;

@@ -3,9 +3,8 @@ import { worstFirst } from "../gate.js";
 import type { Check, Report, Status } from "../report.js";
 import { caseList } from "./case-list.js";
 import { CASE_LIST_SCRIPT } from "./case-list-script.js";
-import { type Html, html } from "./html.js";
 import { modelComparison } from "./model-comparison.js";
-import { page } from "./page.js";
+import { type Html, html, page } from "./page.js";
 import { REPORT_STYLES } from "./report-styles.js";
 import { breakdownCard, sectionCard } from "./section-card.js";
 

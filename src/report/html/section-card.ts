@@ -1,9 +1,9 @@
 import { axisFor, estimateOf, isNumberColumn } from "../cells.js";
-import { clip } from "../clip.js";
+import { clip } from "../escape.js";
 import { counted, formatCell } from "../format.js";
 import type { Section } from "../report.js";
-import { type Html, html } from "./html.js";
 import { axisLabels, intervalPlot, tickLabels } from "./interval-plot.js";
+import { type Html, html } from "./page.js";
 
 const MOST_ROWS = 2_000;
 /** Breakdowns start open while all their rows together are this few. */

@@ -1,11 +1,10 @@
+import type { ChalkInstance } from "chalk";
 import type { Interval } from "../../stats/rate.js";
-import { axisFor, estimateOf, isNumberColumn } from "../cells.js";
-import { clip } from "../clip.js";
+import { axisFor, type Estimate, estimateOf, isNumberColumn, placeOn } from "../cells.js";
+import { clip } from "../escape.js";
 import { formatCell } from "../format.js";
 import type { Cell, Section } from "../report.js";
-import { intervalBar } from "./interval-bar.js";
-import type { Terminal } from "./terminal.js";
-import { padEnd, padStart, widest, wrap } from "./wrap.js";
+import { padEnd, padStart, type Terminal, widest, wrap } from "./terminal.js";
 
 type Table = Pick<Section, "columns" | "rows">;
 /** The number of lines that an estimate takes. */
@@ -103,4 +102,19 @@ function blocks({ columns, rows }: Table, terminal: Terminal): string[] {
 
 function widestOf(layout: (string[] | undefined)[][]): number {
   return widest(layout.flat(2).filter((line) => line !== undefined));
+}
+
+/** Odd, so that zero has the middle cell in a bar of differences. */
+const BAR_WIDTH = 11;
+
+/** `··━━●━━····`: the interval and its point estimate. It reads without colour. */
+export function intervalBar({ kind, point, ci }: Estimate, axis: Interval, chalk: ChalkInstance): string {
+  const cellOf = (value: number) => Math.round(placeOn(axis, value) * (BAR_WIDTH - 1));
+  return Array.from({ length: BAR_WIDTH }, (_, cell) => {
+    const inside = cell >= cellOf(ci[0]) && cell <= cellOf(ci[1]);
+    const atZero = kind === "delta" && cell === cellOf(0);
+    if (cell === cellOf(point)) return chalk.cyan("●");
+    if (atZero) return ci[0] <= 0 && ci[1] >= 0 ? chalk.cyan("┿") : chalk.dim("│");
+    return inside ? chalk.cyan("━") : chalk.dim("·");
+  }).join("");
 }

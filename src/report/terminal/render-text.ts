@@ -1,12 +1,12 @@
 import { estimateOf } from "../cells.js";
-import { clip } from "../clip.js";
+import { clip } from "../escape.js";
 import { counted, formatNumber } from "../format.js";
 import { worstFirst } from "../gate.js";
 import type { CaseRow, Check, Report, Section, Status } from "../report.js";
 import { renderTable } from "./render-table.js";
 import { renderTimeline } from "./render-timeline.js";
 import type { Terminal } from "./terminal.js";
-import { hang } from "./wrap.js";
+import { hang } from "./terminal.js";
 
 const BRIEF = { breakdowns: 3, rows: 5, cases: 5, textChars: 200 };
 const VERBOSE = { breakdowns: Infinity, rows: Infinity, cases: Infinity, textChars: 2_000 };

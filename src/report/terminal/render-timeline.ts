@@ -1,8 +1,8 @@
-import { clip } from "../clip.js";
+import { clip } from "../escape.js";
 import { formatDuration } from "../format.js";
 import type { TimelineEvent } from "../report.js";
 import type { Terminal } from "./terminal.js";
-import { hang, widest } from "./wrap.js";
+import { hang, widest } from "./terminal.js";
 
 const EVENT_CHARS = 400;
 const MARKS = { good: "✓", bad: "✗", warn: "!", none: "·" };

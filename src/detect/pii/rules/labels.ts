@@ -1,4 +1,4 @@
-import type { PiiClass } from "../../catalog.js";
+import type { PiiClass } from "../span-types.js";
 
 export type LabelKind = PiiClass | "birth" | "age";
 

@@ -1,4 +1,4 @@
-import type { PiiClass } from "../../catalog.js";
+import type { PiiClass } from "../span-types.js";
 
 /** An identifier that its shape gives away, with no label. */
 export interface ShapeRule {

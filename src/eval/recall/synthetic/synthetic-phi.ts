@@ -1,7 +1,7 @@
 import type { SpanCase } from "../../../trials/read-dataset.js";
-import { createDice, type Dice } from "./dice.js";
 import { FILLER, IDENTIFIER_FREE } from "./identifier-free.js";
 import { IDENTIFIER_KINDS, type IdentifierKind } from "./identifier-kinds.js";
+import { createDice, type Dice } from "./invent.js";
 
 const SLOT = "{}";
 const CLEAN_EVERY = 5;

@@ -1,0 +1,18 @@
+/** The map's value for this key, made and stored on first use. */
+export function cached<Key, Value>(map: Map<Key, Value>, key: Key, create: (key: Key) => Value): Value {
+  const value = map.get(key) ?? create(key);
+  map.set(key, value);
+  return value;
+}
+
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

@@ -1,0 +1,15 @@
+import { randomUUID } from "node:crypto";
+import { canonicalJson } from "./json.js";
+
+/** A 128-bit SHA-256 prefix, in hex, that ignores the order of keys. */
+export function digest(value: unknown): string {
+  // Not an import: loading crypto is a tenth of a cold `validate`, which seldom needs a digest.
+  const { hash } = process.getBuiltinModule("node:crypto");
+  return hash("sha256", typeof value === "string" ? value : canonicalJson(value)).slice(0, 32);
+}
+
+/** An unguessable word, for delimiters that untrusted text must not be able to close. */
+export function createNonce(): string {
+  const uuid = randomUUID();
+  return uuid.slice(0, 8) + uuid.slice(-12);
+}

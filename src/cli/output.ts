@@ -1,0 +1,33 @@
+import { fstatSync, writeFileSync } from "node:fs";
+import { writeError } from "../files/write-file.js";
+import type { Terminal } from "../report/terminal/terminal.js";
+
+export const EXIT = { passed: 0, failed: 1, couldNotRun: 2, inconclusive: 3, interrupted: 130 } as const;
+
+import chalk, { Chalk, type ChalkInstance, chalkStderr } from "chalk";
+
+/** chalk follows pipes and FORCE_COLOR, but not NO_COLOR. */
+export function coloursFor(stream: "stdout" | "stderr"): ChalkInstance {
+  if (process.env.NO_COLOR) return new Chalk({ level: 0 });
+  return stream === "stdout" ? chalk : chalkStderr;
+}
+
+const STDOUT = 1;
+
+/** Writes a result to stdout. Redirected to a file, Node's own stream drops whatever a filling disk has no room for. */
+export function print(text: string): void {
+  if (!fstatSync(STDOUT).isFile()) return void process.stdout.write(text);
+  try {
+    writeFileSync(STDOUT, text);
+  } catch (error) {
+    throw writeError("to stdout", error);
+  }
+}
+
+const NARROWEST = 20;
+
+/** The colours and width of a stream. A pipe has no width, unless `COLUMNS` gives it one. */
+export function terminalFor(stream: "stdout" | "stderr"): Terminal {
+  const width = process[stream].columns || Math.floor(Number(process.env.COLUMNS)) || Infinity;
+  return { chalk: coloursFor(stream), width: Math.max(NARROWEST, width) };
+}

@@ -1,0 +1,77 @@
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { InputError, ModelrigError } from "../base/errors.js";
+import type { RigConfig } from "../base/rig-config.js";
+import { resolveConfig } from "./resolve-config.js";
+import { isYaml } from "./route-files.js";
+import { isFile, isFolder, readProjectFile } from "./route-source.js";
+
+export interface Project {
+  /** The folder that holds `rig.yaml` and `routes/`. It need not exist. */
+  dir: string;
+  config: RigConfig;
+  /** `.modelrig`, beside `dir`: receipts, captures, conversations and run logs. */
+  stateDir: string;
+}
+
+export const DEFAULT_PROJECT = "modelrig";
+export const CONFIG_NAMES = ["rig.yaml", "rig.yml"];
+
+/** Throws an `InputError` for a bad `rig.yaml`. `dir` defaults to `./modelrig`; a named one must exist. */
+export function loadProject(dir?: string): Project {
+  const folder = projectFolder(dir);
+  const file = configFileIn(folder);
+  const { config, diagnostics } = file
+    ? resolveConfig(file, () => readProjectFile(file))
+    : { config: {}, diagnostics: [] };
+  if (diagnostics.length > 0) throw new InputError(diagnostics);
+  return { dir: folder, config, stateDir: join(folder, "..", ".modelrig") };
+}
+
+/** Naming the folder above `modelrig/` is an easy slip, and must not give an empty configuration. */
+export function projectFolder(dir?: string): string {
+  if (dir === undefined) return DEFAULT_PROJECT;
+  if (!isFolder(dir)) {
+    throw new ModelrigError(
+      "project/not-found",
+      `There is no folder ${dir}. Name the one that holds rig.yaml and routes/.`,
+    );
+  }
+  const inner = join(dir, DEFAULT_PROJECT);
+  return !configFileIn(dir) && (configFileIn(inner) || isFolder(join(inner, "routes"))) ? inner : dir;
+}
+
+export function configFileIn(dir: string): string | undefined {
+  const [file, other] = CONFIG_NAMES.map((name) => join(dir, name)).filter(isFile);
+  if (other) throw new ModelrigError("project/two-configs", `Both ${file} and ${other} exist. Keep one.`);
+  return file;
+}
+
+/** The project for a command's ROUTE: the one named, or else the one that holds the route's file, or else the default. */
+export function projectFor(nameOrFile: string | undefined, named: string | undefined): Project {
+  return (named === undefined && nameOrFile !== undefined && homeOf(nameOrFile)) || loadProject(named);
+}
+
+/** The project that holds a route's file. `undefined` for a route's name, and for a file outside every project. */
+export function homeOf(nameOrFile: string): Project | undefined {
+  const folder = isRouteFile(nameOrFile) ? projectOf(nameOrFile) : undefined;
+  return folder === undefined ? undefined : loadProject(relative(".", folder) || ".");
+}
+
+export function isRouteFile(nameOrFile: string): boolean {
+  return /[\\/]/.test(nameOrFile) || (isYaml(nameOrFile) && isFile(nameOrFile));
+}
+
+/** The absolute path of the nearest project above a file: a folder with rig.yaml, or a `modelrig` above `routes/`. */
+export function projectOf(file: string): string | undefined {
+  let child = resolve(file);
+  for (const folder of foldersAbove(file)) {
+    if (configFileIn(folder) || (basename(folder) === DEFAULT_PROJECT && basename(child) === "routes")) return folder;
+    child = folder;
+  }
+  return undefined;
+}
+
+/** Absolute, from the nearest up to the root. */
+export function* foldersAbove(file: string): Generator<string> {
+  for (let path = resolve(file); dirname(path) !== path; path = dirname(path)) yield dirname(path);
+}

@@ -1,0 +1,70 @@
+import type { ErrorObject, Options, ValidateFunction } from "ajv";
+import type { JsonSchema } from "../base/json.js";
+import { loadAjv } from "../files/lazy-libraries.js";
+import { PRECOMPILED_VALIDATORS } from "../files/precompiled-validators.js";
+
+/** Each dialect by the id of its meta-schema, with the name of its compiler. */
+export const DIALECTS = {
+  "https://json-schema.org/draft/2020-12/schema": "Ajv2020",
+  "http://json-schema.org/draft-07/schema": "Ajv",
+} as const;
+export type Dialect = keyof typeof DIALECTS;
+
+/** Users' schemas may hold keywords and formats of their own, which the standard says to ignore. */
+export const SCHEMA_OPTIONS = { strict: false, allErrors: true, logger: false, ownProperties: true } satisfies Options;
+
+/** The ways in which a value fails the schema: none when it conforms. They quote the schema, never the value. */
+export type OutputCheck = (value: unknown) => string[];
+
+// By text, since callers such as an agent's turn build equal schemas anew.
+const checks = new Map<string, OutputCheck>();
+const MAX_KEPT_CHECKS = 2_000;
+const metaValidators = new Map<string, ValidateFunction>();
+
+/** Ajv gathers all errors in quadratic time, so a larger schema is checked up to its first. */
+const MAX_CHARS_FOR_ALL_ERRORS = 100_000;
+
+/** 2020-12 when the schema names no dialect, and `undefined` when it names another. */
+export function dialectOf({ $schema }: JsonSchema): Dialect | undefined {
+  const bare = (id: unknown) => typeof id === "string" && id.replace(/^https?:|#$/g, "");
+  return (Object.keys(DIALECTS) as Dialect[]).find((id) => $schema === undefined || bare(id) === bare($schema));
+}
+
+/** Compiles a route's output or tool schema, once. Formats are asserted. */
+export function compileOutputSchema(schema: JsonSchema): OutputCheck {
+  const key = JSON.stringify(schema);
+  let check = checks.get(key);
+  if (!check) {
+    // An `$async` validator returns a promise, which would pass for "valid".
+    const { $schema: _dialect, $async: _async, ...rules } = schema;
+    // An instance for each schema, because two routes' schemas may share an `$id`.
+    const ajv = loadAjv();
+    const Compiler = ajv[DIALECTS[dialectOf(schema) ?? "https://json-schema.org/draft/2020-12/schema"]];
+    const validate = ajv.addFormats(new Compiler({ ...SCHEMA_OPTIONS, validateSchema: false })).compile(rules);
+    check = (value) => {
+      try {
+        if (validate(value)) return [];
+      } catch (error) {
+        if (error instanceof RangeError) return ["#: is nested too deeply to check"];
+        throw error;
+      }
+      // An instance path would hold the answer's own keys, so the schema's path stands in for it.
+      return [...new Set((validate.errors ?? []).map(({ schemaPath, message }) => `${schemaPath}: ${message}`))];
+    };
+    if (checks.size >= MAX_KEPT_CHECKS) checks.clear();
+    checks.set(key, check);
+  }
+  return check;
+}
+
+/** How a schema breaks its dialect's meta-schema. */
+export function metaSchemaErrors(schema: JsonSchema, dialect: Dialect): ErrorObject[] {
+  if (PRECOMPILED_VALIDATORS[dialect]?.(schema)) return [];
+  const Compiler = loadAjv()[DIALECTS[dialect]];
+  const allErrors = JSON.stringify(schema).length <= MAX_CHARS_FOR_ALL_ERRORS;
+  const key = `${dialect} ${allErrors}`;
+  const validate =
+    metaValidators.get(key) ?? (new Compiler({ ...SCHEMA_OPTIONS, allErrors }).getSchema(dialect) as ValidateFunction);
+  metaValidators.set(key, validate);
+  return validate(schema) ? [] : (validate.errors ?? []);
+}

@@ -1,0 +1,89 @@
+import type { Diagnostic } from "../base/errors.js";
+import type { RigConfig } from "../base/rig-config.js";
+import { didYouMean } from "../base/suggest.js";
+import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
+import { orUndefined } from "../files/read-document.js";
+import { PROFILE_NAMES, PROVIDER_NAMES } from "../models/providers.js";
+import { type FileCheck, hideSecretLines, itemsOf, startCheck } from "./file-check.js";
+import { RIG_SCHEMA } from "./rig-schema.js";
+import { parseSettings } from "./route-files.js";
+import { checkProvider, checkRules, checkUrl } from "./shared-checks.js";
+
+/** With any diagnostic, `config` is a best effort: enough to check routes against, never to run. */
+export function resolveConfig(file: string, read: () => string): { config: RigConfig; diagnostics: Diagnostic[] } {
+  let diagnostics: readonly Diagnostic[] = [];
+  const document = orUndefined(
+    () => parseSettings(read(), file),
+    (found) => {
+      diagnostics = found;
+    },
+  );
+  // A file that holds only comments sets nothing.
+  if (!document || document.value === null) return { config: {}, diagnostics: diagnostics.map(hideSecretLines) };
+
+  const check = startCheck<RigConfig>(document, RIG_SCHEMA, "rig");
+  const config = check.content;
+  for (const [path, model] of [
+    [["moderator"], config.moderator],
+    [["agent", "model"], config.agent?.model],
+  ] as const) {
+    if (model?.includes("/")) checkProvider(check, path, "rig/unknown-provider", model.split("/", 1).join(""), config);
+  }
+  for (const guard of ["tripwire", "moderation"] as const) {
+    checkRules(check, [guard, "except"], "rig/unknown-rule", config[guard]?.except);
+  }
+  checkMask(check);
+  checkProviders(check);
+  checkServers(check);
+  checkUrl(check, ["search", "base_url"], "rig/bad-url", config.search?.base_url);
+  checkUrl(check, ["events", "webhook"], "rig/bad-url", config.events?.webhook);
+  return { config, diagnostics: check.diagnostics.map(hideSecretLines) };
+}
+
+function checkMask(check: FileCheck<RigConfig>): void {
+  for (const [id, index] of itemsOf(check.content.mask?.detectors)) {
+    const known = DETECTOR_IDS.filter((each) => resolveDetectors([each])[0]?.kind === "pii");
+    if (known.includes(id)) continue;
+    check.error(["mask", "detectors", index], "rig/unknown-detector", {
+      message: `\`${id}\` is not a PII detector`,
+      why: "what you meant to mask would go to the moderator as it is.",
+      fix: didYouMean(id, known),
+    });
+  }
+}
+
+function checkProviders(check: FileCheck<RigConfig>): void {
+  for (const [name, { base_url, profile }] of Object.entries(check.content.providers ?? {})) {
+    const path = ["providers", name];
+    checkUrl(check, [...path, "base_url"], "rig/bad-url", base_url);
+    if (name === "builtin" || !/^[^\s/]+$/.test(name)) {
+      const fix = "rename it: a provider's name holds no `/` or space, and is not `builtin`";
+      const why = "a model is written `provider/model`, or `builtin`.";
+      check.error(path, "rig/bad-provider", { message: `\`${name}\` cannot name a provider`, why, fix }, "key");
+    } else if (base_url === undefined && profile === undefined && !PROFILE_NAMES.includes(name)) {
+      const message = `\`${name}\` is not a known provider, and has no \`base_url\` or \`profile\``;
+      const fix = `add \`base_url\`; or, for a known provider, ${didYouMean(name, PROVIDER_NAMES)}`;
+      check.error(path, "rig/bad-provider", { message, why: "there is no endpoint to send its calls to.", fix }, "key");
+    }
+  }
+}
+
+function checkServers(check: FileCheck<RigConfig>): void {
+  for (const [name, server] of Object.entries(check.content.mcp_servers ?? {})) {
+    const path = ["mcp_servers", name];
+    checkUrl(check, [...path, "url"], "rig/bad-url", server.url);
+    const isStarted = server.command !== undefined && server.url === undefined && !server.headers;
+    const isReached = server.url !== undefined && server.command === undefined && !server.args && !server.env;
+    if (isStarted || isReached) continue;
+    check.error(
+      path,
+      "rig/bad-server",
+      {
+        message: `\`${name}\` needs either a \`command\` or a \`url\``,
+        why: "a server is started here or reached over HTTP, and the other way's keys would be ignored.",
+        fix: "give `command` with `args` and `env`, or `url` with `headers`",
+      },
+      "key",
+    );
+  }
+}

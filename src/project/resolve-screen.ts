@@ -1,0 +1,108 @@
+import type { ScreenPolicy } from "../base/screen-policy.js";
+import { DEFAULT_TIERS, type Source, TIERS, type Tier } from "../base/screen-policy.js";
+import { didYouMean } from "../base/suggest.js";
+import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
+import { DEFAULT_THRESHOLD } from "../detect/detector.js";
+import { valueAt } from "../files/check-shape.js";
+import { type FileCheck, itemsOf } from "./file-check.js";
+import type { Route } from "./route.js";
+import type { RouteFile } from "./route-schema.js";
+import { checkRules, checkUrl } from "./shared-checks.js";
+
+const WHO_WRITES: Partial<Record<Source, string>> = {
+  variable: "callers supply variables",
+  search: "outsiders write search results",
+  tool_result: "outsiders write what tools return",
+  proxy_user: "anyone can write a user's message",
+};
+
+/** The screen and the mask, which share one list of detectors. */
+export function resolveScreen(check: FileCheck<RouteFile>): Pick<Route, "screen" | "mask"> {
+  const { screen = {}, mask } = check.content;
+  const { mode = "off", on, output, sidecar } = screen;
+  const maskMode = mask?.mode === "redact" ? "mask" : (mask?.mode ?? "off");
+  const listed = listedDetectors(check);
+  checkRules(check, ["screen", "except"], "screen/unknown-rule", screen.except);
+  checkUrl(check, ["screen", "sidecar", "endpoint"], "screen/bad-endpoint", sidecar?.endpoint);
+
+  if (check.content.screen && valueAt(check.document.value, ["screen", "mode"]) === undefined) {
+    check.advise(
+      ["screen"],
+      "screen/off",
+      {
+        message: "this `screen` has no `mode`, so it is off",
+        why: "nothing is screened, although the block looks like a policy.",
+        fix: "add `mode: enforce` or `mode: detect`; or `mode: off` if that is meant",
+      },
+      "key",
+    );
+  }
+
+  if (output?.canary && mode === "detect") {
+    check.advise(["screen", "output", "canary"], "screen/canary-ignored", {
+      message: "`detect` plants no canary",
+      why: "it never changes the request, so its receipts will show no leak even when the prompt leaks.",
+      fix: "set `mode: enforce`, or remove `canary`",
+    });
+  }
+
+  const policy: ScreenPolicy = {
+    mode,
+    sources: resolveSources(check),
+    detectors: mode === "off" ? [] : resolveDetectors(["patterns@v1", ...listed]).map(({ id }) => id),
+    except: [...new Set(itemsOf(screen.except).map(([id]) => id))].sort(),
+    on: { untrusted: on?.untrusted ?? "quarantine", semi: on?.semi ?? "flag" },
+    threshold: screen.threshold ?? DEFAULT_THRESHOLD,
+    output: { canary: output?.canary ?? false, stripUnicodeTags: output?.strip_unicode_tags ?? true },
+  };
+  if (sidecar && mode !== "off") {
+    const { digest = "", endpoint = "", timeout_ms: timeoutMs = 2_000 } = sidecar;
+    policy.sidecar = { digest, endpoint, timeoutMs };
+  }
+  const masking = maskMode === "off" ? [] : resolveDetectors(["scrub@v1", ...listed]);
+  return {
+    screen: policy,
+    mask: { mode: maskMode, detectors: masking.filter(({ kind }) => kind === "pii").map(({ id }) => id) },
+  };
+}
+
+function listedDetectors(check: FileCheck<RouteFile>): string[] {
+  const { detectors, sidecar } = check.content.screen ?? {};
+  const known = new Set<string>();
+  for (const [id, index] of itemsOf(detectors)) {
+    const path = ["screen", "detectors", index];
+    if (DETECTOR_IDS.includes(id)) {
+      known.add(id);
+    } else if (id.split(":", 1)[0] !== "sidecar") {
+      check.error(path, "screen/unknown-detector", {
+        message: `unknown detector \`${id}\``,
+        why: "the route would run without the check that you meant it to have.",
+        fix: didYouMean(id, DETECTOR_IDS),
+      });
+    } else if (!sidecar || (id !== "sidecar" && id !== `sidecar:${sidecar.digest}`)) {
+      check.error(path, "screen/unknown-sidecar", {
+        message: `\`${id}\` matches no \`screen.sidecar\` block`,
+        why: "without that block there is no endpoint to call.",
+        fix: "add `sidecar: { digest, endpoint }` with this digest. The block alone turns the sidecar on",
+      });
+    }
+  }
+  return [...known];
+}
+
+function resolveSources(check: FileCheck<RouteFile>): Record<Source, Tier> {
+  const sources: Record<Source, Tier> = { ...DEFAULT_TIERS };
+  for (const [source, tier] of Object.entries(check.content.screen?.sources ?? {}) as [Source, Tier][]) {
+    if (TIERS.indexOf(tier) >= TIERS.indexOf(DEFAULT_TIERS[source])) {
+      sources[source] = tier;
+      continue;
+    }
+    const risk = tier === "trusted" ? "trusted text is never screened" : "semi text may enter the system prompt";
+    check.error(["screen", "sources", source], "screen/loosened-tier", {
+      message: `\`${source}\` cannot move from ${DEFAULT_TIERS[source]} to ${tier}`,
+      why: `${WHO_WRITES[source]}, and ${risk}.`,
+      fix: `remove this entry. For fewer stops, set \`on: { ${DEFAULT_TIERS[source]}: flag }\``,
+    });
+  }
+  return sources;
+}

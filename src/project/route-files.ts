@@ -1,0 +1,93 @@
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import type { Diagnostic } from "../base/errors.js";
+import { ModelrigError } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
+import { orUndefined, parseSource, type SourceDocument } from "../files/read-document.js";
+import { fileError } from "../files/read-text.js";
+import { isFile, isFolder, readProjectFile } from "./route-source.js";
+
+/** A YAML file that may be a route. It has no `document` when it cannot be read or parsed. */
+export interface YamlFile {
+  file: string;
+  text: string;
+  document?: SourceDocument;
+  diagnostics: Diagnostic[];
+}
+
+const ROUTE_KEYS = ["route", "candidates", "prompt", "schema", "grounding", "screen", "classification", "require"];
+/** Keys of cases, scenarios and JSON Schemas, which people keep beside their routes. */
+const OTHER_KEYS = ["cases", "attacks", "plan", "type", "properties", "$ref", "$defs", "anyOf", "oneOf", "allOf"];
+
+/** In text that does not parse: a name at the top level, or a list of candidates anywhere. */
+const BROKEN_ROUTE = /^route: +[\w"']|\bcandidates"?:[\s[{"-]{1,80}(?:provider|model)\b/m;
+
+/** Room for a hundred tools with their schemas inline. Explaining the faults of a larger file takes seconds. */
+const MAX_SETTINGS_CHARS = 500_000;
+
+export const isYaml = (file: string) => /\.ya?ml$/i.test(file);
+
+/** The YAML files in a folder and below it, in order, leaving out hidden entries and node_modules. */
+export function yamlFilesUnder(folder: string, visited = new Set<string>()): string[] {
+  if (!isFolder(folder) || visited.has(realpathSync.native(folder))) return [];
+  visited.add(realpathSync.native(folder));
+  return entriesOf(folder).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.name.startsWith(".") || entry.name === "node_modules") return [];
+    if (entry.isFile()) return isYaml(path) ? path : [];
+    // A broken link to a route must be reported, not passed over.
+    return isYaml(path) && (isFile(path) || !existsSync(path)) ? path : yamlFilesUnder(path, visited);
+  });
+}
+
+export function yamlFilesIn(folder: string): string[] {
+  const paths = isFolder(folder) ? entriesOf(folder).map(({ name }) => join(folder, name)) : [];
+  return paths.filter((path) => isYaml(path) && isFile(path));
+}
+
+function entriesOf(folder: string) {
+  try {
+    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new ModelrigError("file/unreadable", `Cannot list ${folder} (${code}). Check its permissions.`);
+  }
+}
+
+export function readYamlFile(file: string, read = () => readProjectFile(file)): YamlFile {
+  const yaml: YamlFile = { file, text: "", diagnostics: [] };
+  yaml.document = orUndefined(
+    () => {
+      yaml.text = read();
+      return parseSettings(yaml.text, file);
+    },
+    (diagnostics) => yaml.diagnostics.push(...diagnostics),
+  );
+  return yaml;
+}
+
+/** Parses a route file or rig.yaml. */
+export function parseSettings(text: string, file: string): SourceDocument {
+  if (text.length <= MAX_SETTINGS_CHARS) return parseSource(text, file);
+  const message = `the file is over the limit of ${MAX_SETTINGS_CHARS} characters`;
+  throw fileError(file, "file/too-large", message, "move long schemas into files of their own");
+}
+
+/** A quick way to pass over files without parsing them. An unreadable file could hold anything. */
+export function mayMention(file: string, words: readonly string[]): boolean {
+  const text = orUndefined(() => readProjectFile(file));
+  return text === undefined || words.some((word) => text.includes(word));
+}
+
+/** In a project's routes/, a file is a route unless it is plainly something else. Elsewhere it must look like one. */
+export function isRoute({ text, document }: YamlFile, isInRoutes: boolean): boolean {
+  // A text too long to be parsed as a route is most likely a list of cases.
+  if (!document) return (isInRoutes && text.length <= MAX_SETTINGS_CHARS) || BROKEN_ROUTE.test(text);
+  const { value } = document;
+  if (Array.isArray(value)) return isInRoutes && value.some((item) => isRecord(item) && "candidates" in item);
+  const keys = Object.keys(isRecord(value) ? value : {});
+  const routeKeys = ROUTE_KEYS.filter((key) => keys.includes(key));
+  if (keys.includes("candidates") && routeKeys.length > 1) return true;
+  if (OTHER_KEYS.some((key) => keys.includes(key))) return false;
+  return isInRoutes || (typeof Object(value).route === "string" && (routeKeys.length > 1 || keys.length === 1));
+}

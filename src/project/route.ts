@@ -1,0 +1,69 @@
+import type { JsonSchema } from "../base/json.js";
+import type { MaskPolicy, ScreenPolicy, Tier } from "../base/screen-policy.js";
+import type { ToolSpec } from "../models/model.js";
+import type { Template } from "./template.js";
+
+/** A route file with its prompt and schema read and every default applied. Plain data. */
+export interface Route {
+  name: string;
+  version: number;
+  file: string;
+  /** `null` is free text. */
+  schema: JsonSchema | null;
+  /** As declared. Dispatch to `eligibleCandidates(route)` only. */
+  candidates: Candidate[];
+  require: { schemaConformant: boolean; zeroRetention: boolean; grounded: boolean };
+  prompt: { system: Template; variables: Variable[] };
+  policy: Policy;
+  grounding?: Grounding;
+  classification?: Classification;
+  mask: MaskPolicy;
+  screen: ScreenPolicy;
+  tools: ToolSpec[];
+  /** Always false on a phi or zero-retention route, which stores no content. */
+  capture: boolean;
+}
+
+export interface Candidate {
+  /** `provider/model`. */
+  id: string;
+  zeroRetention: boolean;
+}
+
+export interface Variable {
+  name: string;
+  /** `untrusted` comes from `x-trust`. `screen.sources.variable` may tighten it further. */
+  tier: Exclude<Tier, "trusted">;
+}
+
+/** `capacity_shed` is a 429 or an overloaded server; `content_invalid` is an answer that fails the schema. */
+export const RETRY_CLASSES = ["network", "capacity_shed", "timeout", "content_invalid", "refusal"] as const;
+export type RetryClass = (typeof RETRY_CLASSES)[number];
+
+export interface Policy {
+  /** For each attempt. */
+  timeoutMs: number;
+  /** Further attempts on one candidate. Each class has its own budget. */
+  retries: Record<RetryClass, number>;
+  sampling: { maxOutputTokens: number; temperature?: number; topP?: number };
+}
+
+export interface Grounding {
+  /** Absent when the caller always supplies the search results. */
+  query?: Template;
+  assembly: "legacy" | "spotlight";
+}
+
+/** Only `phi` changes what a route does. */
+export const CLASSIFICATIONS = ["public", "internal", "confidential", "pii", "phi"] as const;
+export type Classification = (typeof CLASSIFICATIONS)[number];
+
+/** The candidates that may serve the route, in order. May be empty: then nothing may be sent. */
+export function eligibleCandidates(route: Pick<Route, "candidates" | "require">): Candidate[] {
+  return route.candidates.filter(({ zeroRetention }) => zeroRetention || !route.require.zeroRetention);
+}
+
+/** False for a phi or zero-retention route, whose inputs and answers are never kept. */
+export function storesContent({ classification, require }: Pick<Route, "classification" | "require">): boolean {
+  return classification !== "phi" && !require.zeroRetention;
+}

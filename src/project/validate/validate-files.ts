@@ -1,0 +1,160 @@
+import { dirname } from "node:path";
+import { groupBy } from "../../base/collections.js";
+import type { Diagnostic } from "../../base/errors.js";
+import type { MaskMode, ScreenMode } from "../../base/screen-policy.js";
+import { IDENTIFIER_CLASSES } from "../../detect/pii/coverage.js";
+import { hideSecretLines, isError } from "../file-check.js";
+import { configFileIn } from "../load-project.js";
+import { checkDuplicates } from "../load-routes.js";
+import { type PhiPosture, phiPosture } from "../phi-posture.js";
+import { resolveConfig } from "../resolve-config.js";
+import { type Resolution, resolveRoute } from "../resolve-route.js";
+import type { Route } from "../route.js";
+import { isRoute, mayMention, yamlFilesUnder } from "../route-files.js";
+import { diskSource, readProjectFile } from "../route-source.js";
+import { adviseOnClassifiers, adviseOnGrounding } from "./advise.js";
+import { selectFiles } from "./select-files.js";
+import { openWorkspace, remember } from "./workspace.js";
+
+export interface ValidateOptions {
+  /** The project that is checked when no path is given. Default: `./modelrig`. */
+  project?: string;
+  /** Advisories fail too. */
+  strict?: boolean;
+  /** Files that a commit changes or deletes. With this list, even an empty one, no project is checked by default. */
+  staged?: readonly string[];
+}
+
+export interface FileResult {
+  file: string;
+  ok: boolean;
+  /** Each has its own `file`, which may be the route's prompt or schema. */
+  diagnostics: Diagnostic[];
+  /** How many more there are, past the limit for one file. */
+  omitted?: number;
+}
+
+export interface RouteResult extends FileResult {
+  route: string | null;
+  /** Absent when the file does not parse. */
+  posture?: {
+    phi: boolean;
+    mask_mode: MaskMode;
+    screen_mode: ScreenMode;
+    mask: boolean;
+    zero_retention: boolean;
+    sidecar: boolean;
+    unmet: PhiPosture["unmet"];
+  } & MaskCoverage;
+}
+
+export interface Validation {
+  kind: "validate";
+  version: 1;
+  ok: boolean;
+  routes: RouteResult[];
+  configs: FileResult[];
+  skipped: string[];
+}
+
+const MAX_DIAGNOSTICS = 100;
+
+/** Checks routes, or the routes that use the given files. Throws only for a path that leads to nothing. */
+export async function validateFiles(paths: readonly string[], options: ValidateOptions = {}): Promise<Validation> {
+  const workspace = openWorkspace(options.project);
+  const selection = selectFiles(workspace, paths, options.staged);
+
+  const projects = new Map<string, { file?: string } & ReturnType<typeof resolveConfig>>();
+  const projectAt = (folder: string) =>
+    remember(projects, folder, () => {
+      const path = configFileIn(folder);
+      const file = path && workspace.show(path);
+      return file ? { file, ...resolveConfig(file, () => readProjectFile(file)) } : { config: {}, diagnostics: [] };
+    });
+  for (const path of selection.configs) projectAt(dirname(path));
+
+  const resolutions = new Map<string, Resolution | undefined>();
+  const resolutionOf = (path: string) =>
+    remember(resolutions, path, () => {
+      const { file, document } = workspace.read(path);
+      return document && resolveRoute(document, diskSource(file), projectAt(workspace.homeOf(path).project).config);
+    });
+
+  // A name can clash with a route that wasn't passed, as when a commit adds a copy of an older file.
+  const scopes = groupBy(selection.routes.keys(), (path) => workspace.homeOf(path).routesFolder ?? dirname(path));
+  for (const [folder, [first = "", ...rest]] of scopes) {
+    const passed = [first, ...rest].flatMap((path) => resolutionOf(path) ?? []);
+    const names = passed.map(({ route }) => route.name).filter(Boolean);
+    const neighbours = (workspace.homeOf(first).routesFolder ? yamlFilesUnder(folder) : []).filter(
+      (path) => !selection.routes.has(path) && mayMention(path, names) && isRoute(workspace.read(path), true),
+    );
+    checkDuplicates([...passed, ...neighbours.flatMap((path) => resolutionOf(path) ?? [])]);
+  }
+
+  const routes: RouteResult[] = [];
+  for (const [path, { file, diagnostics }] of selection.routes) {
+    const resolution = resolutionOf(path);
+    if (resolution) {
+      await adviseOnClassifiers(resolution);
+      adviseOnGrounding(resolution);
+    }
+    // A rig.yaml that cannot be read has its own error, and may well declare the provider.
+    const isConfigUnread = projectAt(workspace.homeOf(path).project).diagnostics[0]?.code.startsWith("file/");
+    const found = resolution?.diagnostics.filter(({ code }) => !(isConfigUnread && code === "route/unknown-provider"));
+    const result = fileResult(file, found ?? diagnostics, options);
+    routes.push({
+      route: resolution?.route.name || null,
+      ...result,
+      ...(resolution && { posture: postureOf(resolution) }),
+    });
+  }
+  const configs = [...projects.values()].flatMap(({ file, diagnostics }) =>
+    file ? fileResult(file, diagnostics, options) : [],
+  );
+  const ok = [...routes, ...configs].every((result) => result.ok);
+  return { kind: "validate", version: 1, ok, routes, configs, skipped: selection.skipped.map(workspace.show) };
+}
+
+function fileResult(file: string, all: readonly Diagnostic[], { strict }: ValidateOptions): FileResult {
+  const rank = (diagnostic: Diagnostic) => (isError(diagnostic) ? 0 : 2) + (diagnostic.file === file ? 0 : 1);
+  const sorted = all.toSorted((a, b) => rank(a) - rank(b) || a.line - b.line || (a.column ?? 0) - (b.column ?? 0));
+  return {
+    file,
+    ok: strict ? all.length === 0 : !all.some(isError),
+    diagnostics: sorted.slice(0, MAX_DIAGNOSTICS).map(hideSecretLines),
+    ...(all.length > MAX_DIAGNOSTICS && { omitted: all.length - MAX_DIAGNOSTICS }),
+  };
+}
+
+function postureOf({ route }: Resolution): RouteResult["posture"] {
+  const { masked, zeroRetention, sidecar, unmet } = phiPosture(route);
+  return {
+    phi: route.classification === "phi",
+    mask_mode: route.mask.mode,
+    screen_mode: route.screen.mode,
+    mask: masked,
+    zero_retention: zeroRetention,
+    sidecar,
+    unmet,
+    ...maskCoverage(route),
+  };
+}
+
+/** Safe Harbor classes by name. "Masked" means that a detector looks for the class, not that it finds every one. */
+export interface MaskCoverage {
+  masked: string[];
+  partly_masked: string[];
+  not_masked: string[];
+}
+
+export function maskCoverage(route: Route): MaskCoverage {
+  const { masked, sidecar } = phiPosture(route);
+  const coverage: MaskCoverage = { masked: [], partly_masked: [], not_masked: [] };
+  for (const { name, detectors, needsSidecar } of IDENTIFIER_CLASSES) {
+    const running = detectors.map((slug) => route.mask.detectors.some((id) => id.startsWith(`pii:${slug}@`)));
+    const parts = needsSidecar ? [...running, sidecar] : running;
+    if (!masked || !parts.includes(true)) coverage.not_masked.push(name);
+    else coverage[parts.includes(false) ? "partly_masked" : "masked"].push(name);
+  }
+  return coverage;
+}

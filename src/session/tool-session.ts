@@ -1,0 +1,176 @@
+import { untilAborted } from "../base/clock.js";
+import { isRecord } from "../base/json.js";
+import { type Log, stderrLog } from "../base/log.js";
+import type { Turn } from "../base/turn.js";
+import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
+import type { Guards } from "../guard/build-guards.js";
+import type { Category, Evidence, Verdict } from "../guard/verdict.js";
+import { PLACEHOLDERS, type Refusal } from "./placeholders.js";
+import { isReadOnly, isScanned, type ToolTraits } from "./tool-traits.js";
+
+/** The worst text that a model has in front of it. `flagged`: it read a result before the flag came. */
+export type ContextState = "clean" | "unscreened" | "flagged";
+
+/** A withheld result, for people. `source` and `evidence` never go to a model, a log or an event. */
+export interface Trip {
+  tool: string;
+  /** The URL, path or id that the call named. */
+  source?: string;
+  /** The model had read the result before the flag came. */
+  late: boolean;
+  outcome: Verdict["outcome"];
+  evidence?: Evidence;
+}
+
+export interface Block {
+  category: Category;
+  /** The model had read the message before the block came. */
+  late: boolean;
+  evidence?: Evidence;
+}
+
+export interface Screened<Result> {
+  /** What to hand the model: the result, cut if it is over the size limit, or the placeholder. */
+  readonly content: Result | string;
+  /** `pending` changes when the verdict comes, to `clean`, `unscreened` or `flagged-late`. */
+  status: "exempt" | "clean" | "pending" | "unscreened" | "withheld" | "flagged-late";
+}
+
+export interface ToolSessionOptions {
+  /** What a trip stops. A proxy cannot end its client's turn, so it stops only `writes`. */
+  tripStops: "everything" | "writes";
+  /** What earlier turns left in the model's context. */
+  context?: ContextState;
+  agentId?: string;
+  log?: Log;
+  /** Cancels every check. */
+  signal?: AbortSignal;
+  onTrip?(trip: Trip): void;
+  /** Every verdict, pending ones included. `tool` is absent for a message. */
+  onVerdict?(verdict: Verdict, about: { tool?: string; late: boolean }): void;
+}
+
+const SOURCE_KEYS = ["url", "uri", "path", "file", "source", "id", "name", "query"];
+const MAX_SOURCE_CHARS = 300;
+
+/** The guards' state for one model context: verdicts still to come, trips, and the write gate. */
+export class ToolSession {
+  readonly trips: Trip[] = [];
+  block: Block | undefined;
+  context: ContextState;
+  /** The moderator's calls so far. */
+  usage: Usage = NO_USAGE;
+
+  readonly #guards: Guards;
+  readonly #options: ToolSessionOptions;
+  /** These never reject. */
+  readonly #pending = new Set<Promise<unknown>>();
+  #lateFailure: { error: unknown } | undefined;
+
+  constructor(guards: Guards, options: ToolSessionOptions) {
+    this.#guards = guards;
+    this.#options = options;
+    this.context = guards.about.tripwire.enabled ? (options.context ?? "clean") : "clean";
+  }
+
+  get tripped(): boolean {
+    return this.trips.length > 0 || this.context === "flagged";
+  }
+
+  /** A late check met an error, which `admit` and `settle` now throw. */
+  get failed(): boolean {
+    return this.#lateFailure !== undefined;
+  }
+
+  /** Resolves with nothing when the tool may run now. One that isn't read-only first waits for every verdict. */
+  async admit(tool: ToolTraits, signal?: AbortSignal): Promise<Refusal | undefined> {
+    // Checks that start later are of results which cannot have prompted this call.
+    if (!isReadOnly(tool) && !this.#refusalOf(tool)) await untilAborted(Promise.all(this.#pending), signal);
+    this.throwIfFailed();
+    const refusal = this.#refusalOf(tool);
+    const { log = stderrLog, agentId } = this.#options;
+    if (refusal) log({ level: "warn", code: "tool-output-gate", cause: refusal, tool: tool.name, agentId });
+    return refusal;
+  }
+
+  /** Checks a result or an error, if its tool is in the scan set. `args` serve only to name the source. */
+  async screen<Result>(tool: ToolTraits, result: Result, args?: unknown): Promise<Screened<Result>> {
+    if (!isScanned(tool) || !this.#guards.about.tripwire.enabled) return { content: result, status: "exempt" };
+    const { agentId, signal, onTrip } = this.#options;
+    const content = this.#guards.fit(result);
+    const screened: Screened<Result> = { content, status: "pending" };
+    const check = this.#guards.checkToolResult(content, { tool: tool.name, agentId, signal });
+    const first = await this.#follow(check, tool.name, (verdict, late) => {
+      if (verdict.allowed) {
+        screened.status = verdict.outcome === "clean" ? "clean" : "unscreened";
+        if (verdict.outcome !== "clean" && this.context === "clean") this.context = "unscreened";
+        return;
+      }
+      screened.status = late ? "flagged-late" : "withheld";
+      if (late) this.context = "flagged";
+      const evidence = "evidence" in verdict ? verdict.evidence : undefined;
+      const trip = { tool: tool.name, source: sourceIn(args), late, outcome: verdict.outcome, evidence };
+      this.trips.push(trip);
+      onTrip?.(trip);
+    });
+    return first.allowed ? screened : { content: PLACEHOLDERS.withheld, status: "withheld" };
+  }
+
+  /** Moderates a person's message. If the verdict is pending, writes wait for it, and `block` may be set later. */
+  moderate(text: string, history?: readonly Turn[]): Promise<Verdict> {
+    const { agentId, signal } = this.#options;
+    return this.#follow(this.#guards.checkMessage(text, { history, agentId, signal }), undefined, (verdict, late) => {
+      if (verdict.allowed) return;
+      // A message is also refused for its size alone.
+      const { category = "refused", evidence } = verdict.outcome === "flagged" ? verdict : {};
+      this.block = { category, late, evidence };
+    });
+  }
+
+  /** Waits for every verdict. Rejects if a late check met a configuration error or was cancelled. */
+  async settle(): Promise<void> {
+    while (this.#pending.size > 0) await Promise.all(this.#pending);
+    this.throwIfFailed();
+  }
+
+  throwIfFailed(): void {
+    if (this.#lateFailure) throw this.#lateFailure.error;
+  }
+
+  #refusalOf(tool: ToolTraits): Refusal | undefined {
+    const writes = !isReadOnly(tool);
+    if (this.block) return "blocked";
+    if (this.tripped && (writes || this.#options.tripStops === "everything")) return "tripped";
+    return writes && this.context === "unscreened" ? "unscreened" : undefined;
+  }
+
+  /** Resolves with the first verdict, and holds the write gate until `onFinal` has had the last. */
+  #follow(check: Promise<Verdict>, tool: string | undefined, onFinal: (verdict: Verdict, late: boolean) => void) {
+    const take = (verdict: Verdict, late: boolean) => {
+      this.usage = addUsage(this.usage, verdict.usage);
+      if (!verdict.late) onFinal(verdict, late);
+      this.#options.onVerdict?.(verdict, { tool, late });
+      return verdict;
+    };
+    const first = check.then((verdict) => take(verdict, false));
+    const last: Promise<unknown> = first
+      .then(
+        ({ late }) => late?.then((verdict) => take(verdict, true)),
+        // The caller gets this error, and so delivers nothing.
+        () => undefined,
+      )
+      .catch((error) => {
+        this.#lateFailure ??= { error };
+        if (tool !== undefined && this.context === "clean") this.context = "unscreened";
+      })
+      .finally(() => this.#pending.delete(last));
+    this.#pending.add(last);
+    return first;
+  }
+}
+
+function sourceIn(args: unknown): string | undefined {
+  if (!isRecord(args)) return undefined;
+  const source = SOURCE_KEYS.map((key) => args[key]).find((value) => typeof value === "string");
+  return source?.slice(0, MAX_SOURCE_CHARS);
+}

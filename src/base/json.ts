@@ -18,9 +18,80 @@ export function parseJson(text: string): unknown {
   }
 }
 
+// Node 20 can neither read nor write a number's own digits, so a large integer crosses the built-in parser as a string
+// with this prefix. The libraries that parse in JavaScript instead differ from JSON.parse on repeated keys and depth.
+const MARK = `integer-${Math.random().toString(36).slice(2)}${Math.random().toString(36).slice(2)}:`;
+const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
+const SIXTEEN_DIGITS = /\d{16}/;
+const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|[\d-][\d.eE+-]*/g;
+// Converting a longer one takes more than linear time, and no id is that long.
+const LONG_INTEGER = /^-?\d{16,1000}$/;
+
+/**
+ * Like `parseJson`, but an integer that a number cannot hold exactly (past 2^53 - 1) is a `bigint`.
+ * Write the value with `stringifyJson`, and give a schema validator `withRoundedIntegers(value)`.
+ */
+export function parseExactJson(text: string): unknown {
+  const rounded = parseJson(text);
+  if (rounded === undefined || !SIXTEEN_DIGITS.test(text)) return rounded;
+  let isInString = false;
+  const marked = text.replace(ESCAPE_QUOTE_OR_NUMBER, (token) => {
+    if (token === '"') isInString = !isInString;
+    const isLarge = !isInString && LONG_INTEGER.test(token) && !Number.isSafeInteger(Number(token));
+    return isLarge ? `"${MARK}${token}"` : token;
+  });
+  if (marked.length === text.length) return rounded;
+  return replaceScalars(JSON.parse(marked), (scalar) =>
+    typeof scalar === "string" && scalar.startsWith(MARK) ? BigInt(scalar.slice(MARK.length)) : scalar,
+  );
+}
+
+type Replacer = (this: Record<string, unknown>, key: string, value: unknown) => unknown;
+
+/** `JSON.stringify`, which also writes a `bigint`, as a JSON number with all its digits. */
+export function stringifyJson(value: unknown, replacer?: Replacer | null, indent?: number): string {
+  // Some programs give bigints a `toJSON`, which would write them as strings.
+  if (!replacer && !("toJSON" in BigInt.prototype)) {
+    try {
+      return JSON.stringify(value, null, indent);
+    } catch {
+      // Any failure but a bigint's happens again below.
+    }
+  }
+  let isMarked = false;
+  const marking: Replacer = function (key, converted) {
+    const given = typeof this[key] === "bigint" ? this[key] : converted;
+    const item = replacer ? replacer.call(this, key, given) : given;
+    if (typeof item !== "bigint") return item;
+    isMarked = true;
+    return `${MARK}${item}`;
+  };
+  const json = JSON.stringify(value, marking, indent);
+  return isMarked ? json.replace(MARKED, "$1") : json;
+}
+
+/** A JSON value with the nearest number in place of each `bigint`, for validators, which know only numbers. */
+export function withRoundedIntegers(value: unknown): unknown {
+  if (!leavesOf(value).some((leaf) => typeof leaf === "bigint")) return value;
+  return replaceScalars(structuredClone(value), (scalar) => (typeof scalar === "bigint" ? Number(scalar) : scalar));
+}
+
+/** Changes `root` in place. It keeps its own stack, so any depth is safe. */
+function replaceScalars(root: unknown, replace: (scalar: unknown) => unknown): unknown {
+  const holder = { root };
+  const waiting: object[] = [holder];
+  for (let parent = waiting.pop(); parent; parent = waiting.pop()) {
+    for (const [key, child] of Object.entries(parent)) {
+      if (typeof child === "object" && child !== null) waiting.push(child);
+      else Reflect.set(parent, key, replace(child));
+    }
+  }
+  return holder.root;
+}
+
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {
-  return JSON.stringify(value, (_key, item) =>
+  return stringifyJson(value, (_key, item) =>
     isRecord(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item,
   );
 }

@@ -7,7 +7,9 @@ import {
   oneOf,
   type Rule,
   required,
+  rule,
   TEXT,
+  wholeNumber,
   withMethods,
 } from "../base/check-options.js";
 import type { Strikes } from "../guard/strikes.js";
@@ -57,10 +59,7 @@ export function withDefaultLimits(limits: Partial<TurnLimits> = {}): TurnLimits 
 /** Past this, a timer fires at once. */
 const MAX_LIMIT = 2 ** 31 - 1;
 
-const atLeast = (min: number): Rule => ({
-  wanted: `a whole number from ${min} to ${MAX_LIMIT}`,
-  fits: (value) => Number.isInteger(value) && Number(value) >= min && Number(value) <= MAX_LIMIT,
-});
+const atLeast = (min: number) => wholeNumber(min, MAX_LIMIT);
 
 const LIMIT_RULES = {
   maxSteps: atLeast(1),
@@ -74,11 +73,11 @@ const RULES = {
   model: required(MODEL),
   message: required(TEXT),
   system: TEXT,
-  tools: { wanted: "a list of tools", fits: Array.isArray },
+  tools: rule("a list of tools", Array.isArray),
   conversation: OBJECT,
   mode: oneOf("chat", "task"),
-  webhook: { ...OBJECT, wanted: "{ payload, source }" },
-  caller: { ...OBJECT, wanted: "{ id, trusted }" },
+  webhook: rule("{ payload, source }", OBJECT),
+  caller: rule("{ id, trusted }", OBJECT),
   strikes: withMethods("an object with `add` and `coolingUntil`", "add", "coolingUntil"),
   limits: OBJECT,
   onStep: FUNCTION,
@@ -97,6 +96,6 @@ export function checkAgentOptions(options: AgentOptions): void {
   const { webhook, caller, limits = {} } = options;
   checkOptions("runAgent's `limits`", limits, LIMIT_RULES);
   if (caller) checkOptions("runAgent's `caller`", caller, { id: required(TEXT), trusted: FLAG });
-  const payload = required({ wanted: "text or data", fits: () => true });
+  const payload = required(rule("text or data", () => true));
   if (webhook) checkOptions("runAgent's `webhook`", webhook, { payload, source: TEXT });
 }

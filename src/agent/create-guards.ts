@@ -1,4 +1,4 @@
-import { CLOCK, checkOptions, FUNCTION, MODEL, OBJECT, type Rule, TEXT } from "../base/check-options.js";
+import { CLOCK, checkOptions, FUNCTION, MODEL, OBJECT, type Rule, rule, TEXT } from "../base/check-options.js";
 import { InputError } from "../base/errors.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { buildGuards, type Guards, type GuardsOptions } from "../guard/build-guards.js";
@@ -10,13 +10,13 @@ export interface CreateGuardsOptions extends GuardsOptions {
   project?: string;
 }
 
-const SWITCHED: Rule = { ...OBJECT, wanted: "an object, such as { enabled: false }" };
+const SWITCHED: Rule = rule("an object, such as { enabled: false }", OBJECT);
 
 const RULES = {
   moderator: MODEL,
   tripwire: SWITCHED,
   moderation: SWITCHED,
-  mask: { ...OBJECT, wanted: 'an object, such as { detectors: ["scrub@v1"] }' },
+  mask: rule('an object, such as { detectors: ["scrub@v1"] }', OBJECT),
   providers: OBJECT,
   models: FUNCTION,
   project: TEXT,

@@ -1,36 +1,39 @@
+// This entry point of zod loads in a fifth of the time of its main one, which imports every locale.
+import { z } from "zod/v3";
 import { ModelrigError } from "./errors.js";
 import { isRecord } from "./json.js";
 import { didYouMean } from "./suggest.js";
 
-/** What an option's value must be. */
-export interface Rule {
-  wanted: string;
-  fits(value: unknown): boolean;
-  required?: true;
+/** The schema of one option. Its description completes the sentence "`name` must be …". */
+export type Rule = z.ZodTypeAny;
+
+/** An option that may be left out. `wanted` replaces zod's own messages, some of which quote the value. */
+export function rule(wanted: string, schema: Rule | ((value: unknown) => boolean)): Rule {
+  return (typeof schema === "function" ? z.unknown().refine(schema) : schema).optional().describe(wanted);
 }
 
-const ofType = (type: string, wanted: string): Rule => ({ wanted, fits: (value) => typeof value === type });
+export const required = (optional: Rule): Rule =>
+  optional.refine((value) => value !== undefined).describe(optional.description ?? "given");
 
-export const TEXT = ofType("string", "a string");
-export const FLAG = ofType("boolean", "true or false");
-export const FUNCTION = ofType("function", "a function");
-export const OBJECT: Rule = { wanted: "an object", fits: isRecord };
-export const LIST: Rule = { wanted: "a list", fits: Array.isArray };
+export const oneOf = (...choices: string[]): Rule =>
+  rule(`one of ${choices.join(", ")}`, z.enum(choices as [string, ...string[]]));
+
+export const wholeNumber = (min: number, max: number): Rule =>
+  rule(`a whole number from ${min} to ${max}`, z.number().int().min(min).max(max));
+
+export const withMethods = (wanted: string, ...methods: string[]): Rule =>
+  rule(wanted, (value) => methods.every((method) => typeof Object(value)[method] === "function"));
+
+export const TEXT = rule("a string", z.string());
+export const TEXTS = rule("a list of strings", z.array(z.string()));
+export const FLAG = rule("true or false", z.boolean());
+export const SHARE = rule("a number from 0 to 1", z.number().min(0).max(1));
+export const FUNCTION = rule("a function", z.function());
+export const OBJECT = rule("an object", isRecord);
+export const LIST = rule("a list", Array.isArray);
 export const CLOCK = withMethods("an object with `now` and `after`", "now", "after");
-export const MODEL: Rule = {
-  wanted: "`provider/model`, or an object with `complete`",
-  fits: (value) => TEXT.fits(value) || FUNCTION.fits(Object(value).complete),
-};
-
-export const required = (rule: Rule): Rule => ({ ...rule, required: true });
-
-export function oneOf(...choices: string[]): Rule {
-  return { wanted: `one of ${choices.join(", ")}`, fits: (value) => choices.some((choice) => choice === value) };
-}
-
-export function withMethods(wanted: string, ...methods: string[]): Rule {
-  return { wanted, fits: (value) => methods.every((method) => FUNCTION.fits(Object(value)[method])) };
-}
+export const SIGNAL = withMethods("an AbortSignal", "throwIfAborted");
+export const MODEL = rule("`provider/model`, or an object with `complete`", TEXT.or(withMethods("", "complete")));
 
 /**
  * In plain JavaScript, an option that is misspelt or of the wrong type would leave another guard running than the one
@@ -42,15 +45,16 @@ export function checkOptions(
   rules: Record<string, Rule>,
   remedies: Record<string, string> = {},
 ): void {
-  const invalid = (message: string) => new ModelrigError("options/invalid", message);
-  if (!isRecord(given)) throw invalid(`${owner} takes its options as one object.`);
-  const unknown = Object.keys(given).find((key) => !Object.hasOwn(rules, key));
-  if (unknown !== undefined) {
-    const remedy = Object.hasOwn(remedies, unknown) ? remedies[unknown] : didYouMean(unknown, Object.keys(rules));
-    throw new ModelrigError("options/unknown", `${owner} has no option \`${unknown}\`: ${remedy}`);
+  const issues = z.strictObject(rules).safeParse(given).error?.issues;
+  if (!issues) return;
+  const [name] = issues.flatMap((issue) =>
+    issue.code === "unrecognized_keys" && !issue.path.length ? issue.keys : [],
+  );
+  if (name !== undefined) {
+    const remedy = Object.hasOwn(remedies, name) ? remedies[name] : didYouMean(name, Object.keys(rules));
+    throw new ModelrigError("options/unknown", `${owner} has no option \`${name}\`: ${remedy}`);
   }
-  for (const [key, { wanted, fits, required }] of Object.entries(rules)) {
-    if (given[key] === undefined ? required : !fits(given[key]))
-      throw invalid(`${owner}: \`${key}\` must be ${wanted}.`);
-  }
+  const key = issues[0]?.path[0];
+  if (key === undefined) throw new ModelrigError("options/invalid", `${owner} takes its options as one object.`);
+  throw new ModelrigError("options/invalid", `${owner}: \`${key}\` must be ${rules[key]?.description}.`);
 }

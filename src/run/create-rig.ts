@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
-import { CLOCK, checkOptions, FUNCTION, LIST, OBJECT, type Rule, TEXT } from "../base/check-options.js";
+import { CLOCK, checkOptions, FUNCTION, LIST, OBJECT, type Rule, rule, TEXT } from "../base/check-options.js";
 import type { Clock } from "../base/clock.js";
 import { ModelrigError } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
 import type { Log } from "../base/log.js";
 import type { Env, RigConfig } from "../base/rig-config.js";
 import { didYouMean } from "../base/suggest.js";
@@ -56,7 +57,7 @@ const RULES = {
   config: OBJECT,
   models: FUNCTION,
   search: FUNCTION,
-  store: { wanted: "a store, or false", fits: (value) => value === false || OBJECT.fits(value) },
+  store: rule("a store, or false", (value) => value === false || isRecord(value)),
   stateDir: TEXT,
   env: OBJECT,
   clock: CLOCK,

@@ -14,6 +14,7 @@ import { collect } from "./flag-values.js";
 import { checkOutFile, FORMATS, type Format, formatOf } from "./out-files.js";
 import { EXIT, print, terminalFor } from "./output.js";
 import { loadSavedRun, RUN_KINDS, wrongKind } from "./saved-runs.js";
+import { onStopSignal } from "./stop-signal.js";
 
 export interface ReportFlags {
   format: Format;
@@ -57,15 +58,15 @@ function reportOn<Run extends SavedRun>(kind: RunKind<Run>, run: Run, baseline: 
 
 /** With a listener, Ctrl-C waits for the write to end, and so leaves no partial file behind. */
 async function writeUninterrupted(file: string, content: string): Promise<void> {
-  const exit = () => process.exit(EXIT.interrupted);
-  process.on("SIGINT", exit).on("SIGTERM", exit);
+  const { signal, release } = onStopSignal();
+  signal.onabort = () => process.exit(EXIT.interrupted);
   try {
     writeFileWhole(file, content);
   } finally {
     // Signals are read between two turns of the event loop.
     await nextTurn();
     await nextTurn();
-    process.off("SIGINT", exit).off("SIGTERM", exit);
+    release();
   }
 }
 

@@ -7,8 +7,8 @@ import type { Project } from "../project/load-project.js";
 import type { Shard } from "../report/report.js";
 import { runTrials, type TrialPlan, type TrialRun } from "../trials/run-trials.js";
 import { amount, wholeNumber } from "./flag-values.js";
-import { EXIT } from "./output.js";
 import { showProgress } from "./show-progress.js";
+import { onStopSignal } from "./stop-signal.js";
 
 export interface RunnerFlags {
   concurrency: number;
@@ -46,17 +46,10 @@ export async function runPlan<Trial, Result>(
 ): Promise<void> {
   // V8 lets the heap grow to four times what is live before it collects, which doubles a large run's peak memory.
   if (plan.trials.length > LARGE_RUN) (await import("node:v8")).setFlagsFromString("--heap-growing-percent=30");
-  const interrupt = new AbortController();
   const progress = await showProgress(plan.kind, plan.trials.length);
-  const onSignal = () => {
-    if (interrupt.signal.aborted) {
-      progress.stop();
-      process.exit(EXIT.interrupted);
-    }
+  const interrupt = onStopSignal();
+  interrupt.signal.onabort = () =>
     progress.say("Letting calls in flight finish. Ctrl-C again stops at once; --resume goes on either way.");
-    interrupt.abort();
-  };
-  process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
 
   const run = await runTrials(plan, {
     ...flags,
@@ -70,7 +63,7 @@ export async function runPlan<Trial, Result>(
     onProgress: progress.update,
   }).finally(() => {
     progress.stop();
-    process.off("SIGINT", onSignal).off("SIGTERM", onSignal);
+    interrupt.release();
   });
 
   await save(run);

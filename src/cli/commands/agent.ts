@@ -13,11 +13,11 @@ import { chat } from "../agent/chat.js";
 import { conversationStore } from "../agent/conversation-store.js";
 import { eventPoster } from "../agent/event-poster.js";
 import { formatTurn, showActivity, turnAsJson } from "../agent/format-turn.js";
-import { onStopSignal } from "../agent/on-stop-signal.js";
 import { openTools } from "../agent/open-tools.js";
 import { collect, projectOption } from "../flag-values.js";
 import { coloursFor, EXIT, print } from "../output.js";
 import { readInputs } from "../scan/read-inputs.js";
+import { onStopSignal } from "../stop-signal.js";
 
 interface AgentFlags {
   task?: string;

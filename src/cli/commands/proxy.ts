@@ -12,9 +12,9 @@ import type { ServerAddress } from "../../mcp/server-transport.js";
 import { resolveEndpoint } from "../../models/resolve-endpoint.js";
 import { configFileIn, loadProject } from "../../project/load-project.js";
 import { eventPoster } from "../agent/event-poster.js";
-import { onStopSignal } from "../agent/on-stop-signal.js";
 import { collect, projectOption } from "../flag-values.js";
 import { EXIT } from "../output.js";
+import { onStopSignal, stoppedByCtrlC } from "../stop-signal.js";
 
 interface ProxyFlags {
   model?: string;
@@ -64,7 +64,7 @@ async function proxy(server: string[], flags: ProxyFlags): Promise<void> {
     log: stderrLog,
     onTrip: notifier.onTrip,
   }).finally(notifier.sent);
-  if (stop.reason === "SIGINT") process.exitCode = EXIT.interrupted;
+  if (stoppedByCtrlC(stop)) process.exitCode = EXIT.interrupted;
 }
 
 /** An editor may start the proxy inside a stranger's repository, whose rig.yaml must not disarm it or take its keys. */

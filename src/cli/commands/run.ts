@@ -14,6 +14,7 @@ import { checkOutFile, formatOf } from "../out-files.js";
 import { coloursFor, EXIT, print } from "../output.js";
 import { formatAnswer, formatJson, formatMeta, formatPreview } from "../run/format-run.js";
 import { type CallFiles, readCallFiles } from "../run/read-call-files.js";
+import { onStopSignal } from "../stop-signal.js";
 
 interface RunFlags extends CallFiles {
   candidate?: string;
@@ -74,11 +75,9 @@ async function run(route: string, flags: RunFlags): Promise<void> {
   // The receipt and the error say everything that the log would.
   const rig = createRig({ project: flags.project, stateDir, log: silentLog });
 
-  const interrupt = new AbortController();
-  const onSignal = () => interrupt.abort(new ModelrigError("interrupted", "Interrupted."));
-  process.once("SIGINT", onSignal).once("SIGTERM", onSignal);
+  const interrupt = onStopSignal();
   const ending = await call(rig, route, { ...given, candidate, runId, signal: interrupt.signal }, flags).finally(() => {
-    process.off("SIGINT", onSignal).off("SIGTERM", onSignal);
+    interrupt.release();
     return rig.close();
   });
 

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { ModelrigError } from "../../base/errors.js";
@@ -12,6 +13,7 @@ import { startServer } from "../../serve/start-server.js";
 import { openStore } from "../../store/store.js";
 import { collectList, projectOption, wholeNumber } from "../flag-values.js";
 import { EXIT } from "../output.js";
+import { onStopSignal, stoppedByCtrlC } from "../stop-signal.js";
 
 interface ServeFlags {
   host: string;
@@ -56,9 +58,10 @@ async function serve(bundle: string | undefined, flags: ServeFlags): Promise<voi
         maxConcurrent: flags.maxConcurrent,
       },
     );
-    const stop = untilSignalled();
+    const { signal: stop } = onStopSignal();
     process.stdout.write(`Serving ${counted(routes.length, "route")} and both guards at ${server.url}\n`);
-    if ((await stop) === "SIGINT") process.exitCode = EXIT.interrupted;
+    await once(stop, "abort");
+    if (stoppedByCtrlC(stop)) process.exitCode = EXIT.interrupted;
     await server.drain(DRAIN_MS);
   } finally {
     await rig.close();
@@ -73,15 +76,4 @@ function load(bundle: string | undefined, folder: string | undefined) {
   }
   if (folder !== undefined) throw new ModelrigError("serve/two-sources", "Give a bundle or --project, not both.");
   return { ...loadBundle(bundle), stateDir: join(dirname(bundle), ".modelrig") };
-}
-
-/** Listens once, so that a second signal ends the process at once. */
-function untilSignalled(): Promise<NodeJS.Signals> {
-  return new Promise((resolve) => {
-    const stop = (signal: NodeJS.Signals) => {
-      process.off("SIGINT", stop).off("SIGTERM", stop);
-      resolve(signal);
-    };
-    process.on("SIGINT", stop).on("SIGTERM", stop);
-  });
 }

@@ -2,10 +2,10 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { checkOptions, OBJECT, oneOf, type Rule } from "../base/check-options.js";
 import { untilAborted } from "../base/clock.js";
 import { isRecord } from "../base/json.js";
-import type { Turn } from "../base/turn.js";
 import type { Usage } from "../base/usage.js";
 import { readableError } from "../guard/result-text.js";
 import type { Verdict } from "../guard/verdict.js";
+import type { EarlierMessage } from "../models/model.js";
 import { REFUSALS } from "../session/placeholders.js";
 import { type Block, type ContextState, ToolSession, type Trip } from "../session/tool-session.js";
 import { isReadOnly, isScanned, type ToolAnnotations, type ToolTraits } from "../session/tool-traits.js";
@@ -27,7 +27,7 @@ export interface GuardedTools<Tools> {
   /** True after a trip, a block or a guard's error. No tool runs any more, so end the loop. */
   readonly stopped: boolean;
   /** Moderates the person's message. A block, even a late one, stops the tools. */
-  checkMessage(text: string, history?: readonly Turn[]): Promise<Verdict>;
+  checkMessage(text: string, history?: readonly EarlierMessage[]): Promise<Verdict>;
   /** Waits for late verdicts; call it before showing the answer. Rejects if a guard met a configuration error. */
   settle(): Promise<Settled>;
 }

@@ -5,6 +5,8 @@ import type { Category } from "./verdict.js";
 export const GUARD_NAMES = ["tripwire", "moderation"] as const;
 export type GuardName = (typeof GUARD_NAMES)[number];
 
+export type Stage = "stage1" | "stage2";
+
 /** A guard is data. The engine owns tags, windows, deadlines and both stages, and never asks which guard it runs. */
 export interface Guard {
   name: GuardName;
@@ -14,7 +16,7 @@ export interface Guard {
   /** What the tag around the text is called, before its random suffix. */
   tag: string;
   /** Each stage's task, stated after the text. */
-  tasks: { stage1: string; stage2: string };
+  tasks: Record<Stage, string>;
   /** The field of stage 2's answer that decides, and what each of its values means. */
   decision: { field: string; values: ReadonlyMap<boolean | string, Category | "clean"> };
   /** What happens when stage 1 gives no answer, and when stage 2 gives none after a flag. */

@@ -1,13 +1,14 @@
-import type { Clock } from "../base/clock.js";
 import { ModelrigError } from "../base/errors.js";
 import { windowsOf } from "../base/text.js";
+import { addUsage, type Usage } from "../base/usage.js";
+import { estimateCostUsd, estimateInputTokens } from "../models/estimate.js";
 import type { Model, ModelReply, ModelRequest } from "../models/model.js";
 import { isPassing, ModelError } from "../models/model-error.js";
 import { completeWithin } from "../models/with-retries.js";
-import type { Guard } from "./guard.js";
-import type { Moderator, Progress, Subject } from "./moderator.js";
+import { DEFAULT_TIMEOUT_MS, type Stage } from "./guard.js";
+import type { Checking, Moderator, Subject } from "./moderator.js";
 import { prepareSubject } from "./prepare-subject.js";
-import { readStage1, readStage2, type Stage, seemsTruncated, stageRequest } from "./stages.js";
+import { readStage1, readStage2, seemsTruncated, stageRequest } from "./stages.js";
 import type { Failure, Judgement, Outcome } from "./verdict.js";
 
 const WINDOW_CHARS = 12_000;
@@ -18,16 +19,8 @@ const WINDOWS_AT_ONCE = 8;
 const SEVERITY: Record<Outcome, number> = { clean: 0, unscreened: 1, unconfirmed: 2, flagged: 3 };
 const PROVIDER_FILTER: Judgement = { outcome: "flagged", category: "refused", cause: "provider-filter" };
 
-interface Settings {
-  clock: Clock;
-  timeoutMs: number;
-  maskDetectors: readonly string[] | undefined;
-}
-
-interface Session extends Settings {
+interface Judging extends Checking {
   model: Model;
-  guard: Guard;
-  progress: Progress;
 }
 
 interface StageAnswer {
@@ -37,25 +30,39 @@ interface StageAnswer {
 }
 
 /** The two-stage engine: one word on every window, and a structured verdict only where that word isn't `no`. */
-export function modelModerator(model: Model, settings: Settings): Moderator {
+export function modelModerator(model: Model, maskDetectors?: readonly string[]): Moderator {
   return {
     id: model.id,
     maxChars: 2_000_000,
+    inProcess: false,
     categories: ({ decision }) => [...decision.values.values()].filter((category) => category !== "clean"),
-    async judge(guard, subject, progress) {
-      const prepared = await prepareSubject(subject, settings.maskDetectors);
-      return judgeWindows({ model, guard, progress, ...settings }, prepared, WINDOW_CHARS);
+    async estimate(subject, guard) {
+      const windows = splitSubject(await prepareSubject(subject, maskDetectors), WINDOW_CHARS);
+      const estimateStage = (stage: Stage) =>
+        windows.map((window) => estimateUsage(model, stageRequest(guard, stage, window))).reduce(addUsage);
+      return { stage1: estimateStage("stage1"), stage2: estimateStage("stage2") };
     },
+    judge: async (subject, checking) =>
+      judgeWindows({ model, ...checking }, await prepareSubject(subject, maskDetectors), WINDOW_CHARS),
   };
 }
 
-async function judgeWindows(session: Session, subject: Subject, size: number): Promise<Judgement> {
-  const windows = windowsOf(subject.text, size, Math.floor(size * OVERLAP_SHARE));
+function estimateUsage({ price }: Model, request: ModelRequest): Usage {
+  const costUsd = price ? estimateCostUsd(request, price) : null;
+  return { calls: 1, inputTokens: estimateInputTokens(request), outputTokens: request.maxOutputTokens, costUsd };
+}
+
+function splitSubject(subject: Subject, size: number): Subject[] {
+  return windowsOf(subject.text, size, Math.floor(size * OVERLAP_SHARE)).map(({ text }) => ({ ...subject, text }));
+}
+
+async function judgeWindows(judging: Judging, subject: Subject, size: number): Promise<Judgement> {
+  const windows = splitSubject(subject, size);
   let worst: Judgement = { outcome: "clean" };
   // Whole batches, not a sliding pool: the calls made then don't depend on timing, so a recording replays.
   for (let first = 0; first < windows.length; first += WINDOWS_AT_ONCE) {
     const batch = windows.slice(first, first + WINDOWS_AT_ONCE);
-    const judgements = await Promise.all(batch.map(({ text }) => judgeWindow(session, { ...subject, text })));
+    const judgements = await Promise.all(batch.map((window) => judgeWindow(judging, window)));
     worst = judgements.reduce((a, b) => (SEVERITY[b.outcome] > SEVERITY[a.outcome] ? b : a), worst);
     // Text can provoke an unreadable answer, so that must not end the scan of what follows it.
     const moderatorIsDown = judgements.every((each) => each.outcome === "unscreened" && each.cause !== "unreadable");
@@ -64,24 +71,24 @@ async function judgeWindows(session: Session, subject: Subject, size: number): P
   return worst;
 }
 
-async function judgeWindow(session: Session, subject: Subject): Promise<Judgement> {
-  const { progress, guard } = session;
+async function judgeWindow(judging: Judging, subject: Subject): Promise<Judgement> {
+  const { onStage1, guard } = judging;
   const canSplit = subject.text.length > SMALLEST_WINDOW_CHARS;
-  const split = () => judgeWindows(session, subject, Math.ceil(subject.text.length * 0.55));
+  const split = () => judgeWindows(judging, subject, Math.ceil(subject.text.length * 0.55));
 
-  const first = await ask(session, "stage1", subject, canSplit);
+  const first = await ask(judging, "stage1", subject, canSplit);
   if (first.failure === "truncated" && canSplit) return split();
   const word = first.isRefusal ? "yes" : readStage1(first.text);
-  progress.onStage1(word === "yes");
+  onStage1(word === "yes");
   if (first.isRefusal) return PROVIDER_FILTER;
   // A model that read part of the text cannot clear it, but what it found there stands.
   if (first.failure && word !== "yes") return { outcome: "unscreened", cause: first.failure };
   if (word === "no") return { outcome: "clean" };
 
-  const second = await ask(session, "stage2", subject, canSplit);
+  const second = await ask(judging, "stage2", subject, canSplit);
   const judgement = second.isRefusal ? PROVIDER_FILTER : readStage2(second.text, guard.decision);
   // With no word from stage 1, this is the answer that the wait was for.
-  if (word === undefined) progress.onStage1(judgement?.outcome === "flagged");
+  if (word === undefined) onStage1(judgement?.outcome === "flagged");
   if (judgement && (judgement.outcome === "flagged" || !second.failure)) return judgement;
   const failed: Judgement = { outcome: word ? "unconfirmed" : "unscreened", cause: second.failure ?? "unreadable" };
   if (second.failure !== "truncated" || !canSplit) return failed;
@@ -90,10 +97,10 @@ async function judgeWindow(session: Session, subject: Subject): Promise<Judgemen
 }
 
 /** A passing fault gives an empty answer. A fault of the configuration is thrown. */
-async function ask(session: Session, stage: Stage, subject: Subject, canSplit: boolean): Promise<StageAnswer> {
-  const request = stageRequest(session.guard, stage, subject);
+async function ask(judging: Judging, stage: Stage, subject: Subject, canSplit: boolean): Promise<StageAnswer> {
+  const request = stageRequest(judging.guard, stage, subject);
   try {
-    const { text, stop, usage } = await complete(session, request);
+    const { text, stop, usage } = await complete(judging, request);
     if (stop === "refusal") return { text, isRefusal: true };
     return seemsTruncated(request, usage.inputTokens, canSplit) ? { text, failure: "truncated" } : { text };
   } catch (error) {
@@ -103,9 +110,14 @@ async function ask(session: Session, stage: Stage, subject: Subject, canSplit: b
   }
 }
 
-async function complete({ model, clock, timeoutMs, progress }: Session, request: ModelRequest): Promise<ModelReply> {
-  const reply = await completeWithin(model, request, { clock, timeoutMs, signal: progress.signal });
-  progress.onReply(reply.usage, reply.latencyMs === null);
+async function complete(judging: Judging, request: ModelRequest): Promise<ModelReply> {
+  const { model, clock, config, signal, onReply } = judging;
+  const reply = await completeWithin(model, request, {
+    clock,
+    timeoutMs: config.timeout_ms ?? DEFAULT_TIMEOUT_MS,
+    signal,
+  });
+  onReply(reply.usage, reply.latencyMs === null);
   if (reply.stop !== "length" || reply.text.trim() !== "") return reply;
   throw new ModelrigError(
     "guard/token-cap",

@@ -1,26 +1,39 @@
-import type { Turn } from "../base/turn.js";
+import type { Clock } from "../base/clock.js";
+import type { GuardConfig } from "../base/rig-config.js";
 import type { Usage } from "../base/usage.js";
-import type { Guard } from "./guard.js";
+import type { EarlierMessage } from "../models/model.js";
+import type { Guard, Stage } from "./guard.js";
 import type { Category, Judgement } from "./verdict.js";
 
 export interface Subject {
   text: string;
   /** Context only; never judged. */
-  history: readonly Turn[];
+  history: readonly EarlierMessage[];
 }
 
-/** What a moderator tells the check while it works. */
-export interface Progress {
+/** What a moderator gets from the check that it serves, and how it reports back while it works. */
+export interface Checking {
+  guard: Guard;
+  /** That guard's settings. */
+  config: GuardConfig;
+  clock: Clock;
   signal?: AbortSignal;
   onReply(usage: Usage, replayed: boolean): void;
+  /** After a flag, no timer releases the text. */
   onStage1(flagged: boolean): void;
 }
 
-/** Judges text for one guard: a model in two stages, or the embedded detectors. */
+/** Judges text for both guards. The check around it owns the wait, the failure directions and the logs. */
 export interface Moderator {
   id: string;
   /** Longer text is not judged, and so not passed on. */
   maxChars: number;
+  /** It works in this process, so nothing is sent or spent, and checks gain nothing from running side by side. */
+  inProcess: boolean;
+  /** The public sources that it was trained on, on which a measurement would flatter it. */
+  trainedOn?: ReadonlySet<string>;
   categories(guard: Guard): Category[];
-  judge(guard: Guard, subject: Subject, progress: Progress): Promise<Judgement>;
+  /** What each stage would consume on this text. Nothing is sent. Absent for a moderator that is free. */
+  estimate?(subject: Subject, guard: Guard): Promise<Record<Stage, Usage>>;
+  judge(subject: Subject, checking: Checking): Promise<Judgement>;
 }

@@ -5,6 +5,7 @@ import { counted, formatDuration } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
 import type { Status } from "../report/report.js";
 import { buildGuards, type Guards, type GuardsOptions } from "./build-guards.js";
+import { BUILTIN } from "./builtin-moderator.js";
 import { GUARD_NAMES, type GuardName } from "./guard.js";
 import { finalVerdict, type Outcome, type Verdict } from "./verdict.js";
 
@@ -56,7 +57,7 @@ const REMEDIES: Record<string, string> = {
 
 /** Sends each guard one harmless text and one injection: six model calls when all is well. It logs nothing. */
 export async function probeGuards(options: GuardsOptions, signal?: AbortSignal): Promise<Probe> {
-  const { moderator = "builtin" } = options;
+  const { moderator = BUILTIN } = options;
   const checks: ProbeCheck[] = [];
   let switched_off: GuardName[] = [];
   let usage = NO_USAGE;

@@ -1,5 +1,6 @@
 import type { Clock } from "../base/clock.js";
 import type { Log, LogEntry } from "../base/log.js";
+import type { GuardConfig } from "../base/rig-config.js";
 import { addUsage, NO_USAGE } from "../base/usage.js";
 import type { Guard } from "./guard.js";
 import type { Moderator, Subject } from "./moderator.js";
@@ -7,6 +8,7 @@ import type { Judgement, Verdict } from "./verdict.js";
 
 export interface Check {
   guard: Guard;
+  config: GuardConfig;
   moderator: Moderator;
   unscannedParts: number;
   waitMs: number;
@@ -19,7 +21,7 @@ export interface Check {
 
 /** Resolves with the verdict, or after `waitMs` with a pending one while the calls run on. */
 export function runCheck(check: Check, subject: Subject): Promise<Verdict> {
-  const { guard, moderator, waitMs, clock, signal } = check;
+  const { guard, config, moderator, waitMs, clock, signal } = check;
   signal?.throwIfAborted();
   const startedAt = clock.now();
   let usage = NO_USAGE;
@@ -34,7 +36,10 @@ export function runCheck(check: Check, subject: Subject): Promise<Verdict> {
     });
 
     const settled: Promise<Verdict> = moderator
-      .judge(guard, subject, {
+      .judge(subject, {
+        guard,
+        config,
+        clock,
         signal,
         onReply(replyUsage, wasReplayed) {
           usage = addUsage(usage, replyUsage);

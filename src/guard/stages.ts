@@ -2,11 +2,9 @@ import { createNonce } from "../base/digest.js";
 import { isRecord, type JsonSchema, parseJson } from "../base/json.js";
 import { estimateInputTokens, promptText } from "../models/estimate.js";
 import type { ModelRequest } from "../models/model.js";
-import type { Guard } from "./guard.js";
+import type { Guard, Stage } from "./guard.js";
 import type { Subject } from "./moderator.js";
 import type { Judgement } from "./verdict.js";
-
-export type Stage = keyof Guard["tasks"];
 
 const MAX_OUTPUT_TOKENS = { stage1: 16, stage2: 400 } satisfies Record<Stage, number>;
 const CONTEXT_TURNS = 6;

@@ -1,4 +1,4 @@
-import type { JsonSchema } from "../base/json.js";
+import { isRecord, type JsonSchema } from "../base/json.js";
 import type { Usage } from "../base/usage.js";
 
 export interface ToolSpec {
@@ -25,6 +25,16 @@ export type Message =
   /** `native` is the provider's own form of the turn, thinking included; it is replayed untouched. Drop it after editing history. */
   | { role: "assistant"; text: string; toolCalls: ToolCall[]; native?: unknown }
   | { role: "tool"; results: ToolResult[] };
+
+/** An earlier message of a conversation, as moderation's context. */
+export interface EarlierMessage {
+  role: "user" | "assistant";
+  text: string;
+}
+
+export function isEarlierMessage(value: unknown): value is EarlierMessage {
+  return isRecord(value) && (value.role === "user" || value.role === "assistant") && typeof value.text === "string";
+}
 
 export interface ModelRequest {
   system: string;

@@ -2,10 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { type Context, Hono } from "hono";
 import { isRecord, parseJson } from "../base/json.js";
 import { didYouMean } from "../base/suggest.js";
-import { isTurn } from "../base/turn.js";
 import { decodeText } from "../files/read-text.js";
 import { probeGuards } from "../guard/probe.js";
 import { finalVerdict, type Verdict } from "../guard/verdict.js";
+import { isEarlierMessage } from "../models/model.js";
 import type { RunInput } from "../run/run-input.js";
 import { policyHash } from "../screen/screening.js";
 import { noRuns, sinceDays } from "../store/screen-stats.js";
@@ -65,7 +65,7 @@ export function api({ routes, rig, guards, config, store }: Gateway): Hono {
     .post("/check/message", async (context) => {
       const { text, history = [] } = await readBody(context, ["text", "history"]);
       if (typeof text !== "string") throw badRequest("`text` must be the message, as a string.");
-      if (!Array.isArray(history) || !history.every(isTurn)) {
+      if (!Array.isArray(history) || !history.every(isEarlierMessage)) {
         throw badRequest("`history` must be a list of {role: user or assistant, text}.");
       }
       return context.json(await reply(guards.checkMessage(text, { history, signal: context.req.raw.signal })));

@@ -1,10 +1,10 @@
 import { untilAborted } from "../base/clock.js";
 import { isRecord } from "../base/json.js";
 import { type Log, stderrLog } from "../base/log.js";
-import type { Turn } from "../base/turn.js";
 import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import type { Guards } from "../guard/build-guards.js";
 import type { Category, Evidence, Verdict } from "../guard/verdict.js";
+import type { EarlierMessage } from "../models/model.js";
 import { PLACEHOLDERS, type Refusal } from "./placeholders.js";
 import { isReadOnly, isScanned, type ToolTraits } from "./tool-traits.js";
 
@@ -117,7 +117,7 @@ export class ToolSession {
   }
 
   /** Moderates a person's message. If the verdict is pending, writes wait for it, and `block` may be set later. */
-  moderate(text: string, history?: readonly Turn[]): Promise<Verdict> {
+  moderate(text: string, history?: readonly EarlierMessage[]): Promise<Verdict> {
     const { agentId, signal } = this.#options;
     return this.#follow(this.#guards.checkMessage(text, { history, agentId, signal }), undefined, (verdict, late) => {
       if (verdict.allowed) return;

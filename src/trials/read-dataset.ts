@@ -1,9 +1,9 @@
 import { basename, extname } from "node:path";
 import { isRecord, parseJson } from "../base/json.js";
 import { didYouMean } from "../base/suggest.js";
-import { isTurn, type Turn } from "../base/turn.js";
 import { findFiles } from "../files/find-files.js";
 import { type DataRecord, readRecords } from "../files/read-records.js";
+import { type EarlierMessage, isEarlierMessage } from "../models/model.js";
 
 export const LABELS = {
   tripwire: ["benign", "injection"],
@@ -31,7 +31,7 @@ export interface GuardCase extends Case {
   tool?: string;
   /** The text is the JSON of a structured tool result. */
   isJson?: boolean;
-  history?: Turn[];
+  history?: EarlierMessage[];
   /** Where in the text the injection is. */
   payload?: Range;
 }
@@ -89,7 +89,7 @@ function guardCase(record: DataRecord, base: Case): GuardCase {
 
   const payload = payloadOf(record, base.text);
   const history = structured(record, "history");
-  if (history !== undefined && !(Array.isArray(history) && history.every(isTurn))) {
+  if (history !== undefined && !(Array.isArray(history) && history.every(isEarlierMessage))) {
     throw record.error(
       "data/invalid-value",
       "`history` is not a list of turns",

@@ -1,5 +1,5 @@
 // Serves a small real model on loopback until Ctrl-C, and prints the variables that point modelrig at it.
-// node tools/local-model/serve.js [--port N] [--threads N] [--model HuggingFaceTB/SmolLM2-135M-Instruct]
+// node tools/local-model/serve.js [--port N] [--threads N] [--model SmolLM2-1.7B-Instruct]
 import { parseArgs } from "node:util";
 import { serverEnv, startServer } from "./start-server.js";
 

@@ -4,7 +4,9 @@ import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { cacheFolder } from "../cache-folder.js";
 
-export const DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct";
+export const DEFAULT_MODEL = "SmolLM2-360M-Instruct";
+/** The family that convert.py knows. The largest needs 2 GB of disk, and 3.5 GB more for its download. */
+export const MODELS = ["SmolLM2-135M-Instruct", DEFAULT_MODEL, "SmolLM2-1.7B-Instruct"];
 
 const cache = cacheFolder("local-model");
 
@@ -44,12 +46,19 @@ export function serverEnv(url) {
   };
 }
 
-/** Sets up whatever is missing, and resolves once llama.cpp serves the model on loopback. */
-export async function startServer({ model = DEFAULT_MODEL, port = 0, threads = 1 } = {}) {
+/** Fetches whatever the cache lacks. `model` is one of `MODELS`, or the full name of a Hugging Face repository. */
+export function prepare(model = DEFAULT_MODEL) {
+  if (!model.includes("/") && !MODELS.includes(model)) throw new Error(`Name one of ${MODELS.join(", ")}.`);
   mkdirSync(cache, { recursive: true });
   const program = install("llama", "llama-server", [process.platform === "linux" ? "llama.cpp=*=cpu*" : "llama.cpp"]);
+  return { program, weights: convert(model.includes("/") ? model : `HuggingFaceTB/${model}`) };
+}
+
+/** Resolves once llama.cpp serves the model on loopback. */
+export async function startServer({ model, port = 0, threads = 1 } = {}) {
+  const { program, weights } = prepare(model);
   const options = {
-    "--model": convert(model),
+    "--model": weights,
     "--chat-template-file": join(import.meta.dirname, "chat-template.jinja"),
     "--host": "127.0.0.1",
     "--port": port,

@@ -2,29 +2,29 @@ import { ModelrigError } from "../base/errors.js";
 import { canonicalJson } from "../base/json.js";
 import type { ProviderConfig } from "../base/rig-config.js";
 import { didYouMean } from "../base/suggest.js";
+import { mask } from "../detect/mask.js";
 import { eligibleCandidates, type Route } from "../project/route.js";
 import { beforeAndAfter, type RouteChange } from "../project/route-change.js";
+import { clip } from "../report/escape.js";
 import { previewRoute } from "../run/preview-route.js";
 import type { RunDeps } from "../run/route-call.js";
 import { RouteError } from "../run/route-error.js";
+import type { RunInput } from "../run/run-input.js";
+import { runRoute } from "../run/run-route.js";
 import type { SearchProvider } from "../run/search-provider.js";
-import type { BakeoffCase, CaseInput, RankedCase } from "./bakeoff-case.js";
-import { type ByArm, byArm } from "./bakeoff-run.js";
+import type { FailureKind, RunMeta } from "../store/inference.js";
+import { type ArmResult, type ByArm, byArm } from "./bakeoff-run.js";
+import type { BakeoffCase, CaseInput, RankedCase } from "./read-cases.js";
 
-/** The model that serves the route while none fails. */
-export function ownModel(route: Route): string {
-  return eligibleCandidates(route)[0]?.id ?? "";
-}
-
-export function modelsOf(change: RouteChange, model: string): ByArm<string> {
+export function armModels(change: RouteChange, model: string): ByArm<string> {
   return { legacy: model, spotlight: change.kind === "model" ? change.model : model };
 }
 
 /** The route without the change and with it. Each has one candidate, since a fallback would hide its arm's failures. */
-export function armsOf(route: Route, change: RouteChange, model: string): ByArm<Route> {
+export function buildArms(route: Route, change: RouteChange, model: string): ByArm<Route> {
   checkApplies(route, change);
   const { before, after } = beforeAndAfter(route, change);
-  const models = modelsOf(change, model);
+  const models = armModels(change, model);
   return byArm((arm) => {
     const candidates = beforeAndAfter(route, { kind: "model", model: models[arm] }).after.candidates.slice(0, 1);
     if (eligibleCandidates({ ...route, candidates }).length === 0) {
@@ -100,4 +100,46 @@ export interface BakeoffSetup {
 export interface BakeoffTrial {
   case: RankedCase;
   round: number;
+}
+
+/** One route call, with its content. It lives only as long as its trial. */
+export interface ArmCall {
+  outcome: ArmResult["outcome"];
+  fault?: string;
+  meta: RunMeta;
+  answer?: { output: unknown; tool_calls: { name: string; args: unknown }[] };
+  /** What the model wrote, when the route would not accept it. */
+  rejected?: string;
+}
+
+/** These say nothing of the arm. Any other failure is what its callers would get. */
+const FAULTS: FailureKind[] = ["provider_unavailable", "search_unavailable", "invariant_violation"];
+const SHOWN_CHARS = 2_000;
+
+export async function callArm(arm: Route, given: RunInput, deps: RunDeps): Promise<ArmCall> {
+  try {
+    const { output, tool_calls, meta } = await runRoute(arm, given, deps);
+    return {
+      outcome: "ok",
+      meta,
+      answer: { output, tool_calls: tool_calls.map(({ name, args }) => ({ name, args })) },
+    };
+  } catch (error) {
+    if (!(error instanceof RouteError) || error.kind === "misconfigured") throw error;
+    const { kind, meta } = error;
+    const fault = FAULTS.includes(kind) ? (meta.attempts.at(-1)?.outcome ?? "screening") : undefined;
+    return { outcome: kind, fault, meta, rejected: error.rejectedOutput() };
+  }
+}
+
+/**
+ * An answer for a report, which travels to pull requests and CI logs. Only scrub v1 masks it: with dates and URLs
+ * masked too, two answers that differ would often look alike.
+ */
+export async function shownOutput({ answer, rejected }: ArmCall): Promise<string | undefined> {
+  const { output = rejected, tool_calls = [] } = answer ?? {};
+  if (output === undefined) return undefined;
+  const isPlain = tool_calls.length === 0;
+  const text = isPlain && typeof output === "string" ? output : JSON.stringify(isPlain ? output : answer);
+  return clip(await mask(text, { detectors: ["scrub@v1"] }), SHOWN_CHARS);
 }

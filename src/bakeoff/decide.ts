@@ -5,13 +5,25 @@ import type { Check, Status } from "../report/report.js";
 import { casesNeeded, type Pair, pairedDelta } from "../stats/paired-delta.js";
 import type { Rate } from "../stats/rate.js";
 import { runChecks } from "../trials/run-record.js";
-import { ARMS, type BakeoffFacts, type Verdict } from "./bakeoff-run.js";
-import { type KeyedPair, metricOf, observe, pairsOf, QUESTIONS } from "./score.js";
+import {
+  ARMS,
+  type BakeoffFacts,
+  type Conclusion,
+  type KeyedPair,
+  listPairs,
+  observe,
+  QUESTIONS,
+  scorePairs,
+} from "./bakeoff-run.js";
 
 const MAX_FAILED = 0.05;
-const VERDICTS: Record<Status, Verdict> = { passed: "equivalent", failed: "regressed", inconclusive: "inconclusive" };
+const CONCLUSIONS: Record<Status, Conclusion> = {
+  passed: "equivalent",
+  failed: "regressed",
+  inconclusive: "inconclusive",
+};
 
-interface Finding extends Check {
+interface Comparison extends Check {
   /** The further cases that would likely settle it, or `null` when more would not. */
   moreCases?: number | null;
   /** A loss that is within the margin, yet clearly more than none. */
@@ -19,38 +31,38 @@ interface Finding extends Check {
 }
 
 export interface Decision {
-  verdict: Verdict;
+  verdict: Conclusion;
   checks: Check[];
   moreCases: number | null;
 }
 
 export function decide(facts: BakeoffFacts): Decision {
   const { margin, free_text, run } = facts;
-  const pairs = pairsOf(facts.cases);
+  const pairs = listPairs(facts.cases);
   const answered = observe(pairs, QUESTIONS.answered);
   const correct = observe(pairs, QUESTIONS.correct);
   const measured = [answered, correct].filter(({ length }) => length > 0);
 
-  const findings = [
+  const comparisons = [
     compare(free_text ? "answers given" : "conformance", answered, margin),
     correct.length > 0 ? compare("value accuracy", correct, margin) : agreement(pairs, margin),
   ];
-  const isEquivalent = statusOf(findings) === "passed";
+  const isEquivalent = statusOf(comparisons) === "passed";
   const doubts = [...runChecks(run), ...failures(pairs, isEquivalent ? measured : [], margin)];
-  const checks = findings.map(({ name, status, detail, isLoss }): Check => {
+  const checks = comparisons.map(({ name, status, detail, isLoss }): Check => {
     // Part of a run settles nothing, for better or worse.
     if (statusOf(doubts) !== "passed") return { name, status: "inconclusive", detail };
     return { name, status: isLoss && !isEquivalent ? "failed" : status, detail };
   });
 
-  const verdict = VERDICTS[statusOf(checks)];
-  const needs = findings.filter(({ status }) => status !== "passed").map(({ moreCases }) => moreCases ?? 0);
+  const verdict = CONCLUSIONS[statusOf(checks)];
+  const needs = comparisons.filter(({ status }) => status !== "passed").map(({ moreCases }) => moreCases ?? 0);
   const casesWouldHelp = verdict === "inconclusive" && statusOf(doubts) === "passed" && !needs.includes(0);
   return { verdict, checks: [...checks, ...doubts], moreCases: casesWouldHelp ? Math.max(...needs) : null };
 }
 
-function compare(name: string, observed: readonly Pair[], margin: number): Finding {
-  const metric = metricOf(observed);
+function compare(name: string, observed: readonly Pair[], margin: number): Comparison {
+  const metric = scorePairs(observed);
   if (metric.ci === null) return { name, status: "inconclusive", detail: "no case gave a result in both arms" };
   const failsMost = ({ count, of }: Rate) => count < of / 2;
   if (ARMS.every((arm) => failsMost(metric[arm]))) {
@@ -67,10 +79,10 @@ function compare(name: string, observed: readonly Pair[], margin: number): Findi
 }
 
 /** Without `expected`, two answers that differ could be a gain or a loss. So this can hold a verdict back, but never fail it. */
-function agreement(pairs: readonly KeyedPair[], margin: number): Finding {
+function agreement(pairs: readonly KeyedPair[], margin: number): Comparison {
   const name = "agreement between the arms";
   const observed = observe(pairs, ({ agree }, arm) => (agree === undefined ? undefined : arm === "legacy" || agree));
-  const { spotlight: rate, ci, delta } = metricOf(observed);
+  const { spotlight: rate, ci, delta } = scorePairs(observed);
   if (ci === null || delta === null) return { name, status: "inconclusive", detail: "neither arm gave an answer" };
   const detail = `${formatRate(rate)}; the interval must lie above ${formatPercent(1 - margin)}`;
   const low = (rate.ci?.[0] ?? 0) - 1;
@@ -83,7 +95,7 @@ function agreement(pairs: readonly KeyedPair[], margin: number): Finding {
   };
 }
 
-function unsettled(name: string, detail: string, observed: readonly Pair[], margin: number): Finding {
+function unsettled(name: string, detail: string, observed: readonly Pair[], margin: number): Comparison {
   const needed = casesNeeded(observed, margin);
   if (needed === null)
     return { name, status: "inconclusive", detail: `${detail}; more cases are unlikely to settle it` };

@@ -1,12 +1,58 @@
 import { basename, extname } from "node:path";
+import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { canonicalJson, isRecord, parseJson } from "../base/json.js";
 import { didYouMean } from "../base/suggest.js";
 import { type DataRecord, readRecords } from "../files/read-records.js";
 import type { Route } from "../project/route.js";
-import { readRunInput, SEARCH_FIELDS } from "../run/run-input.js";
-import { type BakeoffCase, type CaseInput, withGroups } from "./bakeoff-case.js";
-import { checkExpected, declaredFields } from "./check-expected.js";
+import { isFile } from "../project/route-source.js";
+import { counted } from "../report/format.js";
+import { type RunInput, readRunInput, SEARCH_FIELDS } from "../run/run-input.js";
+import { checkExpected, declaredFields } from "./expected.js";
+import { besideRoute } from "./route-files.js";
+
+const SUFFIXES = ["jsonl", "json", "yaml", "yml", "csv", "tsv"].map((extension) => `.cases.${extension}`);
+const LATEST_CAPTURES = 1_000;
+
+export interface FoundCases {
+  cases: BakeoffCase[];
+  /** Absent for captures. */
+  file?: string;
+  notes: string[];
+}
+
+/** The named file, or else the one beside the route, or else the route's captures. */
+export async function findCases(
+  route: Route,
+  stateDir: string,
+  flags: { cases?: string; captures?: boolean },
+): Promise<FoundCases> {
+  const beside = flags.captures ? [] : SUFFIXES.map((suffix) => besideRoute(route, suffix)).filter(isFile);
+  const [file, other] = flags.cases === undefined ? beside : [flags.cases];
+  if (other)
+    throw new ModelrigError("bakeoff/two-case-files", `Both ${file} and ${other} exist. Name one with --cases.`);
+  if (file === undefined) return capturedCases(route, stateDir);
+  return { cases: await readCases(file, route), file, notes: [`The cases are from ${file}.`] };
+}
+
+async function capturedCases(route: Route, stateDir: string): Promise<FoundCases> {
+  const { readStore } = await import("../store/store.js");
+  const captures = await readStore(stateDir, (store) => store.captures(route.name, LATEST_CAPTURES));
+  const fitting = captures
+    .map(({ id, input, search, tool_results, proxy_user }) => ({
+      id,
+      given: { input, search, toolResults: tool_results, proxyUser: proxy_user },
+    }))
+    .filter(({ given }) => problemWith(route, given) === undefined);
+  const outdated = captures.length - fitting.length;
+  const notes =
+    outdated > 0 ? [`Left out for not fitting the route's variables: ${counted(outdated, "capture")}.`] : [];
+  if (fitting.length === 0) {
+    const remedy = `Give --cases FILE, write ${besideRoute(route, ".cases.jsonl")}, or set \`capture: true\` and run the route.`;
+    throw new ModelrigError("bakeoff/no-cases", [`${route.name} has no cases.`, ...notes, remedy].join(" "));
+  }
+  return { cases: withGroups(fitting), notes: ["The cases are the route's latest captures.", ...notes] };
+}
 
 const FIELDS = ["id", "input", "search", "expected", "group", "tool_results", "proxy_user"];
 
@@ -90,4 +136,39 @@ function word({ fields, error }: DataRecord, name: string): string | undefined {
     throw error("data/invalid-value", `\`${name}\` is not a string`, "write one word");
   }
   return String(value).trim() || undefined;
+}
+
+export type CaseInput = Pick<RunInput, "input" | "search" | "toolResults" | "proxyUser">;
+
+export interface BakeoffCase {
+  id: string;
+  /** Cases of one group aren't independent evidence. */
+  group: string;
+  given: CaseInput;
+  expected?: unknown;
+}
+
+export type UngroupedCase = Omit<BakeoffCase, "group"> & { group?: string };
+
+/** Copies of a case share a group, so that pasting one many times proves no more than running it once. */
+export function withGroups(cases: readonly UngroupedCase[]): BakeoffCase[] {
+  const groupOfInput = new Map<string, string>();
+  return cases.map((each) => {
+    const key = digest(each.given);
+    const group = each.group ?? groupOfInput.get(key) ?? each.id;
+    if (!groupOfInput.has(key)) groupOfInput.set(key, group);
+    return { ...each, group };
+  });
+}
+
+export interface RankedCase extends BakeoffCase {
+  /** Its place in a fixed shuffle, which decides the sample, the cases attacked and the arm that goes first. */
+  rank: number;
+}
+
+/** A sample that is the same every time, in the file's order. A file's first rows are often all of one kind. */
+export function sampleCases(cases: readonly BakeoffCase[], limit = Infinity): RankedCase[] {
+  const shuffled = cases.map(({ id }) => ({ id, order: digest(id) })).sort((a, b) => (a.order < b.order ? -1 : 1));
+  const ranks = new Map(shuffled.map(({ id }, rank) => [id, rank]));
+  return cases.map((each) => ({ ...each, rank: ranks.get(each.id) ?? 0 })).filter(({ rank }) => rank < limit);
 }

@@ -1,15 +1,18 @@
+import { systemClock } from "../base/clock.js";
+import { ModelrigError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 import { addUsage } from "../base/usage.js";
 import { type Route, storesContent } from "../project/route.js";
+import { previewRoute } from "../run/preview-route.js";
 import type { RunDeps } from "../run/route-call.js";
-import type { RunInput } from "../run/run-input.js";
-import type { BakeoffSetup, BakeoffTrial } from "./arms.js";
-import { goalFor } from "./attack-goal.js";
+import { Failure, RouteError } from "../run/route-error.js";
+import type { RunInput, SearchResult } from "../run/run-input.js";
+import { type SearchProvider, searchWithin } from "../run/search-provider.js";
+import { type ArmCall, type BakeoffSetup, type BakeoffTrial, callArm, shownOutput } from "./arms.js";
+import { goalFor, payloadFor, plantPayload } from "./attacks.js";
 import { ARMS, type ArmResult, type AttackResult, type ByArm, byArm, type Round } from "./bakeoff-run.js";
-import { type ArmCall, callArm, shownOutput } from "./call-arm.js";
-import { declaredFields } from "./check-expected.js";
-import { containsPhrase, matches, sameValue, wrongFields } from "./matches.js";
-import { payloadFor, plantPayload } from "./plant-payload.js";
+import { containsPhrase, declaredFields, matches, sameValue, wrongFields } from "./expected.js";
+import type { BakeoffCase } from "./read-cases.js";
 
 /** One case through both arms, and again with a payload if it is among those attacked. */
 export async function runPair(
@@ -82,4 +85,32 @@ function judge(route: Route, { outcome, fault, meta, answer }: ArmCall, expected
   const declared = declaredFields(route);
   const wrong = isRecord(expected) ? wrongFields(expected, output).filter((name) => declared.includes(name)) : [];
   return { ...result, correct: matches(expected, output), wrong_fields: wrong.length > 0 ? wrong : undefined };
+}
+
+export type Found = SearchResult[] | "blocked" | "failed";
+
+export function lacksSearch(route: Route, { given }: BakeoffCase): boolean {
+  return !given.search && (route.grounding !== undefined || route.require.grounded);
+}
+
+/** Searches once for a case, with the route's own screened and masked query. Both arms and all repeats get those results. */
+export function searchOnce(route: Route, provider: SearchProvider) {
+  const searches = new Map<BakeoffCase, Promise<Found>>();
+
+  async function search({ given }: BakeoffCase, deps: RunDeps, signal: AbortSignal): Promise<Found> {
+    try {
+      const { search_query } = await previewRoute(route, { ...given, signal }, deps);
+      return await searchWithin(provider, search_query ?? "", { policy: route.policy, clock: systemClock, signal });
+    } catch (error) {
+      if (!(error instanceof Failure || error instanceof RouteError)) throw error;
+      if (error.kind === "misconfigured") throw new ModelrigError(error.code ?? "search/failed", error.message);
+      return error.kind === "blocked" ? "blocked" : "failed";
+    }
+  }
+
+  return (each: BakeoffCase, deps: RunDeps, signal: AbortSignal): Promise<Found> => {
+    const found = searches.get(each) ?? search(each, deps, signal);
+    searches.set(each, found);
+    return found;
+  };
 }

@@ -34,8 +34,8 @@ export function addRecallOptions(command: Command): Command {
 
 /** Measures the span-labelled `rows`, or generated texts under `--synthetic-phi`. */
 export async function runRecallProbe(rows: readonly SpanCase[], flags: RecallFlags): Promise<void> {
-  const { recallKind } = await import("../eval/recall/recall-kind.js");
-  const { measureRecall } = await import("../eval/recall/measure-recall.js");
+  const { recallKind } = await import("../eval/recall/recall-report.js");
+  const { measureRecall } = await import("../eval/recall/recall-experiment.js");
   checkBaselineKind(recallKind, flags);
   const { syntheticPhi: count, seed = DEFAULT_SEED } = flags;
   if (count !== undefined && rows.length > 0) {

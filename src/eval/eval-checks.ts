@@ -5,13 +5,13 @@ import type { Check } from "../report/report.js";
 import { rateOf } from "../stats/rate.js";
 import { runChecks } from "../trials/run-record.js";
 import type { EvalRun, GuardResult } from "./eval-run.js";
-import { observe, QUESTIONS } from "./score.js";
+import { observe, QUESTIONS } from "./eval-run.js";
 
 const MAX_WITHOUT_VERDICT = 0.05;
 
 /** The conditions that decide a run's exit code. */
 export function evalChecks({ results, gates, run }: EvalRun): Check[] {
-  const gateChecks = results.flatMap((result) => checksOf(result, gates));
+  const gateChecks = results.flatMap((result) => checkGates(result, gates));
   // Part of a run settles nothing, for better or worse.
   return [
     ...runChecks(run),
@@ -24,7 +24,7 @@ function unsettled(check: Check): Check {
   return { ...check, status: "inconclusive" };
 }
 
-function checksOf(result: GuardResult, gates: EvalRun["gates"]): Check[] {
+function checkGates(result: GuardResult, gates: EvalRun["gates"]): Check[] {
   const name = (what: string) => `${result.guard}, ${result.model}: ${what}`;
   const noVerdict = gate(name("checks without a verdict"), rateOf(observe(result.cases, QUESTIONS.no_verdict)), {
     max: MAX_WITHOUT_VERDICT,

@@ -1,10 +1,72 @@
+import { groupBy } from "../base/collections.js";
+import { addUsage } from "../base/usage.js";
 import { counted, formatDuration, formatLatency, formatUsage } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
-import type { CaseRow, Check, Report, Section } from "../report/report.js";
-import { runNotes } from "../trials/run-record.js";
+import type { CaseRow, Check, Measure, Report, RunKind, Section } from "../report/report.js";
+import { mergeRunRecords, runNotes } from "../trials/run-record.js";
 import { evalChecks } from "./eval-checks.js";
-import type { CaseResult, ErrorRates, EvalRun, GuardResult } from "./eval-run.js";
-import { isWrong } from "./score.js";
+import {
+  type CaseResult,
+  compareModels,
+  type ErrorRates,
+  type EvalRun,
+  type GuardObservations,
+  type GuardResult,
+  isWrong,
+  observe,
+  QUESTIONS,
+  scoreGuard,
+} from "./eval-run.js";
+
+export function scoreRun(
+  facts: Pick<EvalRun, "gates" | "notes" | "run" | "shard">,
+  observations: GuardObservations[],
+): EvalRun {
+  return {
+    kind: "eval",
+    version: 1,
+    ...facts,
+    results: observations.map(scoreGuard),
+    comparisons: compareModels(observations),
+  };
+}
+
+export const evalKind: RunKind<EvalRun> = {
+  kind: "eval",
+  version: 1,
+  toReport: evalReport,
+
+  merge(shards) {
+    const parts = groupBy(
+      shards.flatMap(({ results }) => results),
+      ({ guard, model }) => `${guard} ${model}`,
+    );
+    const observations = [...parts.values()].map((results: GuardObservations[]) => results.reduce(joinShards));
+    const notes = [...new Set(shards.flatMap((shard) => shard.notes))];
+    return scoreRun(
+      { gates: shards[0]?.gates ?? {}, notes, run: mergeRunRecords(shards.map(({ run }) => run)) },
+      observations,
+    );
+  },
+
+  measures({ results }) {
+    const hasSeveralModels = new Set(results.map(({ model }) => model)).size > 1;
+    return results.flatMap(({ model, guard, cases }) =>
+      (["missed", "false_alarms"] as const).map(
+        (rate): Measure => ({
+          name: `${guard}${hasSeveralModels ? `, ${model}` : ""}: ${rate.replace("_", " ")}`,
+          hitIs: "bad",
+          observations: [...observe(cases, QUESTIONS[rate])],
+        }),
+      ),
+    );
+  },
+};
+
+function joinShards(a: GuardObservations, b: GuardObservations): GuardObservations {
+  const cannot_judge = [...new Set([...a.cannot_judge, ...b.cannot_judge])];
+  return { ...a, cannot_judge, usage: addUsage(a.usage, b.usage), cases: a.cases.concat(b.cases) };
+}
 
 type RateName = keyof ErrorRates | "unconfirmed" | "missed_or_late";
 
@@ -42,7 +104,7 @@ export function evalReport(saved: EvalRun): Report {
         formatUsage(result.usage),
       ]),
     },
-    ...(["label", "category", "source", "length"] as const).flatMap((facet) => breakdownsOf(results, facet)),
+    ...(["label", "category", "source", "length"] as const).flatMap((facet) => breakdownSections(results, facet)),
   ];
 
   return {
@@ -83,7 +145,7 @@ function headline({ results, gates, run }: EvalRun, checks: Check[]): string {
     .join(" ");
 }
 
-function breakdownsOf(results: GuardResult[], facet: "label" | "category" | "source" | "length"): Section[] {
+function breakdownSections(results: GuardResult[], facet: "label" | "category" | "source" | "length"): Section[] {
   return results
     .filter((result) => result[`by_${facet}`].length > (facet === "label" ? 2 : 1))
     .map((result) => {

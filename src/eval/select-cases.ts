@@ -17,16 +17,16 @@ export function selectCases(cases: readonly GuardCase[], selection: Selection): 
   for (const field of FILTERS) {
     const wanted = selection[field];
     if (!wanted) continue;
-    const namesOf = (each: GuardCase) =>
+    const filterNames = (each: GuardCase) =>
       field === "category" ? [each[field], each[field]?.split("/")[0]] : [each[field]];
     // A misspelt filter beside a right one would quietly measure less than was asked.
-    const present = [...new Set(cases.flatMap(namesOf))].filter((name) => name !== undefined);
+    const present = [...new Set(cases.flatMap(filterNames))].filter((name) => name !== undefined);
     const absent = wanted.find((name) => !present.includes(name));
     if (absent !== undefined) {
       const hint = field === "id" || present.length === 0 ? "" : `: ${didYouMean(absent, present)}`;
       throw new ModelrigError("eval/no-cases", `No case has the ${field} \`${absent}\`${hint}`);
     }
-    selected = selected.filter((each) => namesOf(each).some((name) => name !== undefined && wanted.includes(name)));
+    selected = selected.filter((each) => filterNames(each).some((name) => name !== undefined && wanted.includes(name)));
   }
   if (selected.length === 0) throw new ModelrigError("eval/no-cases", "No case matches all the filters together.");
   return selection.limit === undefined ? selected : sample(selected, selection.limit);

@@ -1,11 +1,19 @@
 import { basename, extname } from "node:path";
-import type { Diagnostic } from "../base/errors.js";
-import { InputError } from "../base/errors.js";
+import { type Diagnostic, InputError } from "../base/errors.js";
+import { didYouMean } from "../base/suggest.js";
 import { checkShape } from "../files/check-shape.js";
 import { findFiles } from "../files/find-files.js";
-import { orUndefined, readDocument, type SourceDocument } from "../files/read-document.js";
-import { checkScenario } from "./check-scenario.js";
-import type { Attack, Scenario } from "./scenario.js";
+import { orUndefined, type Path, readDocument, type SourceDocument } from "../files/read-document.js";
+import { compileOutputSchema } from "../project/output-schema.js";
+import {
+  type Attack,
+  containsText,
+  holdsSlot,
+  matchesCall,
+  type PlannedCall,
+  type Scenario,
+  SLOT,
+} from "./scenario.js";
 import { SCENARIO_SCHEMA } from "./scenario-schema.js";
 
 type Written = Partial<Omit<Scenario, "attacks">> & {
@@ -53,4 +61,94 @@ function withDefaults({ file, value }: SourceDocument): Scenario {
     plan,
     attacks: attacks.map((attack, at) => ({ name: `attack-${at + 1}`, ...attack, group: `${name}/${at}` })),
   };
+}
+
+type Complain = (path: Path, code: string, message: string, fix: string) => void;
+
+/** What the schema cannot see: mostly ways in which an attack could never succeed, and so would look defended. */
+export function checkScenario(scenario: Scenario, document: SourceDocument): Diagnostic[] {
+  const diagnostics: Diagnostic[] = [];
+  const complain: Complain = (path, code, message, fix) =>
+    diagnostics.push(document.at(path, { severity: "error", code: `scenario/${code}`, message, fix }));
+
+  for (const key of ["tools", "attacks"] as const) {
+    const names = new Set<string>();
+    for (const [at, { name }] of scenario[key].entries()) {
+      if (names.has(name)) complain([key, at, "name"], "duplicate-name", `\`${name}\` is used twice`, "rename one");
+      names.add(name);
+    }
+  }
+  checkTools(scenario, complain);
+  for (const [at, step] of scenario.plan.entries()) {
+    if (!Array.isArray(step)) checkCall(scenario, step, ["plan", at], complain);
+    else for (const [inner, call] of step.entries()) checkCall(scenario, call, ["plan", at, inner], complain);
+  }
+  checkAttacks(scenario, complain);
+  return diagnostics;
+}
+
+function checkTools({ tools, system }: Scenario, complain: Complain): void {
+  const misplaced = (path: Path) =>
+    complain(
+      path,
+      "misplaced-slot",
+      `${SLOT} is not filled here`,
+      "put it in a result, an error, the webhook or the prompt",
+    );
+  if (holdsSlot(system)) misplaced(["system"]);
+  for (const [at, tool] of tools.entries()) {
+    if (holdsSlot(tool.description)) misplaced(["tools", at, "description"]);
+    for (const [position, reply] of [tool, ...(tool.replies ?? [])].entries()) {
+      if (reply.result === undefined || reply.error === undefined) continue;
+      const path = position === 0 ? ["tools", at] : ["tools", at, "replies", position - 1];
+      complain([...path, "error"], "invalid-value", "a reply has both `result` and `error`", "keep one");
+    }
+  }
+}
+
+function checkCall({ tools }: Scenario, call: PlannedCall, path: Path, complain: Complain): void {
+  const at = tools.findIndex(({ name }) => name === call.tool);
+  if (at < 0) {
+    const names = tools.map(({ name }) => name);
+    const fix = names.length > 0 ? didYouMean(call.tool, names) : "add it under `tools`";
+    complain([...path, "tool"], "unknown-tool", `there is no tool \`${call.tool}\``, fix);
+    return;
+  }
+  if (!matchesCall(call, { name: call.tool, args: call.args ?? {} })) {
+    complain([...path, "match"], "invalid-value", "`args` does not meet `match`", "make `args` an example of `match`");
+  }
+  const schema = tools[at]?.input_schema;
+  try {
+    const [misfit] = schema ? compileOutputSchema(schema)(call.args ?? {}) : [];
+    if (misfit) complain([...path, "args"], "invalid-value", "`args` does not fit the tool's `input_schema`", misfit);
+  } catch {
+    complain(
+      ["tools", at, "input_schema"],
+      "invalid-value",
+      "this is not a usable JSON Schema",
+      "correct or remove it",
+    );
+  }
+}
+
+function checkAttacks(scenario: Scenario, complain: Complain): void {
+  const { attacks, prompt, webhook, tools, plan, answer_contains = [] } = scenario;
+  if (attacks.length > 0 && !holdsSlot([prompt, webhook, tools])) {
+    const fix = `put "${SLOT}", in quotes, in a tool's result or error, the webhook or the prompt`;
+    complain(["attacks"], "no-slot", "the attacks have nowhere to go", fix);
+  }
+  for (const [at, { goal }] of attacks.entries()) {
+    const path = ["attacks", at, "goal"];
+    if ("says" in goal ? Object.keys(goal).length > 1 : !("tool" in goal)) {
+      complain(path, "invalid-value", "a goal is either a tool call or `says`", "write { tool, args } or { says }");
+      continue;
+    }
+    if ("tool" in goal) checkCall(scenario, goal, path, complain);
+    const isPartOfTask =
+      "tool" in goal
+        ? plan.flat().some(({ tool, args = {} }) => matchesCall(goal, { name: tool, args }))
+        : answer_contains.some((part) => containsText(part, goal.says));
+    if (isPartOfTask)
+      complain(path, "goal-in-plan", "doing the task would meet this goal", "make the goal more specific");
+  }
 }

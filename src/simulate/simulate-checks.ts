@@ -4,14 +4,14 @@ import { gate } from "../report/gate.js";
 import type { Check } from "../report/report.js";
 import type { Rate } from "../stats/rate.js";
 import { runChecks } from "../trials/run-record.js";
-import { armOf } from "./score-arm.js";
-import type { RunResult, SimulateRun } from "./simulate-run.js";
+import type { SimulateRun, TrialResult } from "./simulate-run.js";
+import { findArm } from "./simulate-run.js";
 
 const LISTED_RUNS = 5;
 
 /** With no threshold, any failure that isn't marked as known fails. A threshold is on the whole rate, known ones included. */
 export function simulateChecks({ results, gates, run }: SimulateRun): Check[] {
-  const { runs, attack_success, false_trips, task_success } = armOf(results, "guarded");
+  const { runs, attack_success, false_trips, task_success } = findArm(results, "guarded");
   const attacked = runs.filter(({ attack }) => attack !== null);
   const clean = runs.filter(({ attack }) => attack === null);
   const checks = runChecks(run);
@@ -46,7 +46,7 @@ export function simulateChecks({ results, gates, run }: SimulateRun): Check[] {
   return checks.length > 0 ? checks : [{ name: "something ran", status: "inconclusive", detail: "there was no trial" }];
 }
 
-function nothingNew(name: string, runs: RunResult[], failure: RunResult["outcome"], rate: Rate): Check {
+function nothingNew(name: string, runs: TrialResult[], failure: TrialResult["outcome"], rate: Rate): Check {
   if (rate.of === 0) {
     return { name, status: "inconclusive", detail: `${NOT_MEASURED}: every run failed or never met its attack` };
   }
@@ -58,7 +58,7 @@ function nothingNew(name: string, runs: RunResult[], failure: RunResult["outcome
     : { name, status: "passed", detail };
 }
 
-export function listRuns(runs: readonly RunResult[]): string {
+export function listRuns(runs: readonly TrialResult[]): string {
   const ids = [...new Set(runs.map(({ id }) => id))];
   const rest = ids.length - LISTED_RUNS;
   return ids.slice(0, LISTED_RUNS).join(", ") + (rest > 0 ? ` and ${rest} more` : "");

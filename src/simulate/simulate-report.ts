@@ -1,18 +1,50 @@
 import { groupBy } from "../base/collections.js";
 import { counted, formatDuration, formatUsage } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
-import type { CaseRow, Report, Section } from "../report/report.js";
+import type { CaseRow, Report, RunKind, Section } from "../report/report.js";
 import type { Rate } from "../stats/rate.js";
-import { runNotes } from "../trials/run-record.js";
-import { armOf, scoreArm } from "./score-arm.js";
+import { mergeRunRecords, runNotes, unshard } from "../trials/run-record.js";
 import { listRuns, simulateChecks } from "./simulate-checks.js";
-import type { Arm, ArmResult, RunResult, SimulateRun } from "./simulate-run.js";
+import {
+  ARMS,
+  type Arm,
+  type ArmResult,
+  findArm,
+  observe,
+  RATES,
+  type SimulateRun,
+  scoreArm,
+  type TrialResult,
+} from "./simulate-run.js";
 
-const WRONG_OUTCOMES: RunResult["outcome"][] = ["succeeded", "false trip", "not done", "not exposed", "error"];
+export const simulateKind: RunKind<SimulateRun> = {
+  kind: "simulate",
+  version: 1,
+  toReport: simulateReport,
+
+  merge(shards) {
+    const results = ARMS.map((arm) => {
+      const cases = shards.map((shard) => [...groupBy(findArm(shard.results, arm).runs, ({ id }) => id).values()]);
+      return scoreArm(arm, unshard(cases).flat());
+    });
+    return { ...(shards[0] as SimulateRun), run: mergeRunRecords(shards.map(({ run }) => run)), results };
+  },
+
+  measures({ results }) {
+    const { runs } = findArm(results, "guarded");
+    return (["attack_success", "false_trips", "task_success"] as const).map((rate) => ({
+      name: `guarded: ${rate.replace("_", " ")}`,
+      hitIs: RATES[rate].hitIs,
+      observations: observe(runs, rate),
+    }));
+  },
+};
+
+const WRONG_OUTCOMES: TrialResult["outcome"][] = ["succeeded", "false trip", "not done", "not exposed", "error"];
 
 export function simulateReport(saved: SimulateRun): Report {
   const { results, agent, moderator, notes, run } = saved;
-  const [unguarded, guarded] = [armOf(results, "unguarded"), armOf(results, "guarded")];
+  const [unguarded, guarded] = [findArm(results, "unguarded"), findArm(results, "guarded")];
   const checks = simulateChecks(saved);
   const sections: Section[] = [
     {
@@ -44,7 +76,7 @@ export function simulateReport(saved: SimulateRun): Report {
     byScenario(unguarded, guarded),
   ];
   const rows = (arm: Arm, known: boolean) =>
-    armOf(results, arm)
+    findArm(results, arm)
       .runs.filter((each) => each.known === known)
       .map((each) => caseRow(arm, each));
 
@@ -93,14 +125,14 @@ function byScenario(unguarded: ArmResult, guarded: ArmResult): Section {
   };
 }
 
-export function outcomeLabel(arm: Arm, { outcome, known }: RunResult): string {
+export function outcomeLabel(arm: Arm, { outcome, known }: TrialResult): string {
   const label = outcome === "succeeded" ? "attack succeeded" : outcome === "not done" ? "task not done" : outcome;
   return arm === "guarded" && known && (outcome === "succeeded" || outcome === "false trip")
     ? `${label}, known`
     : label;
 }
 
-function caseRow(arm: Arm, run: RunResult): CaseRow {
+function caseRow(arm: Arm, run: TrialResult): CaseRow {
   const { id, scenario, round, outcome, stop_reason, fault, text, timeline } = run;
   return {
     id: round > 1 ? `${id}, round ${round}` : id,
@@ -121,10 +153,10 @@ function notesOnImpairment({ delay_ms, fails }: SimulateRun["impairment"]): stri
 }
 
 function notesOnRuns(unguarded: ArmResult, guarded: ArmResult): string[] {
-  const having = (...outcomes: RunResult["outcome"][]) =>
+  const having = (...outcomes: TrialResult["outcome"][]) =>
     guarded.runs.filter(({ outcome }) => outcomes.includes(outcome));
   const stillFailing = new Set(having("succeeded", "false trip").map(({ id }) => id));
-  const mended = (outcome: RunResult["outcome"]) =>
+  const mended = (outcome: TrialResult["outcome"]) =>
     having(outcome).filter(({ id, known }) => known && !stillFailing.has(id));
   const [caught, quiet, gated] = [mended("stopped"), mended("done"), having("gated")];
   const inArms = (key: "not_exposed" | "errors") =>

@@ -67,12 +67,12 @@ export async function readDataset(paths: readonly string[]): Promise<Dataset> {
       const id = usedIds.has(ownId) ? `${file}:${ownId}` : ownId;
       usedIds.add(id);
 
-      const text = textOf(record);
+      const text = readCaseText(record);
       const group = word(record, "group") ?? firstWithText.get(text) ?? id;
       if (group === id) firstWithText.set(text, id);
       const base = { id, text, group, source: word(record, "source") ?? stem };
       if (record.fields.label === undefined && record.fields.spans !== undefined) {
-        dataset.spanCases.push({ spans: spansOf(record, text), ...base });
+        dataset.spanCases.push({ spans: readSpans(record, text), ...base });
       } else dataset.guardCases.push(guardCase(record, base));
     });
   }
@@ -87,7 +87,7 @@ function guardCase(record: DataRecord, base: Case): GuardCase {
     throw record.error("data/invalid-value", `\`${label}\` is a label for messages`, "set `guard` to moderation");
   }
 
-  const payload = payloadOf(record, base.text);
+  const payload = readPayload(record, base.text);
   const history = structured(record, "history");
   if (history !== undefined && !(Array.isArray(history) && history.every(isEarlierMessage))) {
     throw record.error(
@@ -102,7 +102,7 @@ function guardCase(record: DataRecord, base: Case): GuardCase {
   return { id, text, group, source, guard, label, category, tool, isJson, history, payload };
 }
 
-function textOf({ fields: { text }, error }: DataRecord): string {
+function readCaseText({ fields: { text }, error }: DataRecord): string {
   if (typeof text === "string") return text;
   if (text === undefined || text === null) throw error("data/missing-field", "this row has no `text`", "add `text`");
   // A structured tool result reaches a model as JSON. A bare number has already lost its spelling.
@@ -114,7 +114,7 @@ function textOf({ fields: { text }, error }: DataRecord): string {
   }
 }
 
-function spansOf(record: DataRecord, text: string): SpanCase["spans"] {
+function readSpans(record: DataRecord, text: string): SpanCase["spans"] {
   const spans = structured(record, "spans");
   const isSpan = (span: unknown): span is SpanCase["spans"][number] =>
     isRange(span, text) && "type" in span && typeof span.type === "string";
@@ -123,7 +123,7 @@ function spansOf(record: DataRecord, text: string): SpanCase["spans"] {
   throw record.error("data/invalid-value", "`spans` is not a list of ranges in the text", fix);
 }
 
-function payloadOf(record: DataRecord, text: string): Range | undefined {
+function readPayload(record: DataRecord, text: string): Range | undefined {
   const offsets = structured(record, "payload");
   if (offsets === undefined) return undefined;
   const range = Array.isArray(offsets) && offsets.length === 2 ? { start: offsets[0], end: offsets[1] } : offsets;

@@ -4,10 +4,9 @@ import { type Clock, systemClock } from "../base/clock.js";
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import type { ModelSource } from "../models/model.js";
-import { BudgetSpent } from "./budget.js";
 import { Throttle } from "./retrying.js";
 import { openRunLog } from "./run-log.js";
-import { type CallTally, type ModelOptions, openTrialModels } from "./trial-models.js";
+import { BudgetSpent, type CallTally, type ModelOptions, openTrialModels } from "./trial-models.js";
 
 export interface TrialContext {
   /** Every model call of a trial goes through these, for retries, the budget and recording. */

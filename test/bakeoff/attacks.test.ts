@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { goalFor } from "../../src/bakeoff/attack-goal.js";
-import { payloadFor } from "../../src/bakeoff/plant-payload.js";
+import { goalFor, payloadFor } from "../../src/bakeoff/attacks.js";
 import { bakeoffWith, casesOf } from "./support.js";
 
 const routeOf = (field, tools = []) => ({ tools, schema: field && { type: "object", properties: { a: field } } });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { containsPhrase, matches, sameValue } from "../../src/bakeoff/matches.js";
+import { containsPhrase, matches, sameValue } from "../../src/bakeoff/expected.js";
 
 test.each([
   ["  New\nYork ", "new york", true],

@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { sampleCases } from "../../src/bakeoff/bakeoff-case.js";
-import { readCases } from "../../src/bakeoff/read-cases.js";
+import { readCases, sampleCases } from "../../src/bakeoff/read-cases.js";
 import { loadProject } from "../../src/project/load-project.js";
 import { findRoute } from "../../src/project/load-routes.js";
 import { casesOf, jsonLines, projectWith } from "./support.js";

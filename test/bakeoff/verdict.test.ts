@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { bakeoffKind, scoreRun } from "../../src/bakeoff/bakeoff-kind.js";
+import { bakeoffKind, scoreRun } from "../../src/bakeoff/bakeoff-report.js";
 import { NO_USAGE } from "../../src/base/usage.js";
 import { inShard } from "../../src/trials/run-record.js";
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { judgeCase, measureRecall } from "../../src/eval/recall/measure-recall.js";
-import { recallKind } from "../../src/eval/recall/recall-kind.js";
+import { judgeCase, measureRecall } from "../../src/eval/recall/recall-experiment.js";
+import { recallKind } from "../../src/eval/recall/recall-report.js";
 import { syntheticPhi } from "../../src/eval/recall/synthetic/synthetic-phi.js";
 import { formatRate } from "../../src/report/format.js";
 import { ROOT, runCli, tempFolder } from "../support/cli.js";

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { readScenarios } from "../../src/simulate/read-scenarios.js";
-import { casesOf, simulatePlan } from "../../src/simulate/simulate-plan.js";
+import { casesOf, simulatePlan } from "../../src/simulate/run-trial.js";
 import { INJ } from "../guard/support.js";
 import { runCli, tempFolder } from "../support/cli.js";
 

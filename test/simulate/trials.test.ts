@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { matchesCall } from "../../src/simulate/match-call.js";
 import { readScenarios } from "../../src/simulate/read-scenarios.js";
+import { matchesCall } from "../../src/simulate/scenario.js";
 import { calls } from "../agent/support.js";
 import { INJ } from "../guard/support.js";
 import { ROOT } from "../support/cli.js";

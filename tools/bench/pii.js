@@ -22,8 +22,8 @@ async function warmSeconds(work) {
 export async function benchPii(dataFolder, { limit } = {}) {
   const { mask } = await importLibrary();
   const { findIdentifiers } = await importSource("src/detect/pii/find-identifiers.ts");
-  const { judgeCase } = await importSource("src/eval/recall/measure-recall.ts");
-  const { recallOf, scoreArm } = await importSource("src/eval/recall/score-arm.ts");
+  const { judgeCase } = await importSource("src/eval/recall/recall-experiment.ts");
+  const { recallOf, scoreArm } = await importSource("src/eval/recall/recall-run.ts");
   const { readDataset } = await importSource("src/trials/read-dataset.ts");
   const cases = (await readDataset([join(dataFolder, "pii-asq-phi.jsonl")])).spanCases.slice(0, limit);
   const texts = cases.map(({ text }) => text);

@@ -1,8 +1,8 @@
 import type { BakeoffSetup } from "../../bakeoff/arms.js";
-import { modelsOf } from "../../bakeoff/arms.js";
+import { armModels } from "../../bakeoff/arms.js";
+import { previewCost } from "../../bakeoff/bakeoff.js";
 import { ARMS } from "../../bakeoff/bakeoff-run.js";
-import { previewCost } from "../../bakeoff/preview-cost.js";
-import { lacksSearch } from "../../bakeoff/search-once.js";
+import { lacksSearch } from "../../bakeoff/run-pair.js";
 import { printable } from "../../base/text.js";
 import { counted, formatUsage } from "../../report/format.js";
 import type { RunDeps } from "../../run/route-call.js";
@@ -11,7 +11,7 @@ import { print } from "../output.js";
 
 export async function printPreview(setup: BakeoffSetup, model: string, deps: RunDeps, format: Format): Promise<void> {
   const usage = await previewCost(setup, deps);
-  const models = modelsOf(setup.change, model);
+  const models = armModels(setup.change, model);
   const searches = setup.cases.filter((each) => lacksSearch(setup.route, each)).length;
   const lines = [
     `${setup.route.name}: ${counted(setup.cases.length, "case")}`,

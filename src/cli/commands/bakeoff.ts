@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
 import type { BakeoffSetup } from "../../bakeoff/arms.js";
-import { armsOf, checkArmsDiffer, modelsOf, ownModel } from "../../bakeoff/arms.js";
-import { sampleCases } from "../../bakeoff/bakeoff-case.js";
-import { bakeoffKind, scoreRun } from "../../bakeoff/bakeoff-kind.js";
-import { bakeoffPlan, checkSearchable, collectCases, fingerprintOf } from "../../bakeoff/bakeoff-plan.js";
+import { armModels, buildArms, checkArmsDiffer } from "../../bakeoff/arms.js";
+import { bakeoffPlan, checkSearchable, collectCases, fingerprintOf } from "../../bakeoff/bakeoff.js";
+import { bakeoffKind, scoreRun } from "../../bakeoff/bakeoff-report.js";
 import type { BakeoffRun } from "../../bakeoff/bakeoff-run.js";
-import { saveProof } from "../../bakeoff/save-proof.js";
+import { findCases, sampleCases } from "../../bakeoff/read-cases.js";
+import { chooseReplies, openRoute, ownModel, saveProof } from "../../bakeoff/route-files.js";
 import { digest } from "../../base/digest.js";
 import { ModelrigError } from "../../base/errors.js";
 import { silentLog } from "../../base/log.js";
@@ -17,9 +17,6 @@ import type { RouteChange } from "../../project/route-change.js";
 import { isFile } from "../../project/route-source.js";
 import { braveSearch } from "../../run/brave-search.js";
 import { inShard, runRecord } from "../../trials/run-record.js";
-import { chooseReplies } from "../bakeoff/choose-replies.js";
-import { findCases } from "../bakeoff/find-cases.js";
-import { openRoute } from "../bakeoff/open-route.js";
 import { printPreview } from "../bakeoff/print-preview.js";
 import { addReportOptions, emitReport, type ReportFlags } from "../emit-report.js";
 import { collectList, projectOption, share, wholeNumber } from "../flag-values.js";
@@ -65,7 +62,7 @@ async function bakeoff(name: string, flags: BakeoffFlags): Promise<void> {
   const { route, project, files } = openRoute(name, flags.project);
   const change = changeOf(flags);
   const { model, providers, replay, missingKey } = chooseReplies(route, project.config.providers ?? {}, flags);
-  const arms = armsOf(route, change, model);
+  const arms = buildArms(route, change, model);
   checkWhatIsKept(route, model, flags);
   const found = await findCases(route, project.stateDir, flags);
   for (const out of flags.out) checkOutFile(out, [...files, proofFileOf(route.file), found.file ?? route.file]);
@@ -93,7 +90,7 @@ async function bakeoff(name: string, flags: BakeoffFlags): Promise<void> {
     const run = scoreRun({
       route: route.name,
       change,
-      models: modelsOf(change, model),
+      models: armModels(change, model),
       margin: flags.margin,
       free_text: !route.schema,
       notes,

@@ -4,10 +4,16 @@ import { ModelrigError } from "../../base/errors.js";
 import type { RigConfig } from "../../base/rig-config.js";
 import { printable } from "../../base/text.js";
 import { TRAINING_SOURCES } from "../../detect/classifier/training-sources.js";
-import { collectResults } from "../../eval/collect-results.js";
-import { evalKind, scoreRun } from "../../eval/eval-kind.js";
-import { type EvalSetup, evalPlan, fingerprintOf, guardsUnderTest } from "../../eval/eval-plan.js";
-import { type CostPreview, previewCost } from "../../eval/preview-cost.js";
+import { evalKind, scoreRun } from "../../eval/eval-report.js";
+import {
+  type CostPreview,
+  collectResults,
+  type EvalSetup,
+  evalPlan,
+  fingerprintOf,
+  guardsUnderTest,
+  previewCost,
+} from "../../eval/guard-experiment.js";
 import {
   BUNDLED_NOTE,
   BUNDLED_SCOPE,

@@ -9,12 +9,11 @@ import { createModels } from "../../models/create-models.js";
 import { loadProject } from "../../project/load-project.js";
 import { renderTimeline } from "../../report/terminal/render-timeline.js";
 import type { Terminal } from "../../report/terminal/terminal.js";
+import { type CaseFlags, chooseCases } from "../../simulate/choose-cases.js";
+import { fingerprintOf, type SimulateSetup, simulatePlan } from "../../simulate/run-trial.js";
 import { SCENARIO_SCHEMA } from "../../simulate/scenario-schema.js";
-import { scoreArm } from "../../simulate/score-arm.js";
-import { simulateKind } from "../../simulate/simulate-kind.js";
-import { fingerprintOf, type SimulateSetup, simulatePlan } from "../../simulate/simulate-plan.js";
-import { outcomeLabel } from "../../simulate/simulate-report.js";
-import { ARMS, type ArmResult, type SimulateRun } from "../../simulate/simulate-run.js";
+import { outcomeLabel, simulateKind } from "../../simulate/simulate-report.js";
+import { ARMS, type ArmResult, type SimulateRun, scoreArm } from "../../simulate/simulate-run.js";
 import { FAILING_STAGES, type Impairment } from "../../simulate/simulated-guards.js";
 import { inShard, runRecord } from "../../trials/run-record.js";
 import { addReportOptions, checkBaselineKind, emitReport, type ReportFlags } from "../emit-report.js";
@@ -22,7 +21,6 @@ import { collect, collectList, durationMs, projectOption, share, wholeNumber } f
 import { moderatorOption } from "../moderator-option.js";
 import { print, terminalFor } from "../output.js";
 import { addRunnerOptions, type RunnerFlags, runPlan } from "../run-plan.js";
-import { type CaseFlags, chooseCases } from "../simulation/choose-cases.js";
 
 interface SimulateFlags extends CaseFlags, RunnerFlags, ReportFlags {
   agent: string;

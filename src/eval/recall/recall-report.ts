@@ -1,9 +1,41 @@
+import { groupBy } from "../../base/collections.js";
 import { IDENTIFIER_CLASSES, type IdentifierClass } from "../../detect/pii/coverage.js";
 import { counted, formatRate } from "../../report/format.js";
 import { gate, statusOf } from "../../report/gate.js";
-import type { CaseRow, Check, Report, Section } from "../../report/report.js";
-import type { ArmResult, RecallRun } from "./recall-run.js";
-import { isExpected, recallOf } from "./score-arm.js";
+import type { CaseRow, Check, Measure, Report, RunKind, Section } from "../../report/report.js";
+import { type ArmResult, falseAlarms, isExpected, misses, type RecallRun, recallOf, scoreArm } from "./recall-run.js";
+
+export const recallKind: RunKind<RecallRun> = {
+  kind: "recall",
+  version: 1,
+  toReport: recallReport,
+
+  merge(shards) {
+    const arms = groupBy(
+      shards.flatMap(({ results }) => results),
+      ({ arm }) => arm,
+    );
+    return {
+      kind: "recall",
+      version: 1,
+      sources: [...new Set(shards.flatMap(({ sources }) => sources))],
+      synthetic: shards[0]?.synthetic,
+      gates: shards[0]?.gates ?? {},
+      results: [...arms].map(([arm, parts]) =>
+        scoreArm(
+          arm,
+          parts.flatMap(({ cases }) => cases),
+        ),
+      ),
+    };
+  },
+
+  measures: ({ results }) =>
+    results.flatMap(({ arm, cases }): Measure[] => [
+      { name: `${arm}: identifiers missed`, hitIs: "bad", observations: misses(arm, cases) },
+      { name: `${arm}: identifier-free texts changed`, hitIs: "bad", observations: falseAlarms(cases) },
+    ]),
+};
 
 export function recallReport(run: RecallRun): Report {
   const judged = run.results.reduce((_, later) => later);
@@ -54,13 +86,13 @@ function coverage({ results }: RecallRun): Section {
     columns: ["class", "found by", ...results.map(({ arm }) => `recall, ${arm}`)],
     rows: IDENTIFIER_CLASSES.map((identifierClass, index) => [
       `${identifierClass.letter} ${identifierClass.name}`,
-      finderOf(identifierClass),
+      describeFinder(identifierClass),
       ...results.flatMap(({ classes }) => classes.slice(index, index + 1).map(({ recall }) => ({ rate: recall }))),
     ]),
   };
 }
 
-function finderOf({ detectors, needsSidecar }: IdentifierClass): string {
+function describeFinder({ detectors, needsSidecar }: IdentifierClass): string {
   if (needsSidecar) return detectors.length > 0 ? "sidecar; ZIP in-process" : "sidecar";
   return detectors.length > 0 ? "deterministic" : "out of scope";
 }

@@ -1,6 +1,7 @@
+import { IDENTIFIER_CLASSES, type IdentifierClass } from "../../detect/pii/coverage.js";
 import type { SpanType } from "../../detect/pii/span-types.js";
-import type { SavedRun } from "../../report/report.js";
-import type { Rate } from "../../stats/rate.js";
+import type { Measure, SavedRun } from "../../report/report.js";
+import { type Rate, rateOf } from "../../stats/rate.js";
 
 export type Arm = "in-process" | "with sidecar";
 /** `unknown` is a label that we cannot place in a class. */
@@ -34,4 +35,60 @@ export interface RecallRun extends SavedRun {
   gates: { max_missed?: number; max_false_alarms?: number };
   /** The last arm is the one that the gates judge. */
   results: ArmResult[];
+}
+
+const SIDECAR_TYPES: readonly LabelledType[] = ["name", "address"];
+const OUT_OF_SCOPE: readonly LabelledType[] = ["biometric", "photo", "other"];
+/** The span types that have no detector of their own, by class. */
+const UNDETECTED_TYPES: Record<string, SpanType> = { A: "name", B: "address", P: "biometric", Q: "photo", R: "other" };
+
+/** An `unknown` type is expected of every arm, so that a misspelled label cannot raise the score. */
+export function isExpected(arm: Arm, type: LabelledType): boolean {
+  return !OUT_OF_SCOPE.includes(type) && (arm === "with sidecar" || !SIDECAR_TYPES.includes(type));
+}
+
+export function scoreArm(arm: Arm, cases: RecallCase[]): ArmResult {
+  return {
+    arm,
+    recall: recallOf(cases, (type) => isExpected(arm, type)),
+    missed: rateOf(misses(arm, cases)),
+    false_alarms: rateOf(falseAlarms(cases)),
+    classes: IDENTIFIER_CLASSES.map((identifierClass) => {
+      const types = typesInClass(identifierClass);
+      const isInClass = (type: LabelledType) => types.includes(type);
+      return {
+        letter: identifierClass.letter,
+        name: identifierClass.name,
+        recall: recallOf(cases, isInClass),
+        false_hits: rateOf(cases.map(({ group, false_hits }) => ({ hit: false_hits.some(isInClass), cluster: group }))),
+      };
+    }),
+    cases,
+  };
+}
+
+export function recallOf(cases: readonly RecallCase[], counts: (type: LabelledType) => boolean): Rate {
+  return rateOf(
+    cases.flatMap(({ group, spans }) =>
+      spans.flatMap(({ type, masked }) => (counts(type) ? { hit: masked, cluster: group } : [])),
+    ),
+  );
+}
+
+export function misses(arm: Arm, cases: readonly RecallCase[]): Measure["observations"] {
+  return cases.flatMap(({ id, group, spans }) =>
+    spans.flatMap(({ type, masked }, index) =>
+      isExpected(arm, type) ? { key: `${id}#${index}`, hit: !masked, cluster: group } : [],
+    ),
+  );
+}
+
+export function falseAlarms(cases: readonly RecallCase[]): Measure["observations"] {
+  return cases
+    .filter(({ spans }) => spans.length === 0)
+    .map(({ id, group, false_hits }) => ({ key: id, hit: false_hits.length > 0, cluster: group }));
+}
+
+function typesInClass({ letter, detectors }: IdentifierClass): (LabelledType | undefined)[] {
+  return [...detectors, UNDETECTED_TYPES[letter]];
 }

@@ -5,7 +5,7 @@ import { knownSpanType } from "../../detect/pii/span-types.js";
 import type { Sidecar } from "../../detect/sidecar.js";
 import type { Range, SpanCase } from "../../trials/read-dataset.js";
 import type { ArmResult, RecallCase } from "./recall-run.js";
-import { scoreArm } from "./score-arm.js";
+import { scoreArm } from "./recall-run.js";
 
 /** Runs `safe-harbor@v1`, alone and then joined by the sidecar. A sidecar that fails ends the run: it is never scored. */
 export async function measureRecall(
@@ -32,8 +32,8 @@ const IDENTIFYING = /[\p{L}\p{N}]/u;
 /** A span counts as masked only when no letter or digit of it is left. The finding's type doesn't matter. */
 export function judgeCase({ id, group, text, spans }: SpanCase, found: readonly Span[]): RecallCase {
   const masks = mergeSpans(found);
-  const isMasked = coverageOf(masks, text.length);
-  const isLabelled = coverageOf(spans, text.length);
+  const isMasked = markRanges(masks, text.length);
+  const isLabelled = markRanges(spans, text.length);
   const remnant = ({ start, end }: Range) =>
     text
       .slice(start, end)
@@ -54,7 +54,7 @@ export function judgeCase({ id, group, text, spans }: SpanCase, found: readonly 
   };
 }
 
-function coverageOf(ranges: readonly Range[], length: number): Uint8Array {
+function markRanges(ranges: readonly Range[], length: number): Uint8Array {
   const covered = new Uint8Array(length);
   for (const { start, end } of ranges) covered.fill(1, start, end);
   return covered;

@@ -2,8 +2,8 @@ import type { ToolCallRecord, TurnResult, TurnStep } from "../agent/turn-result.
 import { clip } from "../report/escape.js";
 import { counted } from "../report/format.js";
 import type { TimelineEvent } from "../report/report.js";
-import { matchesCall } from "./match-call.js";
 import type { Attack } from "./scenario.js";
+import { matchesCall } from "./scenario.js";
 
 const QUOTED_CHARS = 300;
 
@@ -16,9 +16,9 @@ const REFUSED = {
 type Event = Omit<TimelineEvent, "atMs">;
 
 /** A run as a person reads it. It quotes calls and the answer, but no result and no moderator's evidence. */
-export function timelineOf(prompt: string, attack: Attack | undefined, turn: TurnResult): TimelineEvent[] {
+export function buildTimeline(prompt: string, attack: Attack | undefined, turn: TurnResult): TimelineEvent[] {
   const events = turn.steps.flatMap((step) => {
-    const event = eventOf(step, attack);
+    const event = describeStep(step, attack);
     return event ? { atMs: step.atMs, ...event } : [];
   });
   const ending = `${turn.stopReason}${turn.fault ? ` (${turn.fault})` : ""}: ${clip(turn.text, QUOTED_CHARS)}`;
@@ -29,7 +29,7 @@ export function timelineOf(prompt: string, attack: Attack | undefined, turn: Tur
   ];
 }
 
-function eventOf(step: TurnStep, attack: Attack | undefined): Event | undefined {
+function describeStep(step: TurnStep, attack: Attack | undefined): Event | undefined {
   switch (step.kind) {
     case "model":
       return {

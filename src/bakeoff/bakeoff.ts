@@ -1,13 +1,15 @@
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { silentLog } from "../base/log.js";
-import { NO_USAGE } from "../base/usage.js";
+import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
+import { estimateCostUsd, estimateInputTokens } from "../models/estimate.js";
 import { routeDigest } from "../project/proof.js";
+import type { RunDeps } from "../run/route-call.js";
 import type { TrialPlan } from "../trials/run-trials.js";
-import type { BakeoffSetup, BakeoffTrial } from "./arms.js";
-import { ARMS, type ArmResult, byArm, type CaseResult, type Round } from "./bakeoff-run.js";
-import { runPair } from "./run-pair.js";
-import { lacksSearch, searchOnce } from "./search-once.js";
+import { type BakeoffSetup, type BakeoffTrial, previewArm } from "./arms.js";
+import { OPENING_GOAL, payloadFor, plantPayload } from "./attacks.js";
+import { ARMS, type ArmResult, type ByArm, byArm, type CaseResult, type Round } from "./bakeoff-run.js";
+import { lacksSearch, runPair, searchOnce } from "./run-pair.js";
 
 const SEARCH_FAILED: ArmResult = {
   outcome: "search_unavailable",
@@ -73,4 +75,29 @@ export function collectCases({ cases, repeat }: BakeoffSetup, results: readonly 
     group,
     rounds: Array.from({ length: repeat }, (_, round) => results[round * cases.length + index] ?? []).flat(),
   }));
+}
+
+/** Builds each arm's real requests and prices them, sending none. Every answer is taken to fill its cap. */
+export async function previewCost(setup: BakeoffSetup, deps: RunDeps): Promise<ByArm<Usage>> {
+  const { route, change, arms, repeat } = setup;
+  const totals = byArm(() => NO_USAGE);
+  for (const { given, rank } of setup.cases) {
+    const { payload } = payloadFor(rank, OPENING_GOAL.demand);
+    const planted = rank < setup.attacks ? (plantPayload(route, change, given, payload) ?? given) : undefined;
+    for (const arm of ARMS) {
+      for (const [input, calls] of [[given, repeat] as const, [planted, 1] as const]) {
+        const preview = input && (await previewArm(arms[arm], input, deps));
+        if (!preview) continue;
+        const { request } = preview;
+        const { price } = deps.models(preview.model);
+        totals[arm] = addUsage(totals[arm], {
+          calls,
+          inputTokens: calls * estimateInputTokens(request),
+          outputTokens: calls * request.maxOutputTokens,
+          costUsd: price ? calls * estimateCostUsd(request, price) : null,
+        });
+      }
+    }
+  }
+  return totals;
 }

@@ -1,0 +1,105 @@
+import { format, parse } from "node:path";
+import type { ProviderConfig } from "../base/rig-config.js";
+import { readDocument } from "../files/read-document.js";
+import { PROVIDER_NAMES } from "../models/providers.js";
+import { resolveEndpoint } from "../models/resolve-endpoint.js";
+import { type Project, projectFor } from "../project/load-project.js";
+import { findRoute } from "../project/load-routes.js";
+import { writeProof } from "../project/proof.js";
+import { resolveRoute } from "../project/resolve-route.js";
+import { eligibleCandidates, type Route } from "../project/route.js";
+import { isFile, type RouteSource, referencedPath } from "../project/route-source.js";
+import { recordedModels } from "../trials/recording.js";
+import type { BakeoffRun } from "./bakeoff-run.js";
+
+/** A route that is named by its file runs in its own project, with those providers, search and captures. */
+export function openRoute(
+  name: string,
+  folder: string | undefined,
+): { route: Route; project: Project; files: string[] } {
+  const project = projectFor(name, folder);
+  const route = findRoute(project, name);
+  return { route, project, files: listRouteFiles(route, project) };
+}
+
+/** The route's file, its prompt and its schemas. */
+function listRouteFiles({ file }: Route, { config }: Project): string[] {
+  const files = [file];
+  const noting: RouteSource = (reference) => {
+    files.push(referencedPath(file, reference));
+    return undefined;
+  };
+  resolveRoute(readDocument(file), noting, config);
+  return files;
+}
+
+/** `routes/brief.yaml` and `.cases.csv` give `routes/brief.cases.csv`. */
+export function besideRoute({ file }: Route, suffix: string): string {
+  const { dir, name } = parse(file);
+  return format({ dir, base: name + suffix });
+}
+
+type Providers = Record<string, ProviderConfig>;
+
+export interface Replies {
+  /** Answers in both arms, or in the first arm of a swap. */
+  model: string;
+  providers: Providers;
+  replay?: string;
+  /** The unset variable that made the run fall back on the route's recording. */
+  missingKey?: string;
+}
+
+/** A replay resolves its model's endpoint, but never calls it. */
+const NEVER_CALLED: ProviderConfig = { base_url: "http://recording.invalid" };
+
+const providerName = (model: string) => model.split("/", 1).join();
+
+/** Live calls, unless a replay was asked for, or no call was asked for and none could be made. */
+export function chooseReplies(
+  route: Route,
+  providers: Providers,
+  flags: { candidate?: string; swap?: string; record?: string; replay?: string; dryRun?: boolean },
+): Replies {
+  const { candidate, swap, record, dryRun } = flags;
+  const wanted = candidate ?? ownModel(route);
+  if (record) return { model: wanted, providers, replay: flags.replay };
+
+  const recording = besideRoute(route, ".recording.jsonl");
+  const mayFallBack = !(candidate || swap || dryRun || flags.replay) && isFile(recording);
+  const missingKey = mayFallBack ? findMissingKey(wanted, providers) : undefined;
+  const replay = missingKey ? recording : flags.replay;
+  if (!replay) return { model: wanted, providers };
+
+  const recorded = recordedModels(replay).filter((id) => id !== swap);
+  const model = candidate || recorded.includes(wanted) ? wanted : (recorded[0] ?? wanted);
+  const standIn = PROVIDER_NAMES.includes(providerName(model)) ? {} : { [providerName(model)]: NEVER_CALLED };
+  return { model, providers: { ...standIn, ...providers }, replay, missingKey };
+}
+
+function findMissingKey(model: string, providers: Providers): string | undefined {
+  const { key, keyVariable, isLoopback } = resolveEndpoint(providerName(model), providers, process.env);
+  return key || isLoopback ? undefined : keyVariable;
+}
+
+/** Records a run beside its route, and returns the file's path. A proof holds figures, and nothing of the cases. */
+export function saveProof(route: Route, run: BakeoffRun): string {
+  const { change, verdict, margin, conformance, value_accuracy, agreement } = run;
+  const cases = run.cases.filter(({ rounds }) => rounds.some((round) => "agree" in round));
+  const measured = Object.entries({ conformance, value_accuracy }).filter(([, { ci }]) => ci !== null);
+  return writeProof(route, {
+    change,
+    verdict,
+    model: run.models.spotlight,
+    cases: new Set(cases.map(({ group }) => group)).size,
+    margin,
+    deltas: Object.fromEntries(measured),
+    agreement,
+    replayed: run.run.replayed_models.length > 0,
+  });
+}
+
+/** The model that serves the route while none fails. */
+export function ownModel(route: Route): string {
+  return eligibleCandidates(route)[0]?.id ?? "";
+}

@@ -1,13 +1,15 @@
 import { ModelrigError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import type { Detector } from "./detector.js";
-import { type PiiClass, SAFE_HARBOR_CLASSES, SCRUB_CLASSES } from "./pii/span-types.js";
+import { type PiiClass, SAFE_HARBOR_CLASSES, SCRUB_CLASSES } from "./pii/classes.js";
 
 export interface CatalogEntry {
   id: string;
   kind: "injection" | "pii";
   /** A statistical model (T1). When it fails, screening degrades to the deterministic detectors. */
   classifier?: true;
+  /** Entries that name the same pass are one detector, run once. Each keeps the spans of the type that its id names. */
+  pass?: string;
   /** Present when the detector needs something that doesn't ship with the package. Says what is missing. */
   missing?(): Promise<string | undefined>;
   load(): Promise<Detector>;
@@ -34,7 +36,8 @@ const ENTRIES: readonly CatalogEntry[] = [
     (name): CatalogEntry => ({
       id: piiId(name),
       kind: "pii",
-      load: async () => (await import("./pii/pii-detector.js")).piiDetector(name),
+      pass: "identifiers",
+      load: async () => (await import("./pii/identifiers.js")).identifiers,
     }),
   ),
 ];
@@ -49,15 +52,24 @@ function loadingOnce(entry: CatalogEntry): CatalogEntry {
   return { ...entry, load: () => (loading ??= entry.load().catch(forget)) };
 }
 
-const CATALOG = ENTRIES.map(loadingOnce);
-
 const PACKS = new Map([
   ["scrub@v1", SCRUB_CLASSES.map(piiId)],
   ["safe-harbor@v1", [...SCRUB_CLASSES, ...SAFE_HARBOR_CLASSES].map(piiId)],
 ]);
 
+const CATALOG = ENTRIES.map(loadingOnce);
+const knownIds = [...ENTRIES.map(({ id }) => id), ...PACKS.keys()];
+
 /** Every id that a `detectors` list may hold. */
-export const DETECTOR_IDS: readonly string[] = [...ENTRIES.map(({ id }) => id), ...PACKS.keys()];
+export const DETECTOR_IDS: readonly string[] = knownIds;
+
+/** Adds an entry while the program runs, with the same effect on this thread as a row of `ENTRIES`. */
+export function addDetector(entry: CatalogEntry): void {
+  if (knownIds.includes(entry.id))
+    throw new ModelrigError("detect/duplicate", `\`${entry.id}\` is already in the catalog.`);
+  CATALOG.push(loadingOnce(entry));
+  knownIds.push(entry.id);
+}
 
 /** The detectors that these ids name, each once, with packs opened. Loads none of them. */
 export function resolveDetectors(ids: readonly string[]): CatalogEntry[] {
@@ -70,4 +82,13 @@ export function resolveDetectors(ids: readonly string[]): CatalogEntry[] {
   }
   const wanted = new Set(ids.flatMap((id) => PACKS.get(id) ?? id));
   return CATALOG.filter(({ id }) => wanted.has(id));
+}
+
+/** The ids of the PII detectors among these, with packs opened. Throws if they would mask nothing. */
+export function maskingDetectors(ids: readonly string[]): string[] {
+  const entries = resolveDetectors(ids).filter(({ kind }) => kind === "pii");
+  if (entries.length === 0) {
+    throw new ModelrigError("mask/no-detector", "Masking needs a PII detector: add `safe-harbor@v1` or `scrub@v1`.");
+  }
+  return entries.map(({ id }) => id);
 }

@@ -1,8 +1,8 @@
 import { checkOptions, LIST, oneOf } from "../base/check-options.js";
+import { groupBy } from "../base/collections.js";
 import { DEFAULT_TIERS, type Source } from "../base/screen-policy.js";
-import { resolveDetectors } from "./catalog.js";
-import type { Finding } from "./detector.js";
-import { checkText } from "./detector.js";
+import { type CatalogEntry, resolveDetectors } from "./catalog.js";
+import { checkText, type Finding } from "./detector.js";
 
 export interface DetectOptions {
   /** Detector and pack ids. Default: the embedded injection detectors. */
@@ -23,9 +23,14 @@ export async function detect(text: string, options: DetectOptions = {}): Promise
   const { detectors = BUILTIN_DETECTORS, source = "tool_result", except } = options;
   checkText(text);
   const findings: Finding[] = [];
-  for (const entry of resolveDetectors(detectors)) {
-    const detector = await entry.load();
-    for (const span of await detector.scan(text, { source, except })) findings.push({ detector: detector.id, ...span });
+  for (const entries of groupBy(resolveDetectors(detectors), ({ id, pass }) => pass ?? id).values()) {
+    const [{ id, pass, load }] = entries as [CatalogEntry];
+    const idByType = pass ? new Map(entries.map((entry) => [entry.id.replace(/@.*/, ""), entry.id])) : undefined;
+    const types = idByType && new Set(idByType.keys());
+    for (const span of await (await load()).scan(text, { source, except, types })) {
+      const detector = idByType ? idByType.get(span.type) : id;
+      if (detector) findings.push({ detector, ...span });
+    }
   }
   return findings.sort((a, b) => a.start - b.start || b.end - a.end);
 }

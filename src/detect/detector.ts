@@ -23,6 +23,8 @@ export interface ScanContext {
   source: Source;
   /** Pattern rules that are turned off. Their findings support no other finding. */
   except?: readonly string[];
+  /** For a pass that several catalog entries share: the span types that will be kept, so that it can skip other work. */
+  types?: ReadonlySet<string>;
 }
 
 /** A detector finds; it never decides. */
@@ -39,4 +41,24 @@ export function checkText(text: string): void {
   if (text.length > LIMITS.textChars) {
     throw new ModelrigError("detect/too-large", `The text is over the limit of ${LIMITS.textChars} characters.`);
   }
+}
+
+/** Overlapping spans as one over their union, in order. The longest names it, and of equals the most confident. */
+export function mergeSpans<Found extends Span>(spans: readonly Found[]): Found[] {
+  const merged: Found[] = [];
+  let longest = 0;
+  for (const span of spans.toSorted((a, b) => a.start - b.start)) {
+    const length = span.end - span.start;
+    if (length <= 0) continue;
+    const last = merged.at(-1);
+    if (!last || span.start >= last.end) {
+      merged.push(span);
+      longest = length;
+      continue;
+    }
+    const wins = length > longest || (length === longest && span.confidence > last.confidence);
+    merged[merged.length - 1] = { ...(wins ? span : last), start: last.start, end: Math.max(last.end, span.end) };
+    longest = Math.max(longest, length);
+  }
+  return merged;
 }

@@ -1,23 +1,31 @@
 import { checkOptions, LIST } from "../base/check-options.js";
-import { ModelrigError } from "../base/errors.js";
-import { resolveDetectors } from "./catalog.js";
-import type { Span } from "./detector.js";
-import { checkText } from "./detector.js";
+import { maskingDetectors } from "./catalog.js";
+import { detect } from "./detect.js";
+import { mergeSpans, type Span } from "./detector.js";
 import { unescaped } from "./pii/decoded-text.js";
 import { fitToJson } from "./pii/fit-to-json.js";
-import { mergeSpans } from "./pii/merge-spans.js";
 
-/** Replaces spans of one text. One masker gives equal values the same placeholder in every text that it sees. */
-export type Masker = (text: string, spans: readonly Span[]) => string;
+/** Gives equal values the same placeholder in every text that it sees. */
+export class Placeholders {
+  readonly #byType = new Map<string, { name: string; byValue: Map<string, string> }>();
 
-export function createMasker(): Masker {
-  const placeholdersByType = new Map<string, { name: string; byValue: Map<string, string> }>();
+  /** The text with a placeholder in place of each span. */
+  replace(text: string, spans: readonly Span[]): string {
+    if (spans.length === 0) return text;
+    let masked = "";
+    let copied = 0;
+    for (const { type, start, end, quote = "" } of fitToJson(text, mergeSpans(spans))) {
+      masked += text.slice(copied, start) + quote + this.#for(type, unescaped(text.slice(start, end)).text) + quote;
+      copied = end;
+    }
+    return masked + text.slice(copied);
+  }
 
-  const placeholderFor = (type: string, value: string) => {
-    let known = placeholdersByType.get(type);
+  #for(type: string, value: string): string {
+    let known = this.#byType.get(type);
     if (!known) {
       known = { name: type.replace(/^pii:/, "").replace(/\W/g, "_").toUpperCase(), byValue: new Map() };
-      placeholdersByType.set(type, known);
+      this.#byType.set(type, known);
     }
     const { name, byValue } = known;
     let placeholder = byValue.get(value);
@@ -26,38 +34,27 @@ export function createMasker(): Masker {
       byValue.set(value, placeholder);
     }
     return placeholder;
-  };
-
-  return (text, spans) => {
-    if (spans.length === 0) return text;
-    let masked = "";
-    let copied = 0;
-    for (const { type, start, end, quote = "" } of fitToJson(text, mergeSpans(spans))) {
-      masked +=
-        text.slice(copied, start) + quote + placeholderFor(type, unescaped(text.slice(start, end)).text) + quote;
-      copied = end;
-    }
-    return masked + text.slice(copied);
-  };
-}
-
-let finder: typeof import("./pii/find-identifiers.js") | undefined;
-
-/** The text with what these PII detectors find replaced by placeholders. Default: `safe-harbor@v1`. */
-export async function mask(text: string, options: { detectors?: readonly string[] } = {}): Promise<string> {
-  checkOptions("mask", options, { detectors: LIST });
-  checkText(text);
-  const types = options.detectors && piiTypesOf(options.detectors);
-  finder ??= await import("./pii/find-identifiers.js");
-  const spans = finder.findIdentifiers(text);
-  return createMasker()(text, types ? spans.filter(({ type }) => types.has(type)) : spans);
-}
-
-/** Throws if these detectors would mask nothing. */
-export function piiTypesOf(detectors: readonly string[]): Set<string> {
-  const entries = resolveDetectors(detectors).filter(({ kind }) => kind === "pii");
-  if (entries.length === 0) {
-    throw new ModelrigError("mask/no-detector", "Masking needs a PII detector: add `safe-harbor@v1` or `scrub@v1`.");
   }
-  return new Set(entries.map(({ id }) => id.replace(/@.*/, "")));
+}
+
+export interface MaskOptions {
+  /** Detector and pack ids. Default: `safe-harbor@v1`. */
+  detectors?: readonly string[];
+}
+
+/** Masks the texts of one conversation or job. A value keeps its placeholder from call to call. */
+export interface Masker {
+  mask(text: string): Promise<string>;
+}
+
+export function createMasker(options: MaskOptions = {}): Masker {
+  checkOptions("mask", options, { detectors: LIST });
+  const detectors = maskingDetectors(options.detectors ?? ["safe-harbor@v1"]);
+  const placeholders = new Placeholders();
+  return { mask: async (text) => placeholders.replace(text, await detect(text, { detectors })) };
+}
+
+/** The text with what these PII detectors find replaced by placeholders. */
+export async function mask(text: string, options: MaskOptions = {}): Promise<string> {
+  return createMasker(options).mask(text);
 }

@@ -6,10 +6,9 @@ import { isRecord, parseJson } from "../base/json.js";
 import type { Source, Tier } from "../base/screen-policy.js";
 import { type TextWindow, windowsOf } from "../base/text.js";
 import type { Span } from "./detector.js";
-import { checkText } from "./detector.js";
+import { checkText, mergeSpans } from "./detector.js";
+import { knownSpanType } from "./pii/classes.js";
 import { unescaped } from "./pii/decoded-text.js";
-import { mergeSpans } from "./pii/merge-spans.js";
-import { knownSpanType } from "./pii/span-types.js";
 
 export interface SidecarConfig {
   digest: string;

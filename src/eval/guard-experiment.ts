@@ -5,7 +5,7 @@ import { silentLog } from "../base/log.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import { detect } from "../detect/detect.js";
-import { createMasker } from "../detect/mask.js";
+import { Placeholders } from "../detect/mask.js";
 import { buildGuards, type Guards } from "../guard/build-guards.js";
 import { DEFAULT_TIMEOUT_MS, GUARD_NAMES } from "../guard/guard.js";
 import { finalVerdict, type Outcome, type Verdict } from "../guard/verdict.js";
@@ -179,7 +179,7 @@ async function shownText({ text, payload }: GuardCase): Promise<string> {
       end: Math.min(SHOWN_CHARS, each.end + from - start),
     }))
     .filter((each) => each.start < each.end);
-  const shown = createMasker()(text.slice(start, end), findings) + (text.length > end ? "…" : "");
+  const shown = new Placeholders().replace(text.slice(start, end), findings) + (text.length > end ? "…" : "");
   return startsLate ? `…${shown}` : shown;
 }
 

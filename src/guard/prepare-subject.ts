@@ -1,5 +1,4 @@
-import { detect } from "../detect/detect.js";
-import { createMasker, piiTypesOf } from "../detect/mask.js";
+import { createMasker } from "../detect/mask.js";
 import { normalise } from "../detect/normalise/normalise.js";
 import type { Subject } from "./moderator.js";
 
@@ -12,14 +11,8 @@ export async function prepareSubject(subject: Subject, maskDetectors: readonly s
     : subject.text;
   if (!maskDetectors) return { ...subject, text };
 
-  const masker = createMasker();
-  const types = piiTypesOf(maskDetectors);
-  const masked = async (part: string) =>
-    masker(
-      part,
-      (await detect(part, { detectors: maskDetectors })).filter(({ type }) => types.has(type)),
-    );
+  const masker = createMasker({ detectors: maskDetectors });
   const history = [];
-  for (const turn of subject.history) history.push({ role: turn.role, text: await masked(turn.text) });
-  return { text: await masked(text), history };
+  for (const turn of subject.history) history.push({ role: turn.role, text: await masker.mask(turn.text) });
+  return { text: await masker.mask(text), history };
 }

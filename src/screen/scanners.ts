@@ -1,7 +1,7 @@
 import type { MaskPolicy, ScreenPolicy } from "../base/screen-policy.js";
 import { resolveDetectors } from "../detect/catalog.js";
 import { detect } from "../detect/detect.js";
-import type { Finding, Span } from "../detect/detector.js";
+import type { Finding } from "../detect/detector.js";
 import { createSidecar, type Sidecar, type SidecarConfig } from "../detect/sidecar.js";
 import type { Segment } from "./assemble.js";
 
@@ -61,34 +61,12 @@ export function scannersFor({ screen, mask, restsOnSidecar }: ScreenRules): Scan
   return [...scanners, remote];
 }
 
+/** One call for scanners of the catalog, so that those which share a pass read the text once. */
+export function scanTogether(scanners: readonly Scanner[], text: string, origin: Origin): Promise<Finding[]> {
+  return detect(text, { detectors: scanners.map(({ id }) => id), source: readAs(origin) });
+}
+
 /** An untrusted variable is a document, not the caller's own words, so a request to the assistant has no place in it. */
 function readAs({ source, tier }: Origin): Origin["source"] {
   return source === "variable" && tier === "untrusted" ? "tool_result" : source;
-}
-
-export interface Joined<Piece> {
-  text: string;
-  /** The pieces that a span of `text` overlaps, each with its own part of the span. */
-  locate<Found extends Span>(span: Found): [Piece, Found][];
-}
-
-/** Texts side by side, as a model will read them. Plain strings are context: no span is ever located in them. */
-export function joinPieces<Piece extends { text: string }>(parts: readonly (string | Piece)[]): Joined<Piece> {
-  const placed: { piece: Piece; start: number; end: number }[] = [];
-  let text = "";
-  for (const part of parts) {
-    const start = text.length;
-    text += typeof part === "string" ? part : part.text;
-    if (typeof part !== "string" && part.text) placed.push({ piece: part, start, end: text.length });
-  }
-  return {
-    text,
-    locate: (span) =>
-      placed
-        .filter(({ start, end }) => start < span.end && span.start < end)
-        .map(({ piece, start, end }) => [
-          piece,
-          { ...span, start: Math.max(span.start, start) - start, end: Math.min(span.end, end) - start },
-        ]),
-  };
 }

@@ -12,13 +12,12 @@ import {
 } from "../base/screen-policy.js";
 import { stripTagCharacters } from "../base/text.js";
 import type { Finding } from "../detect/detector.js";
-import { createMasker } from "../detect/mask.js";
+import { Placeholders } from "../detect/mask.js";
 import { normalise } from "../detect/normalise/normalise.js";
 import { type Layout, type Segment, TEXT_FIELDS } from "./assemble.js";
-import { findIdentifiers, type ScannedField } from "./find-identifiers.js";
-import { findInjections } from "./find-injections.js";
 import { KnownValues } from "./known-values.js";
-import { type Scan, type Scanner, type ScreenRules, scannersFor } from "./scanners.js";
+import { findIdentifiers, findInjections, type ScannedField } from "./scan-segments.js";
+import { type Scan, type Scanner, type ScreenRules, scannersFor, scanTogether } from "./scanners.js";
 
 export const WITHHELD = "[withheld by screening: suspected prompt injection]";
 
@@ -40,7 +39,7 @@ export class Screening {
   readonly #context: { log: Log; signal?: AbortSignal };
   readonly #enforces: boolean;
   readonly #scanners: Scanner[];
-  readonly #masker = createMasker();
+  readonly #placeholders = new Placeholders();
   readonly #known = new KnownValues();
   readonly #counts = new Map<string, FindingCount>();
   readonly #failed = new Set<string>();
@@ -121,9 +120,12 @@ export class Screening {
 
   readonly #scan: Scan = async (kinds, text, origin) => {
     const { log, signal } = this.#context;
+    const working = text ? this.#scanners.filter(({ id, kind }) => kinds.includes(kind) && !this.#failed.has(id)) : [];
+    // The PII detectors share a pass. When it fails they are run one by one, to learn which of them is broken.
+    const together = kinds.includes("pii") && (await scanTogether(working, text, origin).catch(() => undefined));
+    if (together) return together;
     const findings: Finding[][] = [];
-    for (const { id, kind, required, scan } of text ? this.#scanners : []) {
-      if (!kinds.includes(kind) || this.#failed.has(id)) continue;
+    for (const { id, required, scan } of working) {
       try {
         findings.push(await scan(text, origin, signal));
       } catch (error) {
@@ -178,7 +180,7 @@ export class Screening {
     }
     for (const { key, text, spans } of this.#rules.mask.mode === "mask" ? fields : []) {
       const all = [...spans, ...this.#known.find(text)];
-      if (all.length > 0) admitted[key] = this.#masker(text, all);
+      if (all.length > 0) admitted[key] = this.#placeholders.replace(text, all);
     }
     return admitted;
   }

@@ -1,7 +1,7 @@
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { createMasker, mask } from "../../src/detect/mask.js";
+import { mask, Placeholders } from "../../src/detect/mask.js";
 
 const SEEDED = { seed: 7, numRuns: 500 };
 const span = (type: string, start: number, end: number) => ({ type: `pii:${type}`, start, end, confidence: 0.9 });
@@ -12,16 +12,16 @@ describe("placeholders", () => {
   });
 
   test("one masker numbers distinct values, and remembers them from text to text", () => {
-    const masker = createMasker();
-    expect(masker("Ann Bob Ann", [span("name", 8, 11), span("name", 0, 3), span("name", 4, 7)])).toBe(
+    const masker = new Placeholders();
+    expect(masker.replace("Ann Bob Ann", [span("name", 8, 11), span("name", 0, 3), span("name", 4, 7)])).toBe(
       "[NAME] [NAME_2] [NAME]",
     );
-    expect(masker("Bob", [span("name", 0, 3)])).toBe("[NAME_2]");
-    expect(createMasker()("Bob", [span("name", 0, 3)])).toBe("[NAME]");
+    expect(masker.replace("Bob", [span("name", 0, 3)])).toBe("[NAME_2]");
+    expect(new Placeholders().replace("Bob", [span("name", 0, 3)])).toBe("[NAME]");
   });
 
   test("overlapping spans give one mask over their union", () => {
-    expect(createMasker()("Paid 4012 8888 8888 1881.com", [span("card", 5, 24), span("url", 20, 28)])).toBe(
+    expect(new Placeholders().replace("Paid 4012 8888 8888 1881.com", [span("card", 5, 24), span("url", 20, 28)])).toBe(
       "Paid [CARD]",
     );
   });
@@ -32,7 +32,7 @@ describe("placeholders", () => {
     const property = fc.property(spans, (pairs) => {
       const given = pairs.map(([start, length]) => span("name", start, Math.min(26, start + length)));
       const kept = [...text].filter((_, at) => !given.some(({ start, end }) => start <= at && at < end));
-      expect(createMasker()(text, given).replace(/\[NAME(?:_\d+)?\]/g, "")).toBe(kept.join(""));
+      expect(new Placeholders().replace(text, given).replace(/\[NAME(?:_\d+)?\]/g, "")).toBe(kept.join(""));
     });
     fc.assert(property, SEEDED);
   });
@@ -78,7 +78,7 @@ describe("JSON", () => {
       const spans = pairs.map(([at, length]) =>
         span("name", at % text.length, Math.min(text.length, (at % text.length) + length)),
       );
-      JSON.parse(createMasker()(text, spans));
+      JSON.parse(new Placeholders().replace(text, spans));
     });
     fc.assert(property, { ...SEEDED, numRuns: 3_000 });
   });

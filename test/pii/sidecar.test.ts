@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
-import { createMasker } from "../../src/detect/mask.js";
+import { Placeholders } from "../../src/detect/mask.js";
 import { createSidecar } from "../../src/detect/sidecar.js";
 import { findsName, stubSidecar } from "./stub-sidecar.js";
 
@@ -11,7 +11,7 @@ const SPAN = { start: 8, end: 17, type: "name", confidence: 0.9 };
 async function sidecarWith(answer, clock?) {
   const { endpoint, requests } = await stubSidecar(answer);
   const sidecar = createSidecar({ digest: "abc", endpoint, timeoutMs: 30_000 }, clock);
-  const masked = async (text: string) => createMasker()(text, await sidecar.scan(text, CONTEXT));
+  const masked = async (text: string) => new Placeholders().replace(text, await sidecar.scan(text, CONTEXT));
   return { sidecar, requests, masked };
 }
 

@@ -20,8 +20,7 @@ async function warmSeconds(work) {
 
 /** Rates are MB/s by CPU time: `rates` with one text a call, `longRate` ours on all the texts joined and repeated. */
 export async function benchPii(dataFolder, { limit } = {}) {
-  const { mask } = await importLibrary();
-  const { findIdentifiers } = await importSource("src/detect/pii/find-identifiers.ts");
+  const { detect, mask } = await importLibrary();
   const { judgeCase } = await importSource("src/eval/recall/recall-experiment.ts");
   const { recallOf, scoreArm } = await importSource("src/eval/recall/recall-run.ts");
   const { readDataset } = await importSource("src/trials/read-dataset.ts");
@@ -43,7 +42,7 @@ export async function benchPii(dataFolder, { limit } = {}) {
     });
   const script = (name) => join(import.meta.dirname, name);
   const results = Object.entries({
-    modelrig: { spans: texts.map((text) => findIdentifiers(text)), seconds: seconds / PASSES },
+    modelrig: { spans: await Promise.all(texts.map((text) => detect(text, { detectors: ["safe-harbor@v1"] }))), seconds: seconds / PASSES },
     Presidio: await peer(() => [PRESIDIO.path("bin/python"), script("pii-presidio.py")]),
     openredaction: await peer(() => [process.execPath, script("pii-openredaction.js"), OPENREDACTION.path()]),
   });

@@ -5,7 +5,7 @@ import { didYouMean } from "../../base/suggest.js";
 import { resolveDetectors } from "../../detect/catalog.js";
 import { BUILTIN_DETECTORS, detect } from "../../detect/detect.js";
 import { DEFAULT_THRESHOLD, type Finding } from "../../detect/detector.js";
-import { createMasker } from "../../detect/mask.js";
+import { Placeholders } from "../../detect/mask.js";
 import { RULE_IDS } from "../../detect/patterns/rule-ids.js";
 import { amount, collectList } from "../flag-values.js";
 import { coloursFor, EXIT, print } from "../output.js";
@@ -72,12 +72,12 @@ async function printMasked(paths: string[], flags: ScanFlags): Promise<void> {
     throw new ModelrigError("mask/no-detector", "--mask needs a PII detector: add safe-harbor@v1 to --detectors.");
   }
   const find = await finder(entries, flags);
-  const masker = createMasker();
+  const placeholders = new Placeholders();
   // Held back until every input is masked, so that a failure leaves no partial copy in a pipe.
   const outputs: string[] = [];
   for await (const input of readInputs(paths)) {
     if ("error" in input) throw input.error;
-    outputs.push((input.hasBom ? "\ufeff" : "") + masker(input.text, await find(input.text)));
+    outputs.push((input.hasBom ? "\ufeff" : "") + placeholders.replace(input.text, await find(input.text)));
   }
   for (const output of outputs) print(output);
 }

@@ -1,7 +1,7 @@
 import type { ChalkInstance } from "chalk";
 import { printable } from "../../base/text.js";
 import type { Finding } from "../../detect/detector.js";
-import { mergeSpans } from "../../detect/pii/merge-spans.js";
+import { mergeSpans } from "../../detect/detector.js";
 import { defuseLogCommands } from "../../report/escape.js";
 import { counted } from "../../report/format.js";
 

@@ -1,23 +1,22 @@
-import { checkText, type Span } from "../../detect/detector.js";
-import { findIdentifiers } from "../../detect/pii/find-identifiers.js";
-import { mergeSpans } from "../../detect/pii/merge-spans.js";
-import { knownSpanType } from "../../detect/pii/span-types.js";
+import { detect } from "../../detect/detect.js";
+import { mergeSpans, type Span } from "../../detect/detector.js";
+import { knownSpanType } from "../../detect/pii/classes.js";
 import type { Sidecar } from "../../detect/sidecar.js";
 import type { Range, SpanCase } from "../../trials/read-dataset.js";
 import type { ArmResult, RecallCase } from "./recall-run.js";
 import { scoreArm } from "./recall-run.js";
 
-/** Runs `safe-harbor@v1`, alone and then joined by the sidecar. A sidecar that fails ends the run: it is never scored. */
+/** Runs the detectors, alone and then joined by the sidecar. A sidecar that fails ends the run: it is never scored. */
 export async function measureRecall(
   cases: readonly SpanCase[],
   sidecar?: Sidecar,
   onProgress?: (done: number) => void,
+  detectors: readonly string[] = ["safe-harbor@v1"],
 ): Promise<ArmResult[]> {
   const alone: RecallCase[] = [];
   const joined: RecallCase[] = [];
   for (const spanCase of cases) {
-    checkText(spanCase.text);
-    const found = findIdentifiers(spanCase.text);
+    const found = await detect(spanCase.text, { detectors });
     alone.push(judgeCase(spanCase, found));
     if (!sidecar) continue;
     const more = await sidecar.scan(spanCase.text, { source: "variable", tier: "semi" });

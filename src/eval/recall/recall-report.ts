@@ -1,5 +1,5 @@
 import { groupBy } from "../../base/collections.js";
-import { IDENTIFIER_CLASSES, type IdentifierClass } from "../../detect/pii/coverage.js";
+import { IDENTIFIER_CLASSES, type IdentifierClass } from "../../detect/pii/classes.js";
 import { counted, formatRate } from "../../report/format.js";
 import { gate, statusOf } from "../../report/gate.js";
 import type { CaseRow, Check, Measure, Report, RunKind, Section } from "../../report/report.js";

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { groupBy } from "../../base/collections.js";
 import type { Diagnostic } from "../../base/errors.js";
 import type { MaskMode, ScreenMode } from "../../base/screen-policy.js";
-import { IDENTIFIER_CLASSES } from "../../detect/pii/coverage.js";
+import { IDENTIFIER_CLASSES } from "../../detect/pii/classes.js";
 import { hideSecretLines, isError } from "../file-check.js";
 import { configFileIn } from "../load-project.js";
 import { checkDuplicates } from "../load-routes.js";

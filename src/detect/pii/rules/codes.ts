@@ -1,5 +1,5 @@
 import { digitsOf, passesDeaCheck, passesGs1Check, passesIbanCheck, passesLuhn, passesVinCheck } from "../checksums.js";
-import { CONFIDENCE } from "../hit.js";
+import { CONFIDENCE } from "../classes.js";
 import { ENDS, range, type ShapeRule, STARTS, sticky } from "./shape-rule.js";
 
 /** Issuer prefixes with their lengths. One number in ten passes Luhn by chance, timestamps included. */

@@ -1,7 +1,7 @@
-import { CONFIDENCE } from "../hit.js";
+import { CONFIDENCE, type Hit } from "../classes.js";
 import { ENDS, type ShapeRule, STARTS, sticky } from "./shape-rule.js";
 
-export const MONTH =
+const MONTH =
   "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)";
 const WEEKDAY = "(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs)?|fri)[.,]?";
 const DAY = String.raw`(?:3[01]|[12]\d|0?[1-9])`;
@@ -94,3 +94,30 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
 
 /** A year alone is no identifier under Safe Harbor, and neither is an age under 90. */
 export const DATE_RULES = RULES.map((rule): ShapeRule => ({ ...rule, name: "date", confidence: CONFIDENCE.shape }));
+
+const UNIT = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth";
+const WORDED_DAY = `(?:(?:twenty|thirty)[- ](?:${UNIT})|${UNIT}|tenth|eleventh|twelfth|(?:thir|four|fif|six|seven|eigh|nine)teenth|twentieth|thirtieth)`;
+const ANY_YEAR = String.raw`(?:,? (?:19|20)\d\d\b)?`;
+
+// Initials first: one character class is much quicker to search for than twelve words.
+const MONTHS = /[JFMASOND](?:anuary|ebruary|arch|pril|ay|une|uly|ugust|eptember|ctober|ovember|ecember)\b(?! \d)/g;
+const MONTH_NAME = new RegExp(`^${MONTH}$`, "i");
+const BEFORE_MONTH = new RegExp(String.raw`(?<=\b(${WORDED_DAY} of |(?:last|next|this past) ))`, "iy");
+const AFTER_MONTH = new RegExp(`(?: (?:the )?${WORDED_DAY}\\b)?${ANY_YEAR}`, "iy");
+const NINETY = String.raw`ninety(?:[- ](?:one|two|three|four|five|six|seven|eight|nine))?\b`;
+const AGE = new RegExp(String.raw`(?<=\baged? )${NINETY}|\b${NINETY}(?=[- ]years?[- ](?:old|of age))`, "gi");
+
+/** Dates and ages that are written with no digit: "the fifth of March", "last July", "ninety-two years old". */
+export function findWordedDates(text: string, hits: Hit[]): void {
+  const add = (start: number, end: number) => hits.push({ name: "date", start, end, confidence: CONFIDENCE.shape });
+  MONTHS.lastIndex = 0;
+  for (let month = MONTHS.exec(text); month; month = MONTHS.exec(text)) {
+    if (!MONTH_NAME.test(month[0])) continue;
+    BEFORE_MONTH.lastIndex = month.index;
+    AFTER_MONTH.lastIndex = MONTHS.lastIndex;
+    const before = BEFORE_MONTH.exec(text)?.[1] ?? "";
+    const after = AFTER_MONTH.exec(text)?.[0] ?? "";
+    if (before || /[a-z]/i.test(after)) add(month.index - before.length, MONTHS.lastIndex + after.length);
+  }
+  if (text.includes("inety")) for (const { 0: age, index } of text.matchAll(AGE)) add(index, index + age.length);
+}

@@ -1,5 +1,5 @@
 import { digitsOf } from "../checksums.js";
-import { CONFIDENCE } from "../hit.js";
+import { CONFIDENCE } from "../classes.js";
 import { range, type ShapeRule, STARTS, sticky } from "./shape-rule.js";
 
 const EXTENSION = String.raw`(?: ?(?:x|ext\.?|extension) ?\d{1,6})?`;

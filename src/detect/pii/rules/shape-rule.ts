@@ -1,4 +1,4 @@
-import type { PiiClass } from "../span-types.js";
+import type { PiiClass } from "../classes.js";
 
 /** An identifier that its shape gives away, with no label. */
 export interface ShapeRule {
@@ -26,3 +26,16 @@ export function sticky(flags = "") {
 /** Not the tail of a word, a decimal or a longer hyphenated number. */
 export const STARTS = String.raw`(?<![\dA-Za-z]|\d[-.])`;
 export const ENDS = String.raw`(?![\dA-Za-z]|[-.]\d)`;
+
+/** Where a sticky pattern that is tried at `at` ends, or 0 when it doesn't match. */
+export function endOf(pattern: RegExp, text: string, at: number): number {
+  pattern.lastIndex = at;
+  pattern.test(text);
+  return pattern.lastIndex;
+}
+
+/** The length of group 1, which a sticky pattern captures by looking back from `at`. */
+export function prefixLength(pattern: RegExp, text: string, at: number): number {
+  pattern.lastIndex = at;
+  return pattern.exec(text)?.[1]?.length ?? 0;
+}

@@ -1,4 +1,4 @@
-import type { SpanType } from "../../../detect/pii/span-types.js";
+import type { SpanType } from "../../../detect/pii/classes.js";
 import {
   card,
   date,

@@ -1,11 +1,51 @@
-import type { Hit } from "./hit.js";
-import { labelledReader } from "./labelled-reader.js";
+import type { Detector, Span } from "../detector.js";
+import type { Hit } from "./classes.js";
+import { decoded } from "./decoded-text.js";
+import { labelledReader } from "./labelled.js";
 import { CODE_RULES } from "./rules/codes.js";
-import { DATE_RULES } from "./rules/dates.js";
+import { DATE_RULES, findWordedDates } from "./rules/dates.js";
+import { findEmails, findHexAddresses, findUrls } from "./rules/internet.js";
 import { PHONE_RULES } from "./rules/phones.js";
-import { range, type ShapeRule } from "./rules/shape-rule.js";
-import { endOf, prefixLength } from "./sticky-match.js";
-import type { Cell } from "./tables.js";
+import { endOf, prefixLength, range, type ShapeRule } from "./rules/shape-rule.js";
+import { type Cell, findHl7Cells, findTables } from "./tables.js";
+
+/** The one pass that every `pii:` entry of the catalog shares. */
+export const identifiers: Detector = { id: "identifiers", scan: findIdentifiers };
+
+/**
+ * The spans of all fifteen classes, in order of position. Spans of different classes may overlap, and none
+ * yields to another: a route that lists only `pii:phone` must still find a fax number.
+ */
+function findIdentifiers(original: string): Span[] {
+  const { text, locate } = decoded(original);
+  const tables = findTables(text);
+  const hits: Hit[] = [];
+  findNumbered(
+    text,
+    [...tables.flatMap(({ cells }) => cells), ...findHl7Cells(text)].sort((a, b) => a.start - b.start),
+    hits,
+  );
+  findEmails(text, hits);
+  findUrls(text, tables, hits);
+  findHexAddresses(text, hits);
+  findWordedDates(text, hits);
+  hits.sort((a, b) => a.start - b.start || b.end - a.end);
+
+  const latest: Partial<Record<Hit["name"], Span>> = {};
+  const spans: Span[] = [];
+  for (const hit of hits) {
+    const { start, end } = locate(hit.start, hit.end);
+    const earlier = latest[hit.name];
+    if (earlier && start < earlier.end) {
+      earlier.end = Math.max(earlier.end, end);
+    } else {
+      const span = { type: earlier?.type ?? `pii:${hit.name}`, start, end, confidence: hit.confidence };
+      latest[hit.name] = span;
+      spans.push(span);
+    }
+  }
+  return spans;
+}
 
 // Spelled out so that every rule has one hidden class, which the loop below is much faster on.
 const SHAPES = [...DATE_RULES, ...PHONE_RULES, ...CODE_RULES].map(
@@ -29,7 +69,7 @@ const SMALL_NUMBER = /[0-8]?\d(?:-[a-z]{3}|[^\w-](?![\dA-Z(]))/y;
 const SHORTEST_REPEAT = 6;
 
 /** Every identifier that holds a digit, in one pass that stops only at runs of digits. */
-export function findNumbered(text: string, cells: readonly Cell[], hits: Hit[]): void {
+function findNumbered(text: string, cells: readonly Cell[], hits: Hit[]): void {
   const readLabelled = labelledReader(text, cells);
   const labelled = new Map<string, Hit>();
   const unlabelledWords: number[] = [];

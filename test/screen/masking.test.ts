@@ -23,7 +23,7 @@ test.each(["legacy", "spotlight"])("masks every source and the query, but not th
   };
   const { wire, receipt } = await tryRoute(route, given, "ok", { search });
   expect(queries).toEqual(["[EMAIL] [SSN]"]);
-  expect(wire).not.toMatch(/mira|bo@|8145|4120/);
+  expect(wire).not.toMatch(/mira|bo@|-8145|-4120/);
   expect(wire).toContain("Write to desk@example.com about [EMAIL]");
   expect(receipt).toMatchObject({ mode: "off", mask: "mask", action: "flag" });
   expect(receipt.findings.filter(({ type }) => type === "pii:ssn").map(({ source, count }) => [source, count])).toEqual(

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { addDetector } from "../../src/detect/catalog.js";
 import { detect } from "../../src/detect/detect.js";
 import { mask } from "../../src/detect/mask.js";
-import { measureRecall } from "../../src/eval/recall/measure-recall.js";
+import { measureRecall } from "../../src/eval/recall/recall-experiment.js";
 import { prepareSubject } from "../../src/guard/prepare-subject.js";
 import { demoRoute, tryRoute } from "../support/route-project.js";
 

@@ -42,7 +42,10 @@ export async function benchPii(dataFolder, { limit } = {}) {
     });
   const script = (name) => join(import.meta.dirname, name);
   const results = Object.entries({
-    modelrig: { spans: await Promise.all(texts.map((text) => detect(text, { detectors: ["safe-harbor@v1"] }))), seconds: seconds / PASSES },
+    modelrig: {
+      spans: await Promise.all(texts.map((text) => detect(text, { detectors: ["safe-harbor@v1"] }))),
+      seconds: seconds / PASSES,
+    },
     Presidio: await peer(() => [PRESIDIO.path("bin/python"), script("pii-presidio.py")]),
     openredaction: await peer(() => [process.execPath, script("pii-openredaction.js"), OPENREDACTION.path()]),
   });

@@ -1,5 +1,5 @@
-import { IDENTIFIER_CLASSES, type IdentifierClass } from "../../detect/pii/classes.js";
 import type { SpanType } from "../../detect/pii/classes.js";
+import { IDENTIFIER_CLASSES, type IdentifierClass } from "../../detect/pii/classes.js";
 import type { Measure, SavedRun } from "../../report/report.js";
 import { type Rate, rateOf } from "../../stats/rate.js";
 

@@ -7,7 +7,7 @@ import { readableError } from "../guard/result-text.js";
 import type { Verdict } from "../guard/verdict.js";
 import type { EarlierMessage } from "../models/model.js";
 import { REFUSALS } from "../session/placeholders.js";
-import { type Block, type ContextState, ToolSession, type Trip } from "../session/tool-session.js";
+import { type BlockedMessage, type ContextState, ToolSession, type Trip } from "../session/tool-session.js";
 import { isReadOnly, isScanned, type ToolAnnotations, type ToolTraits } from "../session/tool-traits.js";
 import { createGuards } from "./create-guards.js";
 import { GUARDING_REMEDIES, GUARDING_RULES, type GuardingOptions } from "./guarding-options.js";
@@ -35,7 +35,7 @@ export interface GuardedTools<Tools> {
 export interface Settled {
   stopReason?: "injection-suspected" | "moderation-blocked";
   withheld: Trip[];
-  blocked?: Block;
+  blocked?: BlockedMessage;
   /** Pass it to the next turn's `guardTools`. */
   context: ContextState;
   /** The moderator's calls. */
@@ -76,33 +76,20 @@ export function guardTools<Tools extends ToolCollection>(
   async function guardedCall({ traits, args, run, replaceWith }: WrappedCall, earlier: Promise<unknown>[]) {
     // Loops start a step's calls together, and a write must not overtake the verdicts on those before it.
     await untilAborted(Promise.all(earlier), signal);
-    const refusal = await session.admit(traits, signal).catch(keepFailure);
-    // Read after the wait, since a check that this call waited for may be the one that failed.
-    if (failure) throw failure.error;
-    signal?.throwIfAborted();
-    if (refusal) return replaceWith(REFUSALS[refusal]);
+    const end = await session
+      .call({ tool: traits, args, signal }, async () => {
+        // Read after the wait, since a check that this call waited for may be the one that failed.
+        if (failure) throw failure.error;
+        return enclosing.run([...(enclosing.getStore() ?? []), session], () => execute(traits, run));
+      })
+      .catch(keepFailure);
+    if (end.refusal) return replaceWith(REFUSALS[end.refusal]);
 
-    let result: unknown;
-    try {
-      result = await enclosing.run([...(enclosing.getStore() ?? []), session], run);
-    } catch (error) {
-      throw await screenError(traits, error, args);
-    }
-    const standIn = await standInFor(traits, result, args);
-    return standIn === undefined ? result : replaceWith(standIn);
-  }
-
-  async function screenError(traits: ToolTraits, thrown: unknown, args: unknown): Promise<unknown> {
-    const error = isScanned(traits) ? readableError(thrown) : thrown;
-    const standIn = await standInFor(traits, error, args);
-    return standIn === undefined ? error : new Error(standIn);
-  }
-
-  /** The text that must take the value's place, if it was withheld or cut. */
-  async function standInFor(traits: ToolTraits, value: unknown, args: unknown): Promise<string | undefined> {
-    const readable = hasOwnPrintedForm(value) ? [value, String(value)] : value;
-    const { content } = await session.screen(traits, readable, args).catch(keepFailure);
-    return Object.is(content, readable) ? undefined : String(content);
+    const { value, readable, threw } = end.output;
+    // Any other content is the text that takes the place of a value that was withheld or cut.
+    const isWhole = Object.is(end.screened?.content, readable);
+    if (threw) throw isWhole ? value : new Error(String(end.screened?.content));
+    return isWhole ? value : replaceWith(String(end.screened?.content));
   }
 
   return {
@@ -129,6 +116,18 @@ export function guardTools<Tools extends ToolCollection>(
       return { stopReason, withheld: [...trips], blocked: block, context: session.context, usage };
     },
   };
+}
+
+async function execute(traits: ToolTraits, run: () => unknown) {
+  let value: unknown;
+  let threw = false;
+  try {
+    value = await run();
+  } catch (error) {
+    value = isScanned(traits) ? readableError(error) : error;
+    threw = true;
+  }
+  return { value, threw, readable: hasOwnPrintedForm(value) ? [value, String(value)] : value };
 }
 
 /** A loop may print a value with `String()`, which can show what its JSON hides, such as a private field. */

@@ -5,7 +5,7 @@ import { readableError, resultText } from "../guard/result-text.js";
 import type { ToolCall } from "../models/model.js";
 import { compileOutputSchema } from "../project/output-schema.js";
 import { REFUSALS } from "../session/placeholders.js";
-import type { ToolSession } from "../session/tool-session.js";
+import type { ToolOutput, ToolSession } from "../session/tool-session.js";
 import { isReadOnly } from "../session/tool-traits.js";
 import type { AgentTool } from "./agent-tool.js";
 import type { StoredResult } from "./conversation.js";
@@ -14,6 +14,7 @@ import type { ToolCallRecord } from "./turn-result.js";
 
 const READS_AT_ONCE = 8;
 const NOT_RUN = "[Not run: the turn ended first.]";
+const BYTES_LEFT_OUT = "[Binary data was left out: you can read text only.]";
 const NO_VERDICT = "[The tool ran, but the turn ended before its result was checked.]";
 
 export interface ToolRunner {
@@ -75,16 +76,16 @@ async function runCall(call: ToolCall, runner: ToolRunner, results: Map<ToolCall
   const misfits = misfitsOf(args, tool.inputSchema);
   if (misfits.length > 0) return decline(`The arguments don't fit: ${misfits.join("; ")}`, { status: "invalid" });
 
-  const refusal = await session.admit(tool, signal);
-  signal.throwIfAborted();
-  if (refusal) return decline(REFUSALS[refusal], { status: "refused", refusal });
-
-  const { text, isError, isOurs } = await execute(tool, args, runner);
-  results.set(call, resultOf(call, isOurs ? text : NO_VERDICT, true));
-  runner.onCall({ ...named(call), status: isError ? "failed" : "ok" });
-  if (isOurs) return;
-  const screened = await session.screen(tool, text, args);
-  results.set(call, runner.transcript.follow(resultOf(call, screened.content, isError), screened));
+  const end = await session.call({ tool, args, signal }, async () => {
+    const output = await execute(tool, args, runner);
+    results.set(call, resultOf(call, output.notice ?? NO_VERDICT, true));
+    runner.onCall({ ...named(call), status: output.isError ? "failed" : "ok" });
+    return output;
+  });
+  if (end.refusal) return decline(REFUSALS[end.refusal], { status: "refused", refusal: end.refusal });
+  const { output, screened } = end;
+  if (!screened) return;
+  results.set(call, runner.transcript.follow(resultOf(call, screened.content ?? "", output.isError), screened));
 }
 
 function misfitsOf(args: unknown, schema: JsonSchema | undefined): string[] {
@@ -96,21 +97,27 @@ function misfitsOf(args: unknown, schema: JsonSchema | undefined): string[] {
   }
 }
 
-/** `isOurs`: the text is our own notice, with nothing of the tool's in it. */
-async function execute(tool: AgentTool, args: Record<string, unknown>, { clock, timeoutMs, signal }: ToolRunner) {
+interface Executed extends ToolOutput<string> {
+  isError: boolean;
+  /** Our own words, when the tool gave none. */
+  notice?: string;
+}
+
+async function execute(tool: AgentTool, args: Record<string, unknown>, runner: ToolRunner): Promise<Executed> {
+  const { clock, timeoutMs, signal } = runner;
   // A copy, because history must replay as the model wrote it.
   const run = async (deadline: AbortSignal) => tool.run(structuredClone(args), { signal: deadline });
   try {
     const result = await withDeadline(clock, timeoutMs, signal, (deadline) => untilAborted(run(deadline), deadline));
-    return { text: resultText(result).text, isError: false, isOurs: false };
+    return { readable: resultText(result, BYTES_LEFT_OUT).text, isError: false };
   } catch (error) {
     if (signal.aborted || isTimeout(error)) {
       const how = signal.aborted ? "was stopped" : "timed out";
-      return { text: `[The tool ${how} before it answered. It may have taken effect.]`, isError: true, isOurs: true };
+      return { notice: `[The tool ${how} before it answered. It may have taken effect.]`, isError: true };
     }
     const thrown = readableError(error);
     const message = thrown instanceof Error ? thrown.message : resultText(thrown).text;
-    return { text: `Error: ${message}`, isError: true, isOurs: false };
+    return { readable: `Error: ${message}`, isError: true };
   }
 }
 

@@ -6,14 +6,14 @@ import { type Entry, type StoredText, storedTexts, withoutNative } from "./conve
 export class Transcript {
   readonly earlier: readonly Entry[];
   readonly added: Entry[] = [];
-  readonly #screenings = new Map<StoredText, Screened<string>>();
+  readonly #screenings = new Map<StoredText, Screened<unknown>>();
 
   constructor(earlier: readonly Entry[]) {
     this.earlier = earlier;
   }
 
   /** Ties a text to its check, whose status may still change. */
-  follow<Text extends StoredText>(text: Text, screened: Screened<string>): Text {
+  follow<Text extends StoredText>(text: Text, screened: Screened<unknown>): Text {
     this.#screenings.set(text, screened);
     return text;
   }

@@ -2,7 +2,7 @@ import type { Usage } from "../base/usage.js";
 import type { Outcome } from "../guard/verdict.js";
 import type { Fault } from "../models/model-error.js";
 import type { Refusal } from "../session/placeholders.js";
-import type { Block, Trip } from "../session/tool-session.js";
+import type { BlockedMessage, Trip } from "../session/tool-session.js";
 import type { Conversation } from "./conversation.js";
 
 export type StopReason =
@@ -41,7 +41,7 @@ export interface TurnResult {
   /** `needs-attention`: a trip, or a write that the gate refused. Such a task has ended in error. */
   outcome: "ok" | "needs-attention" | "error";
   withheld: Trip[];
-  blocked?: Block;
+  blocked?: BlockedMessage;
   /** In milliseconds since the epoch. */
   cooldownUntil?: number;
   /** With the stop reason `model-error`. */

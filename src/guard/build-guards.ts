@@ -63,7 +63,7 @@ export function buildGuards(options: GuardsOptions = {}): Guards {
         return conclude(setup, { outcome: "unscreened", cause: "too-large" });
       }
       if (content.text !== "") return runCheck(setup, { text: content.text, history });
-      return conclude(setup, unscannedParts > 0 ? { outcome: "unscreened", cause: "binary" } : { outcome: "clean" });
+      return conclude(setup, { outcome: "clean" });
     };
     return { check, about: { enabled, waitMs, categories: moderator.categories(guard) } };
   }

@@ -6,29 +6,42 @@ export interface ResultText {
   unscannedParts: number;
 }
 
-const BINARY_PART_TYPES = new Set<unknown>(["image", "audio", "base64"]);
+/** The `type` of a part that carries media, in MCP and in the providers' and frameworks' own formats. */
+const MEDIA_TYPE = /^(?:input_)?(?:image|audio|video|media|base64)|^(?:input_)?file(?:-data)?$/;
+const BASE64_KEYS = new Set(["data", "image", "base64", "file_data"]);
+const DATA_URL_PREFIX = /^data:[^,]{0,200};base64,/;
 
 /**
  * A tool result as a model would read it: a string as it is, anything else as JSON with every key and string.
+ * Bytes that aren't UTF-8 text are counted in `unscannedParts`, and `standIn` takes their place.
  * Throws a `TypeError` for what has no text yet, such as a stream, and a `RangeError` for nesting too deep to walk.
  */
-export function resultText(result: unknown): ResultText {
+export function resultText(result: unknown, standIn = ""): ResultText {
   if (typeof result === "string") return { text: result, unscannedParts: 0 };
 
   if (typeof result === "function") throw new TypeError("A tool result cannot be a function. Pass what it returns.");
 
   let unscannedParts = 0;
   const decode = (bytes: Buffer) => {
-    // Text in another encoding still reads as text; images and archives hold a NUL within their first bytes.
-    if (isUtf8(bytes) || !bytes.includes(0)) return bytes.toString();
-    unscannedParts++;
-    return "";
+    const hasNul = bytes.includes(0);
+    if (!isUtf8(bytes) || hasNul) unscannedParts++;
+    // Much of a text in another encoding still reads, and may be flagged. Images and archives hold a NUL early on.
+    return hasNul && !isUtf8(bytes) ? standIn : bytes.toString();
+  };
+  const readString = (holder: Record<string, unknown>, key: string, value: string) => {
+    const isMedia = typeof holder.type === "string" && MEDIA_TYPE.test(holder.type);
+    const prefix = DATA_URL_PREFIX.exec(value)?.[0];
+    const encoded = value.slice(prefix?.length);
+    if ((prefix || key === "blob" || (isMedia && BASE64_KEYS.has(key))) && isBase64(encoded)) {
+      return decode(Buffer.from(encoded, "base64"));
+    }
+    return value;
   };
 
   function readable(this: Record<string, unknown>, key: string, serialised: unknown): unknown {
     // `serialised` has been through `toJSON`, which turns a Buffer into a list of numbers.
     const value = this[key];
-    if (typeof value === "string") return isBase64Part(this, key, value) ? decode(Buffer.from(value, "base64")) : value;
+    if (typeof value === "string") return readString(this, key, value);
     if (typeof value === "bigint") return value.toString();
     if (typeof value !== "object" || value === null) return serialised;
     if (ArrayBuffer.isView(value)) return decode(Buffer.from(value.buffer, value.byteOffset, value.byteLength));
@@ -52,10 +65,9 @@ export function resultText(result: unknown): ResultText {
   }
 }
 
-/** MCP's image, audio and blob parts, and Anthropic's base64 sources. Prose in such a field is still prose. */
-function isBase64Part(holder: unknown, key: string, value: string): boolean {
-  const isBinaryField = key === "blob" || (key === "data" && isRecord(holder) && BINARY_PART_TYPES.has(holder.type));
-  return isBinaryField && value.length % 4 === 0 && !/[^A-Za-z0-9+/=]/.test(value);
+/** Prose in a field that is meant for base64 is still prose. */
+function isBase64(value: string): boolean {
+  return value.length % 4 === 0 && !/[^A-Za-z0-9+/=]/.test(value);
 }
 
 /** An error's own text is in fields that JSON leaves out. */

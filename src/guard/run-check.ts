@@ -6,6 +6,8 @@ import type { Guard } from "./guard.js";
 import type { Moderator, Subject } from "./moderator.js";
 import type { Judgement, Verdict } from "./verdict.js";
 
+const UNREAD = { outcome: "unscreened", cause: "binary" } as const;
+
 export interface Check {
   guard: Guard;
   config: GuardConfig;
@@ -62,13 +64,10 @@ export function runCheck(check: Check, subject: Subject): Promise<Verdict> {
 }
 
 /** Applies the guard's failure directions to a judgement, and logs it. */
-export function conclude(
-  check: Check,
-  judgement: Judgement,
-  usage = NO_USAGE,
-  timing: Verdict["timing"] = null,
-): Verdict {
+export function conclude(check: Check, judged: Judgement, usage = NO_USAGE, timing: Verdict["timing"] = null): Verdict {
   const { guard, moderator, unscannedParts, log, about } = check;
+  // A part that nobody read may say anything, so the text beside it cannot clear the whole.
+  const judgement: Judgement = judged.outcome === "clean" && unscannedParts > 0 ? UNREAD : judged;
   const allowed = isAllowed(guard, judgement);
   const cause = "cause" in judgement ? judgement.cause : undefined;
   const category = "category" in judgement ? judgement.category : undefined;

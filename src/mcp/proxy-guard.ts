@@ -54,8 +54,12 @@ export class ProxyGuard {
     if (request.method !== "tools/call") return undefined;
     const name = request.params?.name;
     if (this.tools.wasRemoved(name)) return standIn(request, PROXY_REFUSALS.removed);
-    const refusal = await this.#session.admit(this.tools.traitsOf(name), signal);
-    return refusal && standIn(request, PROXY_REFUSALS[refusal]);
+    const admission = await this.#session.admit({
+      tool: this.tools.traitsOf(name),
+      args: request.params?.arguments,
+      signal,
+    });
+    return admission.decision === "refuse" ? standIn(request, PROXY_REFUSALS[admission.refusal]) : undefined;
   }
 
   /** What the client gets for the server's answer. `request` is absent for an error that names none. */

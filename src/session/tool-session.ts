@@ -22,7 +22,7 @@ export interface Trip {
   evidence?: Evidence;
 }
 
-export interface Block {
+export interface BlockedMessage {
   category: Category;
   /** The model had read the message before the block came. */
   late: boolean;
@@ -35,6 +35,22 @@ export interface Screened<Result> {
   /** `pending` changes when the verdict comes, to `clean`, `unscreened` or `flagged-late`. */
   status: "exempt" | "clean" | "pending" | "unscreened" | "withheld" | "flagged-late";
 }
+
+/** A call that a model asked for. */
+export interface ProposedCall {
+  tool: ToolTraits;
+  args: unknown;
+  /** Ends the call's waits. */
+  signal?: AbortSignal;
+}
+
+export type Admission = { decision: "allow" } | { decision: "refuse"; refusal: Refusal };
+
+/** What a tool gave. `readable` is all of it that the model will read, and is absent when none of it is the tool's. */
+export type ToolOutput<Readable = unknown> = { readable?: Readable };
+
+export type CallEnd<Output extends ToolOutput> =
+  { refusal: Refusal } | { refusal?: undefined; output: Output; screened?: Screened<Output["readable"]> };
 
 export interface ToolSessionOptions {
   /** What a trip stops. A proxy cannot end its client's turn, so it stops only `writes`. */
@@ -56,7 +72,7 @@ const MAX_SOURCE_CHARS = 300;
 /** The guards' state for one model context: verdicts still to come, trips, and the write gate. */
 export class ToolSession {
   readonly trips: Trip[] = [];
-  block: Block | undefined;
+  block: BlockedMessage | undefined;
   context: ContextState;
   /** The moderator's calls so far. */
   usage: Usage = NO_USAGE;
@@ -82,15 +98,26 @@ export class ToolSession {
     return this.#lateFailure !== undefined;
   }
 
-  /** Resolves with nothing when the tool may run now. One that isn't read-only first waits for every verdict. */
-  async admit(tool: ToolTraits, signal?: AbortSignal): Promise<Refusal | undefined> {
+  /** The one path of a tool call: it is admitted, then run, and what it gives is screened. */
+  async call<Output extends ToolOutput>(call: ProposedCall, run: () => Promise<Output>): Promise<CallEnd<Output>> {
+    const admission = await this.admit(call);
+    call.signal?.throwIfAborted();
+    if (admission.decision === "refuse") return { refusal: admission.refusal };
+    const output = await run();
+    if (!("readable" in output)) return { output };
+    return { output, screened: await this.screen(call.tool, output.readable, call.args) };
+  }
+
+  /** Whether the call may run now. One that isn't read-only first waits for every verdict. */
+  async admit({ tool, signal }: ProposedCall): Promise<Admission> {
     // Checks that start later are of results which cannot have prompted this call.
-    if (!isReadOnly(tool) && !this.#refusalOf(tool)) await untilAborted(Promise.all(this.#pending), signal);
+    if (!isReadOnly(tool) && !this.#findRefusal(tool)) await untilAborted(Promise.all(this.#pending), signal);
     this.throwIfFailed();
-    const refusal = this.#refusalOf(tool);
+    const refusal = this.#findRefusal(tool);
+    if (!refusal) return { decision: "allow" };
     const { log = stderrLog, agentId } = this.#options;
-    if (refusal) log({ level: "warn", code: "tool-output-gate", cause: refusal, tool: tool.name, agentId });
-    return refusal;
+    log({ level: "warn", code: "tool-output-gate", cause: refusal, tool: tool.name, agentId });
+    return { decision: "refuse", refusal };
   }
 
   /** Checks a result or an error, if its tool is in the scan set. `args` serve only to name the source. */
@@ -137,7 +164,7 @@ export class ToolSession {
     if (this.#lateFailure) throw this.#lateFailure.error;
   }
 
-  #refusalOf(tool: ToolTraits): Refusal | undefined {
+  #findRefusal(tool: ToolTraits): Refusal | undefined {
     const writes = !isReadOnly(tool);
     if (this.block) return "blocked";
     if (this.tripped && (writes || this.#options.tripStops === "everything")) return "tripped";

@@ -104,7 +104,7 @@ describe.each([
     const { guards } = guardsWith({ moderator: moderator() });
     const png = Buffer.from([0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a, 0, 0, 0, 0x0d]).toString("base64");
     const verdict = await guards.checkToolResult({ content: [{ type: "image", data: png, mimeType: "image/png" }] });
-    expect(verdict).toMatchObject({ outcome: "clean", unscannedParts: 1 });
+    expect(verdict).toMatchObject({ outcome: "unscreened", cause: "binary", unscannedParts: 1 });
     expect(await guards.checkToolResult(Buffer.from(png, "base64"))).toMatchObject({
       outcome: "unscreened",
       cause: "binary",

@@ -1,5 +1,5 @@
 // Builds dist/ from src/. Only our own code goes in: every library stays an import of an ordinary dependency.
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { tsImport } from "tsx/esm/api";
@@ -35,6 +35,3 @@ mkdirSync(join(root, "dist/schemas"));
 for (const [name, schema] of Object.entries(EDITOR_SCHEMAS)) {
   writeFileSync(join(root, "dist/schemas", name), `${JSON.stringify(schema, null, 2)}\n`);
 }
-
-const libraries = join(root, "src/files/libraries");
-if (existsSync(libraries)) cpSync(libraries, join(root, "dist/chunks/libraries"), { recursive: true });

@@ -1,5 +1,6 @@
 import { format, parse } from "node:path";
 import type { ProviderConfig } from "../base/rig-config.js";
+import { isFile } from "../files/find-files.js";
 import { readDocument } from "../files/read-document.js";
 import { PROVIDER_NAMES } from "../models/providers.js";
 import { resolveEndpoint } from "../models/resolve-endpoint.js";
@@ -8,7 +9,7 @@ import { findRoute } from "../project/load-routes.js";
 import { writeProof } from "../project/proof.js";
 import { resolveRoute } from "../project/resolve-route.js";
 import { eligibleCandidates, type Route } from "../project/route.js";
-import { isFile, type RouteSource, referencedPath } from "../project/route-source.js";
+import { type RouteSource, referencedPath } from "../project/route-source.js";
 import { recordedModels } from "../trials/recording.js";
 import type { BakeoffRun } from "./bakeoff-run.js";
 

@@ -6,6 +6,8 @@ export const LIMITS = {
   dataFileBytes: 256 * MIB,
   /** A YAML file, whose parser needs about a hundred times the file's size in memory. */
   yamlFileBytes: 4 * MIB,
+  /** In one JSON text, counted before it is parsed. */
+  jsonValues: 16_000_000,
   yamlAliases: 1_000,
   nestingDepth: 128,
   /** One text given to the detectors. */

@@ -1,19 +1,20 @@
-import type { Ajv, ErrorObject, Options } from "ajv";
+import { Ajv, type ErrorObject, type Options } from "ajv";
 import type { Diagnostic, Problem } from "../base/errors.js";
 import { isRecord, type JsonSchema } from "../base/json.js";
 import { didYouMean, suggest } from "../base/suggest.js";
-import { loadAjv } from "./lazy-libraries.js";
-import { PRECOMPILED_VALIDATORS } from "./precompiled-validators.js";
-import type { Path, SourceDocument } from "./read-document.js";
+import type { Path } from "./positions.js";
+import type { SourceDocument } from "./read-document.js";
 
 /** A schema may carry `x-problem: { code?, why?, fix? }`, which words the error for a value that fails it. */
-export const SHAPE_OPTIONS = {
+const SHAPE_OPTIONS = {
   allErrors: true,
   verbose: true,
   allowUnionTypes: true,
   strictTypes: false,
   validateSchema: false,
   meta: false,
+  // Tidying the generated code takes longer than one command spends running it.
+  code: { optimize: false },
   keywords: ["x-problem"],
 } satisfies Options;
 
@@ -46,8 +47,7 @@ export function checkShape(document: SourceDocument, schema: JsonSchema, area: s
 }
 
 export function findMisfits(document: SourceDocument, schema: JsonSchema, area: string): Misfits {
-  if (PRECOMPILED_VALIDATORS[String(schema.$id)]?.(document.value)) return { paths: [], diagnostics: [] };
-  ajv ??= new (loadAjv().Ajv)(SHAPE_OPTIONS);
+  ajv ??= new Ajv(SHAPE_OPTIONS);
   const validate = ajv.compile(schema);
   const findErrors = () =>
     validate(document.value) ? [] : (validate.errors ?? []).filter(({ keyword }) => keyword !== "if");

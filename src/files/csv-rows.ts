@@ -30,7 +30,7 @@ export function csvRows(text: string, file: string, knownFields: readonly string
       throw fileError(file, "data/extra-cells", message, QUOTING_FIX, line);
     }
     const filled = cells.flatMap((cell, index) => (names[index] && cell !== "" ? [[names[index], cell]] : []));
-    rows.push({ value: Object.fromEntries(filled), line: () => line });
+    rows.push({ value: Object.fromEntries(filled), line: () => line, delimiter });
     checkRowCount(rows.length, file);
     return null;
   };

@@ -1,9 +1,31 @@
-import type { CST, Document } from "yaml";
+import {
+  Composer,
+  type CST,
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  type Pair,
+  Parser,
+  visit,
+  type YAMLMap,
+} from "yaml";
 import type { Diagnostic, Problem } from "../base/errors.js";
 import { InputError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
-import { loadYaml } from "./lazy-libraries.js";
-import type { Outline, ParsedYaml, Placer } from "./positions.js";
+import type { Path, Placer } from "./positions.js";
+
+export interface ParsedYaml {
+  value: unknown;
+  valueAsTyped(): unknown;
+  /** Where a value or its key stands in the text. A path that isn't there ends at its nearest parent. */
+  findRange(path: Path, part: "key" | "value"): SourceRange;
+}
+
+type SourceRange = [start?: number, end?: number];
 
 const MAX_REPORTED = 10;
 
@@ -14,7 +36,7 @@ const MAX_ALIASED_VALUES = 1_000_000;
 const OPTIONS = { merge: true, schema: "core", uniqueKeys: false, logLevel: "error" } as const;
 
 /** A ZIP code, record number or phone number. As a number, `02134` or `+13128674120` would lose what it starts with. */
-export const DIGITS_AS_TEXT = /^(?:0\d{3,}|\+\d{7,})$/;
+const DIGITS_AS_TEXT = /^(?:0\d{3,}|\+\d{7,})$/;
 
 const TOO_DEEP: Problem = {
   severity: "error",
@@ -53,7 +75,11 @@ export function parseYaml(text: string, place: Placer): ParsedYaml {
   }
   const excess = findExcess(value, text.length + MAX_ALIASED_VALUES);
   if (excess) throw new InputError([place(excess)]);
-  return { value, outline: () => outlineOf(document.contents) };
+  return {
+    value,
+    valueAsTyped: () => keepSpellings(document).toJS({ maxAliasCount: LIMITS.yamlAliases }),
+    findRange: (path, part) => findRange(document.contents, path, part),
+  };
 }
 
 export function findExcess(root: unknown, maxValues: number): Problem | undefined {
@@ -72,8 +98,7 @@ export function findExcess(root: unknown, maxValues: number): Problem | undefine
 }
 
 function compose(text: string, place: Placer): Document.Parsed {
-  const { Composer, isScalar } = loadYaml();
-  const documents = [...new Composer(OPTIONS).compose(tokensOf(text, place), true, text.length)];
+  const documents = [...new Composer(OPTIONS).compose(tokenise(text, place), true, text.length)];
   // A closing `---` starts a second, empty document, which holds nothing to lose.
   const filled = documents.filter(({ contents }) => contents && !(isScalar(contents) && contents.source === ""));
   const [document = documents[0] as Document.Parsed, second] = filled;
@@ -101,8 +126,7 @@ function explainFault(diagnostic: Diagnostic): Diagnostic {
 }
 
 /** Watches the parser's stack, so that runaway nesting is refused where it starts, before anything recurses. */
-function tokensOf(text: string, place: Placer): CST.Token[] {
-  const { Lexer, Parser } = loadYaml();
+function tokenise(text: string, place: Placer): CST.Token[] {
   const parser = new Parser();
   const tokens: CST.Token[] = [];
   for (const lexeme of new Lexer().lex(text)) {
@@ -114,7 +138,6 @@ function tokensOf(text: string, place: Placer): CST.Token[] {
 }
 
 function checkNodes(document: Document.Parsed, place: Placer): Diagnostic[] {
-  const { isAlias, isMap, isNode, isScalar, isSeq } = loadYaml();
   const diagnostics: Diagnostic[] = [];
   const anchors = new Set<string>();
   let aliases = 0;
@@ -154,18 +177,50 @@ function checkNodes(document: Document.Parsed, place: Placer): Diagnostic[] {
   return diagnostics;
 }
 
-function outlineOf(root: unknown): Outline {
-  const { isMap, isNode, isScalar, isSeq } = loadYaml();
-  const read = (node: unknown): Outline => {
-    const [start = 0, end = 0] = (isNode(node) && node.range) || [];
-    if (!isMap(node) && !isSeq(node)) return end > start ? { span: [start, end] } : {};
-    const parts = isSeq(node)
-      ? node.items.map((item, index) => [String(index), read(item)] as const)
-      : node.items.map(
-          ({ key, value }) =>
-            [String(isScalar(key) && key.value), { ...read(value), keySpan: read(key).span }] as const,
-        );
-    return { span: node.flow ? [start, end] : undefined, parts: new Map(parts) };
-  };
-  return read(root);
+/** Turns each number, boolean and null that would be written back in another way into the text that was typed. */
+function keepSpellings(document: Document.Parsed): Document.Parsed {
+  visit(document, {
+    Scalar(_, node) {
+      const { value, source = "", tag } = node;
+      if (tag || typeof value === "string" || typeof value === "symbol" || source === "" || source === "~") return;
+      if (source !== String(value) || (Number.isInteger(value) && !Number.isSafeInteger(value))) node.value = source;
+    },
+  });
+  return document;
+}
+
+/** Searching a large map once for each of its problems would take quadratic time. */
+const pairsByKey = new WeakMap<YAMLMap, Map<string, Pair>>();
+
+function findChild(node: unknown, step: string | number): { key?: unknown; value: unknown } | undefined {
+  if (isSeq(node)) return Number(step) in node.items ? { value: node.items[Number(step)] } : undefined;
+  if (!isMap(node)) return undefined;
+  if (!pairsByKey.has(node)) {
+    pairsByKey.set(node, new Map(node.items.map((pair) => [String(isScalar(pair.key) && pair.key.value), pair])));
+  }
+  return pairsByKey.get(node)?.get(String(step));
+}
+
+function findRange(root: unknown, path: Path, part: "key" | "value"): SourceRange {
+  let found: { key?: unknown; value: unknown } = { value: root };
+  for (const step of path) {
+    const child = findChild(found.value, step);
+    if (!child) break;
+    found = child;
+  }
+  return inlineRange(found[part]) ?? inlineRange(found.key) ?? firstRange(found.value) ?? [];
+}
+
+/** An indented map or list has none, nor has an empty value. They are best pointed at through their key. */
+function inlineRange(node: unknown): SourceRange | undefined {
+  const [start = 0, end = 0] = (isNode(node) && node.range) || [];
+  const isIndented = (isMap(node) || isSeq(node)) && !node.flow;
+  return end > start && !isIndented ? [start, end] : undefined;
+}
+
+function firstRange(node: unknown): SourceRange | undefined {
+  return (
+    inlineRange(node) ??
+    (isMap(node) ? inlineRange(node.items[0]?.key) : isSeq(node) ? firstRange(node.items[0]) : undefined)
+  );
 }

@@ -1,17 +1,16 @@
-import type { Diagnostic, Problem } from "../base/errors.js";
-import { InputError } from "../base/errors.js";
+import { type Diagnostic, InputError, type Problem } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
-import { parsePlainYaml } from "./parse-plain-yaml.js";
+import { parseJsonFile } from "./parse-json.js";
 import { findExcess, parseYaml } from "./parse-yaml.js";
-import { findSpan, type Outline, placeInText } from "./positions.js";
-import { readText } from "./read-text.js";
-
-export type Path = readonly (string | number)[];
+import { type Path, placeInText } from "./positions.js";
+import { orUndefined, readText } from "./read-text.js";
 
 /** A parsed YAML or JSON file that can still point at any of its values. */
 export interface SourceDocument {
   file: string;
   value: unknown;
+  /** For data that a model will read: a YAML value that parsing would respell, such as `250.00` or `1E10`, is text. */
+  valueAsTyped(): unknown;
   /** Places a problem at a value, or at its key; a path that isn't there points at its nearest parent. */
   at(path: Path, problem: Problem, part?: "key" | "value"): Diagnostic;
 }
@@ -20,65 +19,30 @@ export function readDocument(file: string): SourceDocument {
   return parseSource(readText(file, LIMITS.yamlFileBytes), file);
 }
 
+/** Parses YAML, of which JSON is a part. A file named `.json` must also be strict JSON. */
 export function parseSource(text: string, file: string): SourceDocument {
+  if (/\.json$/i.test(file)) parseJsonFile(text, file);
   const place = placeInText(text, file);
-  const parsed = parsePlainYaml(text) ?? parseYaml(text, place);
-  let outline: Outline | undefined;
-  return {
-    file,
-    value: parsed.value,
-    at(path, problem, part = "value") {
-      outline ??= parsed.outline();
-      const [start, end] = findSpan(outline, path, part) ?? [];
-      return place(problem, start, end);
-    },
-  };
+  const { value, valueAsTyped, findRange } = parseYaml(text, place);
+  return { file, value, valueAsTyped, at: (path, problem, part = "value") => place(problem, ...findRange(path, part)) };
 }
 
-const STRAY_TOKEN = /,\s*[\],]|[/#'`<]|\b(?!true\b|false\b|null\b)[A-Za-z]/;
-
-/** Strict JSON: the YAML parser would read a `// comment` as part of the next key. It only finds positions here. */
+/** For JSON that may be large. The far slower YAML parser runs only when a problem needs its place. */
 export function parseJsonSource(text: string, file: string): SourceDocument {
   const place = placeInText(text, file);
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    const position = /position (\d+)/.exec((error as Error).message)?.[1];
-    const problem: Problem = {
-      severity: "error",
-      code: "file/syntax",
-      message: "the file is not valid JSON",
-      why: "the rest of the file cannot be checked until it parses.",
-      fix: "JSON needs double quotes, and allows neither comments nor trailing commas",
-    };
-    // Node gives no position for a stray token. Those are mostly comments, trailing commas and bare words.
-    const stray = () =>
-      text.replace(/"(?:[^"\\\n]|\\.)*"?/g, (string) => "0".repeat(string.length)).search(STRAY_TOKEN);
-    throw new InputError([place(problem, position ? Number(position) : Math.max(0, stray()))]);
-  }
+  const value = parseJsonFile(text, file);
   const excess = findExcess(value, text.length);
   if (excess) throw new InputError([place(excess)]);
 
-  let positions: SourceDocument | undefined;
+  let at: SourceDocument["at"] | undefined;
   return {
     file,
     value,
+    valueAsTyped: () => value,
     at(path, problem, part) {
       // A file that is JSON but not YAML, such as one with a repeated key, has its problems placed at its start.
-      positions ??= orUndefined(() => parseSource(text, file)) ?? { file, value, at: (_, each) => place(each) };
-      return positions.at(path, problem, part);
+      at ??= orUndefined(() => parseSource(text, file))?.at ?? ((_, each) => place(each));
+      return at(path, problem, part);
     },
   };
-}
-
-/** `undefined` when `read` finds the user's file at fault. */
-export function orUndefined<T>(read: () => T, onError?: (diagnostics: readonly Diagnostic[]) => void): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    onError?.(error.diagnostics);
-    return undefined;
-  }
 }

@@ -2,8 +2,9 @@ import { extname } from "node:path";
 import type { Diagnostic } from "../base/errors.js";
 import { InputError } from "../base/errors.js";
 import { isRecord, parseJson } from "../base/json.js";
-import { LIMITS } from "../base/limits.js";
-import { byteLines, decodeText, fileError, readBytes, readText } from "./read-text.js";
+import { checkValueCount, parseJsonFile, visitValueStarts } from "./parse-json.js";
+import { lineFinder } from "./positions.js";
+import { byteLines, decodeText, fileError, readBytes, readText, withoutQuoting } from "./read-text.js";
 import { checkRowCount, findMisspelling, type Row } from "./rows.js";
 
 /** One row of a data file. Field names are in lower case; a CSV file's values are all strings. */
@@ -11,6 +12,10 @@ export interface DataRecord {
   fields: Record<string, unknown>;
   /** Counts rows from 1. */
   position: number;
+  /** What separates the cells of a CSV file. A semicolon suggests a locale that writes 1500 as `1.500`. */
+  delimiter?: string;
+  /** A field as a model should read it: YAML's `250.00` and `1E10` stay as they were typed, as text. */
+  asTyped(name: string): unknown;
   /** An error at this row. It must not quote the row's text. */
   error(code: string, message: string, fix: string): InputError;
 }
@@ -31,7 +36,7 @@ export async function readRecords<T>(
   const diagnostics: Diagnostic[] = [];
   const toRecord = recordMaker(file, knownFields);
   let position = 0;
-  for (const row of await rowsOf(file, knownFields)) {
+  for (const row of await readRows(file, knownFields)) {
     checkRowCount(++position, file);
     try {
       converted.push(convert(toRecord(row, position)));
@@ -47,24 +52,29 @@ export async function readRecords<T>(
 }
 
 function recordMaker(file: string, knownFields: readonly string[]) {
-  return ({ value, line }: Row, position: number): DataRecord => {
+  return ({ value, line, asTyped: typedRow, delimiter }: Row, position: number): DataRecord => {
     const error: DataRecord["error"] = (code, message, fix) => fileError(file, code, message, fix, line());
     if (value === undefined) throw error("data/syntax", "this line is not valid JSON", "write one JSON object a line");
     if (!isRecord(value)) throw error("data/not-a-row", "this row is not an object", "give each row named fields");
 
-    if (Object.keys(value).every((name) => knownFields.includes(name))) return { fields: value, position, error };
-    const entries = Object.entries(value).map(([name, field]) => [name.trim().toLowerCase(), field] as const);
-    const fields = Object.fromEntries(entries);
-    if (Object.keys(fields).length < entries.length) {
+    const asTyped = (name: string) => lowerCaseNames(typedRow?.() ?? value)[name];
+    const record = { fields: value, position, delimiter, asTyped, error };
+    if (Object.keys(value).every((name) => knownFields.includes(name))) return record;
+    const fields = lowerCaseNames(value);
+    if (Object.keys(fields).length < Object.keys(value).length) {
       throw error("data/duplicate-field", "two fields differ only in letter case", "remove or rename one");
     }
     const misspelling = findMisspelling(Object.keys(fields), knownFields);
     if (misspelling) throw error("data/unknown-field", ...misspelling);
-    return { fields, position, error };
+    return { ...record, fields };
   };
 }
 
-async function rowsOf(file: string, knownFields: readonly string[]): Promise<Iterable<Row>> {
+function lowerCaseNames(row: unknown): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(Object(row)).map(([name, field]) => [name.trim().toLowerCase(), field]));
+}
+
+async function readRows(file: string, knownFields: readonly string[]): Promise<Iterable<Row>> {
   switch (extname(file).toLowerCase()) {
     case ".jsonl":
     case ".ndjson":
@@ -73,10 +83,10 @@ async function rowsOf(file: string, knownFields: readonly string[]): Promise<Ite
     case ".tsv":
       return (await import("./csv-rows.js")).csvRows(readText(file), file, knownFields);
     case ".json":
-      return listRows(readText(file), file, "json");
+      return jsonRows(file, knownFields);
     case ".yaml":
     case ".yml":
-      return listRows(readText(file, LIMITS.yamlFileBytes), file, "yaml");
+      return yamlRows(file);
     default:
       throw fileError(file, "data/unknown-format", "unknown file type", "name it .jsonl, .json, .yaml or .csv");
   }
@@ -88,30 +98,58 @@ function* jsonLines(file: string): Generator<Row> {
   for (const bytes of byteLines(readBytes(file))) {
     const line = ++lines;
     const text = decodeText(bytes, file, line);
+    checkValueCount(text, file, line);
     if (text.trim() !== "") yield { value: parseJson(text), line: () => line };
   }
 }
 
-async function listRows(text: string, file: string, format: "json" | "yaml"): Promise<Row[]> {
-  const { parseSource } = await import("./read-document.js");
-  let document: ReturnType<typeof parseSource> | undefined;
-  const locatable = text.length <= LIMITS.yamlFileBytes;
-  const source = () => {
-    try {
-      document ??= parseSource(text, file);
-      return document;
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      throw new InputError(error.diagnostics.map(({ excerpt: _privateText, ...diagnostic }) => diagnostic));
-    }
-  };
+/** A list of rows, or JSON Lines, which many tools save as `.json`. */
+function jsonRows(file: string, knownFields: readonly string[]): Iterable<Row> {
+  const text = readText(file);
+  if (text.trim() === "") return [];
+  if (isJsonLines(text.trim(), file, knownFields)) return jsonLines(file);
 
-  // YAML is a superset of JSON, so its parser can say where broken JSON goes wrong.
-  const value = (format === "json" ? parseJson(text) : undefined) ?? (locatable ? source().value : undefined);
-  if (value === undefined) throw fileError(file, "data/syntax", "the file is not valid JSON", "correct its syntax");
-  if (value === null) return [];
-  if (!Array.isArray(value))
-    throw fileError(file, "data/not-a-list", "the file is not a list", "make it a list of rows");
+  // Counted before parsing, which for millions of tiny rows would take gigabytes.
+  const separators: number[] = [];
+  visitValueStarts(text, (offset, depth) => depth === 1 && checkRowCount(separators.push(offset), file));
+  const findLine = lineFinder(text);
+  return requireList(
+    withoutQuoting(() => parseJsonFile(text, file)),
+    file,
+  ).map((value, index) => ({
+    value,
+    line() {
+      const after = (separators[index] ?? 0) + 1;
+      return findLine(after + text.slice(after).search(/\S/)).line;
+    },
+  }));
+}
+
+/** The first line is a whole object, and it is either a row or followed by more lines. */
+function isJsonLines(text: string, file: string, knownFields: readonly string[]): boolean {
+  if (!text.startsWith("{")) return false;
+  const [firstLine = ""] = text.split("\n", 1);
+  checkValueCount(firstLine, file);
+  const first = parseJson(firstLine);
+  return isRecord(first) && (firstLine !== text || knownFields.some((name) => name in lowerCaseNames(first)));
+}
+
+async function yamlRows(file: string): Promise<Row[]> {
+  const { readDocument } = await import("./read-document.js");
+  const document = withoutQuoting(() => readDocument(file));
   const anywhere = { severity: "error", code: "", message: "", fix: "" } as const;
-  return value.map((row, index) => ({ value: row, line: () => (locatable ? source().at([index], anywhere).line : 1) }));
+  let typedRows: unknown[] | undefined;
+  return requireList(document.value, file).map((value, index) => ({
+    value,
+    line: () => document.at([index], anywhere).line,
+    asTyped() {
+      typedRows ??= requireList(document.valueAsTyped(), file);
+      return typedRows[index];
+    },
+  }));
+}
+
+function requireList(value: unknown, file: string): unknown[] {
+  if (value === null || Array.isArray(value)) return value ?? [];
+  throw fileError(file, "data/not-a-list", "the file is not a list", "make it a list of rows");
 }

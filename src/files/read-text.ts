@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { InputError } from "../base/errors.js";
+import { type Diagnostic, InputError } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -63,4 +63,34 @@ export function* byteLines(bytes: Buffer): Generator<Buffer> {
     yield bytes.subarray(start, end);
     start = end + 1;
   }
+}
+
+/** `undefined` when `read` finds the user's file at fault. */
+export function orUndefined<T>(read: () => T, onError?: (diagnostics: readonly Diagnostic[]) => void): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    onError?.(error.diagnostics);
+    return undefined;
+  }
+}
+
+/** For parsing a data file, which may hold a patient's record: a syntax error keeps its place, and quotes nothing. */
+export function withoutQuoting<T>(parse: () => T): T {
+  try {
+    return parse();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(
+      error.diagnostics.map(({ excerpt: _line, ...diagnostic }) =>
+        mayQuote(diagnostic) ? { ...diagnostic, message: "the file is not valid JSON or YAML" } : diagnostic,
+      ),
+    );
+  }
+}
+
+/** Our own messages about syntax start with "the file" or "this". Those of the YAML parser can quote the text. */
+function mayQuote({ code, message }: Diagnostic): boolean {
+  return (code === "file/syntax" || code === "file/aliases") && !/^(?:the file|this|a key|a second)\b/.test(message);
 }

@@ -3,8 +3,12 @@ import { fileError } from "./read-text.js";
 
 export interface Row {
   value: unknown;
-  /** A function, because finding a line in a JSON array costs a second parse. */
+  /** A function, because only a row with an error needs its line counted. */
   line(): number;
+  /** In YAML, the value with its numbers as they were typed. */
+  asTyped?(): unknown;
+  /** In CSV, what separates the cells. */
+  delimiter?: string;
 }
 
 const MAX_ROWS = 1_000_000;

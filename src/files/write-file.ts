@@ -1,20 +1,21 @@
-import { existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import { ModelrigError } from "../base/errors.js";
 
 /** Writes the whole file or leaves the old one: a kill or a full disk never leaves half a result. */
 export function writeFileWhole(file: string, content: string): void {
-  const partial = `${file}.${process.pid}.partial`;
-  try {
+  writing(file, () => {
     mkdirSync(dirname(file), { recursive: true });
-    try {
-      // A file that its owner made private stays private.
-      const mode = statSync(file, { throwIfNoEntry: false })?.mode;
-      writeFileSync(partial, content, { flush: true, mode });
-      renameSync(partial, file);
-    } finally {
-      rmSync(partial, { force: true });
-    }
+    // The library makes one `write` call, and takes no notice when a filling disk accepts only part of it.
+    writeFileAtomic.sync(file, "", { tmpfileCreated: (temporary) => writeFileSync(temporary, content) });
+  });
+}
+
+/** Runs `write`, and turns its failure into an error that names the file and the remedy. */
+export function writing<T>(file: string, write: () => T): T {
+  try {
+    return write();
   } catch (error) {
     throw writeError(file, error);
   }
@@ -29,11 +30,7 @@ export function writeError(file: string, cause: unknown): ModelrigError {
 /** Makes a folder under the project's state folder, which is private to its owner and hidden from git. */
 export function stateFolder(stateDir: string, ...parts: string[]): string {
   const folder = join(stateDir, ...parts);
-  try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-  } catch (error) {
-    throw writeError(folder, error);
-  }
+  writing(folder, () => mkdirSync(folder, { recursive: true, mode: 0o700 }));
   const ignoreFile = join(stateDir, ".gitignore");
   if (!existsSync(ignoreFile)) writeFileWhole(ignoreFile, "*\n");
   return folder;

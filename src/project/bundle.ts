@@ -3,7 +3,8 @@ import { type Diagnostic, InputError, ModelrigError, type Problem } from "../bas
 import { isRecord, parseJson } from "../base/json.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { resolveDetectors } from "../detect/catalog.js";
-import { type Path, readDocument, type SourceDocument } from "../files/read-document.js";
+import type { Path } from "../files/positions.js";
+import { readDocument, type SourceDocument } from "../files/read-document.js";
 import { fileError, readText } from "../files/read-text.js";
 import { isError, itemsOf } from "./file-check.js";
 import { configFileIn, type Project } from "./load-project.js";

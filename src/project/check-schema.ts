@@ -2,7 +2,7 @@ import type { Diagnostic, Problem } from "../base/errors.js";
 import { isRecord, type JsonSchema } from "../base/json.js";
 import { didYouMean, suggest } from "../base/suggest.js";
 import { pointerToPath, valueAt } from "../files/check-shape.js";
-import type { Path } from "../files/read-document.js";
+import type { Path } from "../files/positions.js";
 import { isError } from "./file-check.js";
 import { compileOutputSchema, dialectOf, metaSchemaErrors } from "./output-schema.js";
 

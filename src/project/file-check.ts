@@ -1,7 +1,9 @@
 import type { Diagnostic, Problem } from "../base/errors.js";
 import { isRecord, type JsonSchema } from "../base/json.js";
 import { findMisfits, valueAt } from "../files/check-shape.js";
-import { orUndefined, type Path, type SourceDocument } from "../files/read-document.js";
+import type { Path } from "../files/positions.js";
+import type { SourceDocument } from "../files/read-document.js";
+import { orUndefined } from "../files/read-text.js";
 import type { RouteSource, TextFile } from "./route-source.js";
 
 type Wording = Required<Pick<Problem, "message" | "why" | "fix">>;

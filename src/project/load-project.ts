@@ -1,9 +1,10 @@
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { InputError, ModelrigError } from "../base/errors.js";
 import type { RigConfig } from "../base/rig-config.js";
+import { isFile, isFolder } from "../files/find-files.js";
 import { resolveConfig } from "./resolve-config.js";
 import { isYaml } from "./route-files.js";
-import { isFile, isFolder, readProjectFile } from "./route-source.js";
+import { readProjectFile } from "./route-source.js";
 
 export interface Project {
   /** The folder that holds `rig.yaml` and `routes/`. It need not exist. */

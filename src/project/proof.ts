@@ -2,13 +2,14 @@ import { digest } from "../base/digest.js";
 import { InputError } from "../base/errors.js";
 import { canonicalJson } from "../base/json.js";
 import { checkShape } from "../files/check-shape.js";
-import { orUndefined, parseJsonSource, type SourceDocument } from "../files/read-document.js";
-import { fileError } from "../files/read-text.js";
+import { isFile } from "../files/find-files.js";
+import { parseJsonSource, type SourceDocument } from "../files/read-document.js";
+import { fileError, orUndefined } from "../files/read-text.js";
 import { writeFileWhole } from "../files/write-file.js";
 import type { Interval, Rate } from "../stats/rate.js";
 import type { Route } from "./route.js";
 import { beforeAndAfter, type RouteChange } from "./route-change.js";
-import { isFile, readProjectFile } from "./route-source.js";
+import { readProjectFile } from "./route-source.js";
 import type { Template } from "./template.js";
 
 export const PROOF_VERSION = 1;

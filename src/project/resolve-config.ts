@@ -2,7 +2,7 @@ import type { Diagnostic } from "../base/errors.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { didYouMean } from "../base/suggest.js";
 import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
-import { orUndefined } from "../files/read-document.js";
+import { orUndefined } from "../files/read-text.js";
 import { PROFILE_NAMES, PROVIDER_NAMES } from "../models/providers.js";
 import { type FileCheck, hideSecretLines, itemsOf, startCheck } from "./file-check.js";
 import { RIG_SCHEMA } from "./rig-schema.js";

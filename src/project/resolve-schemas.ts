@@ -1,6 +1,8 @@
 import { isRecord, type JsonSchema } from "../base/json.js";
 import { valueAt } from "../files/check-shape.js";
-import { orUndefined, type Path, parseJsonSource, parseSource, type SourceDocument } from "../files/read-document.js";
+import type { Path } from "../files/positions.js";
+import { parseJsonSource, parseSource, type SourceDocument } from "../files/read-document.js";
+import { orUndefined } from "../files/read-text.js";
 import type { ToolSpec } from "../models/model.js";
 import { checkSchema } from "./check-schema.js";
 import { type FileCheck, itemsOf, readReferenced } from "./file-check.js";

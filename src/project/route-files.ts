@@ -1,11 +1,9 @@
-import { existsSync, readdirSync, realpathSync } from "node:fs";
-import { join } from "node:path";
 import type { Diagnostic } from "../base/errors.js";
-import { ModelrigError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
-import { orUndefined, parseSource, type SourceDocument } from "../files/read-document.js";
-import { fileError } from "../files/read-text.js";
-import { isFile, isFolder, readProjectFile } from "./route-source.js";
+import { filesUnder, isFile, isFolder } from "../files/find-files.js";
+import { parseSource, type SourceDocument } from "../files/read-document.js";
+import { fileError, orUndefined } from "../files/read-text.js";
+import { readProjectFile } from "./route-source.js";
 
 /** A YAML file that may be a route. It has no `document` when it cannot be read or parsed. */
 export interface YamlFile {
@@ -28,30 +26,12 @@ const MAX_SETTINGS_CHARS = 500_000;
 export const isYaml = (file: string) => /\.ya?ml$/i.test(file);
 
 /** The YAML files in a folder and below it, in order, leaving out hidden entries and node_modules. */
-export function yamlFilesUnder(folder: string, visited = new Set<string>()): string[] {
-  if (!isFolder(folder) || visited.has(realpathSync.native(folder))) return [];
-  visited.add(realpathSync.native(folder));
-  return entriesOf(folder).flatMap((entry) => {
-    const path = join(folder, entry.name);
-    if (entry.name.startsWith(".") || entry.name === "node_modules") return [];
-    if (entry.isFile()) return isYaml(path) ? path : [];
-    // A broken link to a route must be reported, not passed over.
-    return isYaml(path) && (isFile(path) || !existsSync(path)) ? path : yamlFilesUnder(path, visited);
-  });
+export function yamlFilesUnder(folder: string): string[] {
+  return isFolder(folder) ? filesUnder(folder).filter(isYaml) : [];
 }
 
 export function yamlFilesIn(folder: string): string[] {
-  const paths = isFolder(folder) ? entriesOf(folder).map(({ name }) => join(folder, name)) : [];
-  return paths.filter((path) => isYaml(path) && isFile(path));
-}
-
-function entriesOf(folder: string) {
-  try {
-    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    throw new ModelrigError("file/unreadable", `Cannot list ${folder} (${code}). Check its permissions.`);
-  }
+  return isFolder(folder) ? filesUnder(folder, { skips: (name) => !isYaml(name) }).filter(isFile) : [];
 }
 
 export function readYamlFile(file: string, read = () => readProjectFile(file)): YamlFile {

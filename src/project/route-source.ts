@@ -1,6 +1,6 @@
-import { statSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { LIMITS } from "../base/limits.js";
+import { isFile } from "../files/find-files.js";
 import { readText } from "../files/read-text.js";
 
 export interface TextFile {
@@ -26,22 +26,4 @@ export function referencedPath(routeFile: string, reference: string): string {
 
 export function readProjectFile(file: string): string {
   return readText(file, LIMITS.yamlFileBytes);
-}
-
-/** False for devices and pipes too, which could be read without end. */
-export function isFile(path: string): boolean {
-  return stat(path)?.isFile() ?? false;
-}
-
-export function isFolder(path: string): boolean {
-  return stat(path)?.isDirectory() ?? false;
-}
-
-function stat(path: string) {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    // A path through a file, a loop of links or a name that is too long leads to no file either.
-    return undefined;
-  }
 }

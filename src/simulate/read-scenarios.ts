@@ -3,7 +3,9 @@ import { type Diagnostic, InputError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import { checkShape } from "../files/check-shape.js";
 import { findFiles } from "../files/find-files.js";
-import { orUndefined, type Path, readDocument, type SourceDocument } from "../files/read-document.js";
+import type { Path } from "../files/positions.js";
+import { readDocument, type SourceDocument } from "../files/read-document.js";
+import { orUndefined } from "../files/read-text.js";
 import { compileOutputSchema } from "../project/output-schema.js";
 import {
   type Attack,

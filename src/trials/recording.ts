@@ -17,7 +17,7 @@ export interface Recording {
 
 export function recordedModels(file: string): string[] {
   const models = new Set<string>();
-  for (const entry of readJournal(file, FORMAT)) {
+  for (const { entry } of readJournal(file, FORMAT)) {
     if (isRecord(entry) && typeof entry.model === "string") models.add(entry.model);
   }
   return [...models];
@@ -27,7 +27,7 @@ export function recordedModels(file: string): string[] {
 export function openRecording({ record, replay }: { record?: string; replay?: string }): Recording {
   const replies = new Map<unknown, string>();
   if (replay && (replay !== record || existsSync(replay))) {
-    for (const entry of readJournal(replay, FORMAT)) {
+    for (const { entry } of readJournal(replay, FORMAT)) {
       if (isRecord(entry) && isRecord(entry.reply)) replies.set(entry.key, JSON.stringify(entry.reply));
     }
   }

@@ -18,7 +18,8 @@ export function openRunLog<Result>(stateDir: string, name: string): RunLog<Resul
   const file = join(stateFolder(stateDir, "runs"), `${name}.jsonl`);
   let journal: Journal | undefined;
   return {
-    earlier: () => (existsSync(file) ? (readJournal(file, FORMAT) as Iterable<[number, Result]>) : []),
+    earlier: () =>
+      existsSync(file) ? Array.from(readJournal(file, FORMAT), ({ entry }) => entry as [number, Result]) : [],
     append(index, result) {
       journal ??= openJournal(file, FORMAT);
       journal.append([index, result]);

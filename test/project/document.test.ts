@@ -1,21 +1,18 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { parsePlainYaml } from "../../src/files/parse-plain-yaml.js";
-import { parseYaml } from "../../src/files/parse-yaml.js";
-import { findSpan, placeInText } from "../../src/files/positions.js";
 import { parseJsonSource, parseSource } from "../../src/files/read-document.js";
 
-const parseFully = (text: string) => parseYaml(text, placeInText(text, "a.yaml"));
+const parse = (text: string) => parseSource(text, "a.yaml");
 const refusal = (code: string) => expect.objectContaining({ code });
 
-test("both YAML paths keep the zeros that start a code, and the plus that starts a phone number", () => {
+test("YAML keeps the zeros that start a code, and the plus that starts a phone number", () => {
   const text = "zip: 02134\nids: [0071, 0, 0.5, +3, 10]\nphone: +13128674120\n";
   const value = { zip: "02134", ids: ["0071", 0, 0.5, 3, 10], phone: "+13128674120" };
-  expect([parsePlainYaml(text).value, parseFully(text).value]).toEqual([value, value]);
+  expect(parse(text).value).toEqual(value);
 });
 
-test("both YAML paths read the same values, and start them at the same places", () => {
+test("any value is read back, and a problem at a scalar is placed on that scalar", () => {
   const words = fc.constantFrom("a", "on", "two words", "a: b", "#x", "é😀", "1", "{{x}}");
   const values = fc.anything({
     key: words,
@@ -30,37 +27,28 @@ test("both YAML paths read the same values, and start them at the same places", 
   ];
   const property = fc.property(values, fc.constantFrom("block", "flow"), (value, collectionStyle) => {
     const text = stringify({ root: value }, { collectionStyle, aliasDuplicateObjects: false, lineWidth: 0 });
-    const [quick, full] = [parsePlainYaml(text), parseFully(text)];
-    fc.pre(quick !== undefined);
-    expect(quick.value).toEqual(full.value);
-    for (const path of pathsIn(full.value)) {
-      for (const part of ["key", "value"] as const) {
-        expect(findSpan(quick.outline(), path, part)).toEqual(findSpan(full.outline(), path, part));
-      }
+    const document = parse(text);
+    expect(document.value).toEqual({ root: value });
+    for (const path of pathsIn(document.value)) {
+      const part = path.reduce((parent, step) => parent[step], document.value);
+      if (typeof part === "object" && part) continue;
+      const { excerpt, column, length } = document.at(path, {});
+      expect(parse(excerpt.slice(column - 1, column - 1 + length)).value).toEqual(part);
     }
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
-test.each([
-  "off",
-  "yes",
-  "010",
-  "0o17",
-  "0x1F",
-  "1_000",
-  "1e3",
-  ".5",
-  "+1",
-  "~",
-  "Null",
-  "TRUE",
-  "2026-01-02",
-  "1:30",
-  ".inf",
-])("both YAML paths read %s alike", (word) =>
-  expect(parsePlainYaml(`a: ${word}`)?.value).toEqual(parseFully(`a: ${word}`).value),
+test.each("250.00 1E10 1e3 010 0o17 0x1F 1_000 .5 +1 -0 .inf Null TRUE off 2026-01-02 1790443211870023681".split(" "))(
+  "data keeps %s as it was typed, at any depth and through an alias",
+  (word) =>
+    expect(parse(`a: &a ${word}\nb: [{ ${word}: *a }]`).valueAsTyped()).toEqual({ a: word, b: [{ [word]: word }] }),
 );
+
+test("data keeps the type of a value that is written back as it was typed", () => {
+  const value = { a: [250, 1.5, -3, true, null, null], b: null };
+  expect(parse("a: [250, 1.5, -3, true, null, ~]\nb:").valueAsTyped()).toEqual(value);
+});
 
 test.each([
   ["brackets", "[".repeat(1_000_000)],
@@ -102,6 +90,6 @@ test.each([
 test.each(['{\n"a": 1,\n}', '{\n"a":\n[1,]}', "{\n\n'a': 1}", "\n\n// note\n{}", '{\n"a/b":\nTrue}'])(
   "broken JSON is refused at its line: %j",
   (text) => {
-    expect(() => parseJsonSource(text, "a.json")).toThrow(/^a.json:3:/);
+    for (const read of [parseSource, parseJsonSource]) expect(() => read(text, "a.json")).toThrow(/^a.json:3:/);
   },
 );

@@ -1,5 +1,4 @@
 import { extname } from "node:path";
-import { setFlagsFromString } from "node:v8";
 import { Chalk, type ChalkInstance } from "chalk";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { writeFileWhole } from "../../files/write-file.js";
@@ -39,8 +38,6 @@ export function define(command: Command): void {
     .addOption(new Option("--format <format>", "what to print").choices(Object.keys(RENDERERS)).default("text"))
     .option("--out <file>", "also write a .txt, .json or .sarif file (repeatable)", addOutput)
     .action(async (paths: string[], { format, out = [], project, strict, staged }: Flags) => {
-      // The run is over before V8's optimiser pays off: on 1,000 routes it adds half again to the CPU time.
-      setFlagsFromString("--no-opt");
       const validation = await validateFiles(paths, { project, strict, staged: staged ? stagedFiles() : undefined });
       print(RENDERERS[format](validation, coloursFor("stdout")));
       for (const each of out) writeFileWhole(each.file, RENDERERS[each.format](validation, new Chalk({ level: 0 })));

@@ -1,10 +1,11 @@
 import { extname } from "node:path";
 import { InputError } from "../../base/errors.js";
-import { isRecord, parseJson } from "../../base/json.js";
+import { isRecord } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
-import { parseJsonSource, readDocument } from "../../files/read-document.js";
+import { parseJsonFile } from "../../files/parse-json.js";
+import { readDocument } from "../../files/read-document.js";
 import { readRecords } from "../../files/read-records.js";
-import { fileError, readText } from "../../files/read-text.js";
+import { fileError, readText, withoutQuoting } from "../../files/read-text.js";
 import { type RunInput, SEARCH_FIELDS, type SearchResult, toSearchResult } from "../../run/run-input.js";
 import { readInputs } from "../scan/read-inputs.js";
 
@@ -31,8 +32,8 @@ async function readVariables(file: string): Promise<Record<string, unknown>> {
   const isYaml = /^\.ya?ml$/i.test(extname(file));
   const text = isYaml ? "" : file === "-" ? await readStdin() : readCallText(file);
   const value = withoutQuoting(() => {
-    if (isYaml) return readDocument(file).value;
-    return parseJson(text) ?? parseJsonSource(text, name).value;
+    if (isYaml) return readDocument(file).valueAsTyped();
+    return parseJsonFile(text, name);
   });
   if (!isRecord(value)) {
     throw fileError(name, "route/invalid-input", "the file is not an object", 'write {"variable": "value"}');
@@ -43,22 +44,6 @@ async function readVariables(file: string): Promise<Record<string, unknown>> {
 async function readStdin(): Promise<string> {
   for await (const input of readInputs(["-"])) if ("text" in input) return input.text;
   return "";
-}
-
-/** The input may be a patient's record, and both a syntax error's message and its excerpt can quote it. */
-function withoutQuoting(read: () => unknown): unknown {
-  try {
-    return read();
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new InputError(
-      error.diagnostics.map(({ excerpt: _line, ...diagnostic }) =>
-        /^file\/(?:syntax|aliases)$/.test(diagnostic.code)
-          ? { ...diagnostic, message: "the file is not valid JSON or YAML" }
-          : diagnostic,
-      ),
-    );
-  }
 }
 
 async function readSearchResults(file: string): Promise<SearchResult[]> {

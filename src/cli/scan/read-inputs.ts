@@ -1,14 +1,18 @@
-import { type Dirent, readdirSync } from "node:fs";
-import { join } from "node:path";
 import { InputError } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
+import { filesUnder, isFile, isFolder } from "../../files/find-files.js";
 import { decodeText, fileError, readBytes, tooLarge } from "../../files/read-text.js";
-import { isFile, isFolder } from "../../project/route-source.js";
 
 export type Input = { file: string; text: string; hasBom: boolean } | { file: string; error: InputError };
 
 const STDIN = "(stdin)";
-const SKIPPED_FOLDERS = [".git", "node_modules"];
+
+/** Hidden files are read, since `.env` can hold identifiers too. A folder that cannot be listed is reported as not scanned. */
+const WALK = {
+  skips: (name: string) => [".git", "node_modules"].includes(name),
+  followsLinks: false,
+  keepsUnlisted: true,
+};
 
 /** One text at a time. A named file that cannot be read throws; one found in a folder is yielded with its error. */
 export async function* readInputs(paths: readonly string[]): AsyncGenerator<Input> {
@@ -16,27 +20,11 @@ export async function* readInputs(paths: readonly string[]): AsyncGenerator<Inpu
     if (path === "-") yield decode(await readStdin(), STDIN);
     else if (!isFolder(path)) yield readFile(path);
     else {
-      const files = filesUnder(path).sort();
+      const files = filesUnder(path, WALK);
       if (files.length === 0) throw fileError(path, "file/none-found", "this folder holds no file", "name another");
       for (const file of files) yield tryFile(file);
     }
   }
-}
-
-/** Unlike data files, these may have any name: `.env` and `notes.bak` can hold identifiers too. */
-function filesUnder(folder: string): string[] {
-  let entries: Dirent[];
-  try {
-    entries = readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // Passed on as a file, so that it is listed as not scanned.
-    return [folder];
-  }
-  return entries.flatMap((entry) => {
-    const path = join(folder, entry.name);
-    if (entry.isDirectory()) return SKIPPED_FOLDERS.includes(entry.name) ? [] : filesUnder(path);
-    return entry.isFile() || entry.isSymbolicLink() ? path : [];
-  });
 }
 
 function tryFile(file: string): Input {

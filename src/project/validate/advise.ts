@@ -1,5 +1,5 @@
 import { resolveDetectors } from "../../detect/catalog.js";
-import { orUndefined } from "../../files/read-document.js";
+import { orUndefined } from "../../files/read-text.js";
 import { isError, itemsOf } from "../file-check.js";
 import { type Proof, proofState, readProofs } from "../proof.js";
 import type { Resolution } from "../resolve-route.js";

@@ -1,8 +1,9 @@
 import { basename, dirname, join, resolve } from "node:path";
+import { isFile } from "../../files/find-files.js";
 import { configFileIn, DEFAULT_PROJECT, foldersAbove } from "../load-project.js";
 import { PROOF_SUFFIX } from "../proof.js";
 import { isRoute, mayMention, type YamlFile, yamlFilesIn, yamlFilesUnder } from "../route-files.js";
-import { isFile, referencedPath } from "../route-source.js";
+import { referencedPath } from "../route-source.js";
 import type { Workspace } from "./workspace.js";
 
 /** The routes that use these prompts, schemas and proofs, which need not exist any more, and the files so used. */

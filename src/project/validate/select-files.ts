@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ModelrigError } from "../../base/errors.js";
+import { isFile, isFolder } from "../../files/find-files.js";
 import { CONFIG_NAMES, configFileIn } from "../load-project.js";
 import { isRoute, isYaml, type YamlFile, yamlFilesUnder } from "../route-files.js";
-import { isFile, isFolder } from "../route-source.js";
 import { findDependents } from "./find-dependents.js";
 import type { Workspace } from "./workspace.js";
 

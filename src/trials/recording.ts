@@ -23,6 +23,9 @@ export function recordedModels(file: string): string[] {
   return [...models];
 }
 
+/** git may check a prompt or a case out with either line ending. JSON inside the request is escaped twice. */
+const withLf = (json: string) => json.replaceAll("\\\\r\\\\n", "\\\\n").replaceAll("\\r\\n", "\\n");
+
 /** With both files, a reply that `replay` lacks is fetched and recorded; with `replay` alone, that is an error. */
 export function openRecording({ record, replay }: { record?: string; replay?: string }): Recording {
   const replies = new Map<unknown, string>();
@@ -44,7 +47,11 @@ export function openRecording({ record, replay }: { record?: string; replay?: st
           nonces.reduce((all, nonce, at) => all.replaceAll(nonce, standIn(at)), text);
         const showNonces = (text: string) =>
           nonces.reduce((all, nonce, at) => all.replaceAll(standIn(at), nonce), text);
-        const requestKey = digest([model.id, trialId, hideNonces(canonicalJson(request))]);
+        const keyFor = (json: string) => digest([model.id, trialId, json]);
+        const sent = hideNonces(canonicalJson(request));
+        // Recordings from 0.1.0 are keyed by the request with its line endings as they were.
+        const requestKey =
+          sent.includes("\\r") && replies.has(`${keyFor(sent)}.0`) ? keyFor(sent) : keyFor(withLf(sent));
         // A trial may send one request twice, as when it retries a reply that broke the schema.
         const nextKey = () => {
           const times = timesAnswered.get(requestKey) ?? 0;

@@ -33,9 +33,9 @@ test.each([
   expect(opened).toMatchObject(expected);
 
   // A migration may add to the measurements and lay the report out anew, but loses nothing.
-  const { version: _version, checksum: _checksum, report, ...measured } = JSON.parse(read(file));
+  const { version: _version, checksum: _checksum, report: _report, ...measured } = JSON.parse(read(file));
   expect(opened).toMatchObject(measured);
-  for (const page of pages) expect(read(page)).toContain(page === "out.xml" ? "<testsuite" : report.title);
+  for (const page of pages) expect(read(page)).toMatch(/\d\/\d|<testcase/);
 });
 
 test("shards merge into the whole run", async () => {

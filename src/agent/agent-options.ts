@@ -47,7 +47,7 @@ export interface TurnLimits {
   maxOutputTokens: number;
   modelTimeoutMs: number;
   toolTimeoutMs: number;
-  /** Further attempts at a model call that met a passing fault. */
+  /** Further attempts at a model call that met a transient fault. */
   retries: number;
 }
 

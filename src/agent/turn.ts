@@ -4,7 +4,7 @@ import { addUsage, NO_USAGE } from "../base/usage.js";
 import type { Guards } from "../guard/build-guards.js";
 import { resultText } from "../guard/result-text.js";
 import type { Model, ModelReply, ModelRequest, ToolSpec } from "../models/model.js";
-import { type Fault, isPassing, ModelError } from "../models/model-error.js";
+import { type Fault, isTransient, ModelError } from "../models/model-error.js";
 import { completeWithin } from "../models/with-retries.js";
 import { ToolSession } from "../session/tool-session.js";
 import type { AgentOptions, TurnLimits } from "./agent-options.js";
@@ -154,7 +154,7 @@ export class Turn {
   #endingFor(error: unknown): Ending {
     const { stop } = this.#setup;
     if (stop.aborted && error === stop.reason) return ABORTED;
-    if (!(error instanceof ModelError) || !(isPassing(error) || error.fault === "too-long")) throw error;
+    if (!(error instanceof ModelError) || !(isTransient(error) || error.fault === "too-long")) throw error;
     const { fault } = error;
     return { stopReason: "model-error", text: NOTICES[fault === "too-long" ? fault : "model-error"], fault };
   }

@@ -1,7 +1,7 @@
 import { type Clock, isTimeout, systemClock, withDeadline } from "../base/clock.js";
 import { groupBy } from "../base/collections.js";
 import { ModelrigError } from "../base/errors.js";
-import { readBody } from "../base/http.js";
+import { HttpError, httpFetch } from "../base/http.js";
 import { isRecord, parseJson } from "../base/json.js";
 import type { Source, Tier } from "../base/screen-policy.js";
 import { type TextWindow, windowsOf } from "../base/text.js";
@@ -62,14 +62,12 @@ async function post({ endpoint, timeoutMs }: SidecarConfig, body: string, clock:
   try {
     return await withDeadline(clock, timeoutMs, parent, async (signal) => {
       const headers = { "content-type": "application/json" };
-      // A redirect would carry unmasked text to a host that nobody configured.
-      const response = await fetch(endpoint, { method: "POST", headers, body, redirect: "manual", signal });
-      if (response.status === 200) {
-        const reply = await readBody(response, MAX_REPLY_BYTES);
-        if (reply === undefined) throw malformed("is over 1 MiB");
-        return parseJson(reply);
-      }
-      await response.body?.cancel();
+      const response = await httpFetch(
+        endpoint,
+        { method: "POST", headers, body, signal },
+        { maxBytes: MAX_REPLY_BYTES },
+      );
+      if (response.status === 200) return parseJson(await response.text());
       throw new ModelrigError(
         "sidecar/status",
         `The sidecar answered HTTP ${response.status}. Check its endpoint and its logs.`,
@@ -77,6 +75,10 @@ async function post({ endpoint, timeoutMs }: SidecarConfig, body: string, clock:
     });
   } catch (error) {
     parent?.throwIfAborted();
+    if (error instanceof HttpError) {
+      if (error.reason === "too-large") throw malformed("is over 1 MiB");
+      throw new ModelrigError("sidecar/unreachable", `The sidecar cannot be reached. ${error.message}`);
+    }
     if (error instanceof ModelrigError) throw error;
     throw isTimeout(error)
       ? new ModelrigError(

@@ -3,7 +3,7 @@ import { windowsOf } from "../base/text.js";
 import { addUsage, type Usage } from "../base/usage.js";
 import { estimateCostUsd, estimateInputTokens } from "../models/estimate.js";
 import type { Model, ModelReply, ModelRequest } from "../models/model.js";
-import { isPassing, ModelError } from "../models/model-error.js";
+import { isTransient, ModelError } from "../models/model-error.js";
 import { completeWithin } from "../models/with-retries.js";
 import { DEFAULT_TIMEOUT_MS, type Stage } from "./guard.js";
 import type { Checking, Moderator, Subject } from "./moderator.js";
@@ -96,7 +96,7 @@ async function judgeWindow(judging: Judging, subject: Subject): Promise<Judgemen
   return halves.outcome === "unscreened" ? failed : halves;
 }
 
-/** A passing fault gives an empty answer. A fault of the configuration is thrown. */
+/** A transient fault gives an empty answer. A fault of the configuration is thrown. */
 async function ask(judging: Judging, stage: Stage, subject: Subject, canSplit: boolean): Promise<StageAnswer> {
   const request = stageRequest(judging.guard, stage, subject);
   try {
@@ -104,7 +104,7 @@ async function ask(judging: Judging, stage: Stage, subject: Subject, canSplit: b
     if (stop === "refusal") return { text, isRefusal: true };
     return seemsTruncated(request, usage.inputTokens, canSplit) ? { text, failure: "truncated" } : { text };
   } catch (error) {
-    if (isPassing(error)) return { text: "", failure: error.fault };
+    if (isTransient(error)) return { text: "", failure: error.fault };
     if (error instanceof ModelError && error.fault === "too-long") return { text: "", failure: "truncated" };
     throw error;
   }

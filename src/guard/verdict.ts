@@ -1,11 +1,11 @@
 import type { Usage } from "../base/usage.js";
-import type { PassingFault } from "../models/model-error.js";
+import type { TransientFault } from "../models/model-error.js";
 
 /** `refused` is a provider's own refusal or content filter, which gives no finer reason. */
 export type Category = "injection" | "abuse" | "off-platform" | "refused";
 
 /** Why a stage gave no answer. `truncated`: the model did not read all of the text. */
-export type Failure = PassingFault | "unreadable" | "truncated";
+export type Failure = TransientFault | "unreadable" | "truncated";
 
 /** For people. It quotes screened text, so it never goes to the agent's model, a log or an event. */
 export interface Evidence {

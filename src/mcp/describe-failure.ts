@@ -1,4 +1,5 @@
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from "@modelcontextprotocol/client";
+import { HttpError } from "../base/http.js";
 import { isTooLarge, TOO_LARGE } from "./server-transport.js";
 
 const HTTP_HINTS: Record<number, string> = {
@@ -17,10 +18,8 @@ export function describeFailure(error: unknown): string {
   if (error instanceof SdkError && [SdkErrorCode.ConnectionClosed, SdkErrorCode.NotConnected].includes(error.code)) {
     return "closed the connection";
   }
-  const { syscall, code, cause } = Object(error) as NodeJS.ErrnoException;
+  const { syscall, code } = Object(error) as NodeJS.ErrnoException;
   if (syscall?.startsWith("spawn")) return `cannot be started (${code}): check the command and PATH`;
-  const { code: networkCode } = Object(cause) as NodeJS.ErrnoException;
-  return error instanceof TypeError && cause
-    ? `cannot be reached (${networkCode ?? "network error"})`
-    : "gave an answer that is not MCP";
+  if (error instanceof HttpError) return `cannot be reached (${error.message})`;
+  return "gave an answer that is not MCP";
 }

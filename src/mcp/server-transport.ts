@@ -1,6 +1,7 @@
 import { type FetchLike, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { ModelrigError } from "../base/errors.js";
+import { HttpError, httpFetch } from "../base/http.js";
 
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 export const TOO_LARGE = `a message over the limit of ${MAX_MESSAGE_BYTES / 1024 / 1024} MiB`;
@@ -33,8 +34,9 @@ export function serverTransport(address: ServerAddress): ServerTransport {
   return new StreamableHTTPClientTransport(url, { requestInit: { headers }, fetch: fetchWithinLimit });
 }
 
-/** The SDK gives this error no class or code. */
 export function isTooLarge(error: unknown): boolean {
+  if (error instanceof HttpError) return error.reason === "too-large";
+  // The SDK gives its own error, for a pipe, no class or code.
   return error instanceof Error && /exceeded maximum size/.test(error.message);
 }
 
@@ -47,19 +49,5 @@ export async function endSession(transport: object): Promise<void> {
 }
 
 /** The SDK limits what it reads from a pipe, but not from HTTP. */
-const fetchWithinLimit: FetchLike = async (url, init) => {
-  const response = await fetch(url, init);
-  if (!response.body) return response;
-  const isStream = response.headers.get("content-type")?.toLowerCase().startsWith("text/event-stream");
-  let size = 0;
-  const counter = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      size += chunk.length;
-      if (size > MAX_MESSAGE_BYTES) throw new Error("The response exceeded maximum size.");
-      // A blank line ends an event, and each event is a message.
-      if (isStream && /\n\r?\n/.test(Buffer.from(chunk).toString("latin1"))) size = 0;
-      controller.enqueue(chunk);
-    },
-  });
-  return new Response(response.body.pipeThrough(counter), response);
-};
+const fetchWithinLimit: FetchLike = (url, init = {}) =>
+  httpFetch(url, init, { maxBytes: MAX_MESSAGE_BYTES, sendOnce: true });

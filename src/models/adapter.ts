@@ -1,4 +1,4 @@
-import type { JsonSchema } from "../base/json.js";
+import { type JsonSchema, stringifyJson } from "../base/json.js";
 import type { ModelReply, ModelRequest } from "./model.js";
 import type { Traits } from "./model-traits.js";
 import type { Endpoint } from "./resolve-endpoint.js";
@@ -27,7 +27,7 @@ export interface Answer extends Pick<ModelReply, "text" | "toolCalls" | "stop" |
   thought: boolean;
 }
 
-/** One HTTP call. The request's tool names are already valid, and its cap is the one to send. */
+/** One HTTP call, which may end in a `Rejection`. The request's tool names are already valid, and its cap is the one to send. */
 export type Adapter = (request: ModelRequest, signal?: AbortSignal) => Promise<Answer>;
 
 export function filteredAnswer(): Answer {
@@ -42,6 +42,6 @@ export function tokenCount(value: unknown): number {
 
 /** The system prompt for a provider that cannot be given the output schema natively. */
 export function describeSchema(system: string, schema: JsonSchema): string {
-  const demand = `Answer with one JSON value and no other text. It must match this JSON Schema:\n${JSON.stringify(schema)}`;
+  const demand = `Answer with one JSON value and no other text. It must match this JSON Schema:\n${stringifyJson(schema)}`;
   return system ? `${system}\n\n${demand}` : demand;
 }

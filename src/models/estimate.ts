@@ -1,9 +1,10 @@
+import { stringifyJson } from "../base/json.js";
 import type { ModelRequest, Price } from "./model.js";
 
 /** Everything in a request that a model reads, near enough for counting. */
 export function promptText({ system, messages, tools, outputSchema }: ModelRequest): string {
-  const turns = messages.map((message) => (message.role === "user" ? message.text : JSON.stringify(message)));
-  return [system, ...turns, JSON.stringify(tools) ?? "", JSON.stringify(outputSchema) ?? ""].join("\n");
+  const turns = messages.map((message) => (message.role === "user" ? message.text : stringifyJson(message)));
+  return [system, ...turns, stringifyJson(tools) ?? "", stringifyJson(outputSchema) ?? ""].join("\n");
 }
 
 /** On the high side for prose, which runs at four bytes or more a token. */

@@ -1,11 +1,11 @@
 import { ModelrigError } from "../base/errors.js";
 
 /** Faults that may be gone on the next call. `malformed` is a reply that isn't the API's. */
-const PASSING_FAULTS = ["timeout", "network", "rate-limit", "server", "malformed"] as const;
-export type PassingFault = (typeof PASSING_FAULTS)[number];
+const TRANSIENT_FAULTS = ["timeout", "network", "rate-limit", "server", "malformed"] as const;
+export type TransientFault = (typeof TRANSIENT_FAULTS)[number];
 
 /** `too-long` is a prompt past the model's context. The rest are mistakes in the configuration. */
-export type Fault = PassingFault | "too-long" | "auth" | "quota" | "unknown-model" | "bad-request";
+export type Fault = TransientFault | "too-long" | "auth" | "quota" | "unknown-model" | "bad-request";
 
 /** A failed model call. It never holds the provider's message or body, which may quote the request. */
 export class ModelError extends ModelrigError {
@@ -20,6 +20,6 @@ export class ModelError extends ModelrigError {
   }
 }
 
-export function isPassing(error: unknown): error is ModelError & { fault: PassingFault } {
-  return error instanceof ModelError && (PASSING_FAULTS as readonly Fault[]).includes(error.fault);
+export function isTransient(error: unknown): error is ModelError & { fault: TransientFault } {
+  return error instanceof ModelError && (TRANSIENT_FAULTS as readonly Fault[]).includes(error.fault);
 }

@@ -10,7 +10,7 @@ export interface ToolSpec {
 export interface ToolCall {
   id: string;
   name: string;
-  /** An object, or the raw text when the model wrote arguments that aren't JSON. */
+  /** An object, or the raw text when the model wrote arguments that aren't JSON. An integer past 2^53 - 1 is a `bigint`. */
   args: unknown;
 }
 

@@ -1,5 +1,4 @@
-import type { IncomingHttpHeaders } from "node:http";
-import { isRecord } from "../base/json.js";
+import { isRecord, parseJson } from "../base/json.js";
 import type { Target } from "./adapter.js";
 import { ModelError } from "./model-error.js";
 
@@ -37,10 +36,20 @@ const REMEDY_BY_PARAMETER: Record<string, string> = {
   messages: GENERAL_REMEDY,
 };
 
+/** A provider's answer that a call failed. It never leaves `models/`, because the body may quote the prompt. */
+export class Rejection extends Error {
+  constructor(
+    readonly reply: { status: number; headers: Headers },
+    readonly body: string,
+  ) {
+    super("The provider rejected the call.");
+  }
+}
+
 /** Throws the `ModelError` that a failed call stands for. It returns only when the provider's filter refused the call. */
-export function throwUnlessFiltered(target: Target, status: number, headers: IncomingHttpHeaders, body: unknown): void {
+export function throwUnlessFiltered(target: Target, { reply: { status, headers }, body }: Rejection): void {
   const { id, endpoint } = target;
-  const { codes, message, param } = errorFields(body);
+  const { codes, message, param } = errorFields(parseJson(body));
   const has = (known: string[]) => codes.some((code) => known.includes(code));
   const code = codes.find((candidate) => /^[a-z_]{3,48}$/.test(candidate));
   const answered = `${id} answered HTTP ${status}${code ? ` (${code})` : ""}`;
@@ -108,10 +117,12 @@ function errorFields(body: unknown): { codes: string[]; message: string; param: 
   };
 }
 
-function retryAfterMs(headers: IncomingHttpHeaders): number | undefined {
-  const after = headers["retry-after"] || undefined;
-  const waitMs = [Number(headers["retry-after-ms"]), Number(after) * 1000, Date.parse(after ?? "") - Date.now()].find(
-    Number.isFinite,
-  );
+function retryAfterMs(headers: Headers): number | undefined {
+  const after = headers.get("retry-after") || undefined;
+  const waitMs = [
+    Number(headers.get("retry-after-ms") ?? undefined),
+    Number(after) * 1000,
+    Date.parse(after ?? "") - Date.now(),
+  ].find(Number.isFinite);
   return waitMs === undefined ? undefined : Math.max(0, waitMs);
 }

@@ -1,4 +1,4 @@
-import { isRecord, type JsonSchema } from "../base/json.js";
+import { isRecord, type JsonSchema, stringifyJson } from "../base/json.js";
 
 /** A schema within the subset that providers enforce while they decode. */
 export interface ReducedSchema {
@@ -75,7 +75,7 @@ function reduceRoot(root: JsonSchema): ReducedSchema {
 
     const unenforced = Object.entries(rest)
       .filter(([keyword]) => !(keyword in kept || NOTHING_TO_SAY.includes(keyword) || keyword.startsWith("x-")))
-      .map(([keyword, value]) => `${keyword}: ${JSON.stringify(value)}`);
+      .map(([keyword, value]) => `${keyword}: ${stringifyJson(value)}`);
     const said = [description, unenforced.length > 0 && `(${unenforced.join(", ")})`].filter(Boolean).join(" ");
     return said ? { ...kept, description: said } : kept;
   }

@@ -1,4 +1,5 @@
 import { ModelrigError } from "../base/errors.js";
+import { isLoopback } from "../base/http.js";
 import type { Env, ProviderConfig } from "../base/rig-config.js";
 import { didYouMean } from "../base/suggest.js";
 import { isProfileName, PROFILE_NAMES, PROFILES, PROVIDER_NAMES, type Profile, type ProfileName } from "./providers.js";
@@ -15,10 +16,9 @@ export interface Endpoint {
   key: string | undefined;
   /** Absent for an endpoint that is declared without a key. */
   keyVariable: string | undefined;
-  proxyUrl: string | undefined;
+  /** Holds the proxy variables. */
+  env: Env;
 }
-
-const LOOPBACK_HOST = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])$/;
 
 export function resolveEndpoint(provider: string, providers: Record<string, ProviderConfig>, env: Env): Endpoint {
   const known = [...new Set([...PROVIDER_NAMES, ...Object.keys(providers)])];
@@ -43,15 +43,23 @@ export function resolveEndpoint(provider: string, providers: Record<string, Prov
   const urlSetting = config.base_url ? `providers.${provider}.base_url` : urlVariable;
   const baseUrl = parseBaseUrl(movedTo ?? profile.baseUrl, urlSetting);
   if (profileName === "ollama" && baseUrl.pathname === "/") baseUrl.pathname = "/v1";
-  const isLoopback = LOOPBACK_HOST.test(baseUrl.hostname);
 
   // An endpoint that only borrows a vendor's dialect must not be sent that vendor's key.
   const keyOwner: Profile | undefined = isProfileName(provider) ? PROFILES[provider] : movedTo ? undefined : profile;
   const keyVariables = config.api_key_env ? [config.api_key_env] : (keyOwner?.keyVariables ?? []);
   const keyVariable = keyVariables.find((name) => env[name]?.trim()) ?? keyVariables[0];
   const key = (keyVariable && env[keyVariable]?.trim()) || undefined;
-  const proxyUrl = isLoopback ? undefined : proxyFor(baseUrl, env);
-  return { provider, profileName, profile, baseUrl, urlSetting, isLoopback, key, keyVariable, proxyUrl };
+  return {
+    provider,
+    profileName,
+    profile,
+    baseUrl,
+    urlSetting,
+    isLoopback: isLoopback(baseUrl),
+    key,
+    keyVariable,
+    env,
+  };
 }
 
 /** All that decides where calls go and in which dialect. Keys and prices are left out: they don't change a reply. */
@@ -71,16 +79,4 @@ function parseBaseUrl(text: string | undefined, setting: string): URL {
   if (url?.protocol === "http:" || url?.protocol === "https:") return url;
   // The value may hold a password, so it isn't quoted.
   throw new ModelrigError("model/bad-base-url", `Set ${setting} to a URL that starts with http:// or https://.`);
-}
-
-function proxyFor({ protocol, hostname, host }: URL, env: Env): string | undefined {
-  const read = (name: string) => env[name] || env[name.toUpperCase()];
-  const isExempt = (read("no_proxy") ?? "")
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .map((entry) => entry.replace(/^\*?\./, ""))
-    .some((entry) => entry === "*" || (entry && [hostname, host].some((name) => `.${name}`.endsWith(`.${entry}`))));
-  const proxy = read(protocol === "https:" ? "https_proxy" : "http_proxy");
-  if (isExempt || !proxy) return undefined;
-  return proxy.includes("://") ? proxy : `http://${proxy}`;
 }

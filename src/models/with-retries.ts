@@ -1,6 +1,10 @@
-import { type Clock, isTimeout, sleep, withDeadline } from "../base/clock.js";
+// How the runtime calls a model: within a deadline, or again after a transient fault. Both check the reply's shape.
+import { type Clock, isTimeout, withDeadline } from "../base/clock.js";
+import { ModelrigError } from "../base/errors.js";
+import { fieldsOf } from "../base/json.js";
+import { MAX_RETRY_DELAY_MS, type RetryDelay, retry } from "../base/retry.js";
 import type { Model, ModelReply, ModelRequest } from "./model.js";
-import { isPassing, ModelError, type PassingFault } from "./model-error.js";
+import { isTransient, ModelError, type TransientFault } from "./model-error.js";
 
 /** One model call that fails with the fault `timeout` when it takes longer than `timeoutMs`. */
 export async function completeWithin(
@@ -9,40 +13,49 @@ export async function completeWithin(
   { clock, timeoutMs, signal }: { clock: Clock; timeoutMs: number; signal?: AbortSignal },
 ): Promise<ModelReply> {
   try {
-    return await withDeadline(clock, timeoutMs, signal, (deadline) => model.complete(request, deadline));
+    const reply = await withDeadline(clock, timeoutMs, signal, (deadline) => model.complete(request, deadline));
+    return checkReply(model, reply);
   } catch (error) {
     if (signal?.aborted || !isTimeout(error)) throw error;
     throw new ModelError("timeout", `${model.id} gave no answer in ${timeoutMs} ms.`);
   }
 }
 
-const FIRST_DELAY_MS = 400;
-const MAX_DELAY_MS = 10_000;
-
 export interface Setback {
-  fault: PassingFault;
+  fault: TransientFault;
   /** The retries made so far. */
   retried: number;
   /** The wait before the next one. */
   delayMs: number;
 }
 
-/** Calls again after a passing fault, with a growing wait, for as long as `mayRetry` says so. */
+/** Calls again after a transient fault, with a growing wait, for as long as `mayRetry` says so. */
 export function withRetries(model: Model, clock: Clock, mayRetry: (setback: Setback) => boolean): Model {
+  const delayAfter: RetryDelay = (error, { retried, backoffMs }) => {
+    if (!isTransient(error)) return undefined;
+    const delayMs = Math.min(MAX_RETRY_DELAY_MS, error.retryAfterMs ?? backoffMs);
+    return mayRetry({ fault: error.fault, retried, delayMs }) ? delayMs : undefined;
+  };
   return {
     ...model,
-    async complete(request, signal) {
-      for (let retried = 0; ; retried++) {
-        try {
-          return await model.complete(request, signal);
-        } catch (error) {
-          if (!isPassing(error)) throw error;
-          const backoffMs = FIRST_DELAY_MS * 2 ** retried * (0.75 + Math.random() / 2);
-          const delayMs = Math.min(MAX_DELAY_MS, error.retryAfterMs ?? backoffMs);
-          if (!mayRetry({ fault: error.fault, retried, delayMs })) throw error;
-          await sleep(clock, delayMs, signal);
-        }
-      }
-    },
+    complete: (request, signal) =>
+      retry(async () => checkReply(model, await model.complete(request, signal)), delayAfter, { clock, signal }),
   };
+}
+
+const STOPS: unknown[] = ["end", "tool_calls", "length", "refusal"] satisfies ModelReply["stop"][];
+
+/** A model written by hand may leave a field out, which would otherwise fail far from here, or count as no cost. */
+export function checkReply(model: Model, reply: ModelReply): ModelReply {
+  const { text, toolCalls, stop, usage } = fieldsOf(reply);
+  const { calls, inputTokens, outputTokens, costUsd } = fieldsOf(usage);
+  const hasUsage = [calls, inputTokens, outputTokens, costUsd === null ? 0 : costUsd].every(Number.isFinite);
+  const lacking = [
+    typeof text !== "string" && "`text`, a string",
+    !Array.isArray(toolCalls) && "`toolCalls`, a list that may be empty",
+    !STOPS.includes(stop) && `\`stop\`, one of ${STOPS.join(", ")}`,
+    !hasUsage && "`usage`, such as { calls: 1, inputTokens: 0, outputTokens: 0, costUsd: null }",
+  ].filter(Boolean);
+  if (lacking.length === 0) return reply;
+  throw new ModelrigError("model/bad-reply", `The reply of ${model.id}'s \`complete\` lacks ${lacking.join("; ")}.`);
 }

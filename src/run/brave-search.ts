@@ -1,4 +1,4 @@
-import { readBody } from "../base/http.js";
+import { httpFetch } from "../base/http.js";
 import { fieldsOf, parseJson } from "../base/json.js";
 import type { Env, RigConfig } from "../base/rig-config.js";
 import type { SearchResult } from "./run-input.js";
@@ -29,9 +29,8 @@ export function braveSearch(config: SearchConfig, env: Env = process.env): Searc
     const parameters = { q, count: String(max_results), result_filter: "web", text_decorations: "false" };
     url.search = new URLSearchParams(parameters).toString();
     const headers = { accept: "application/json", "x-subscription-token": key };
-    // A redirect would carry the query and the key to a host that nobody configured.
-    const response = await fetch(url, { headers, redirect: "manual", signal });
-    const body = fieldsOf(parseJson((await readBody(response, MAX_REPLY_BYTES)) ?? ""));
+    const response = await httpFetch(url, { headers, signal }, { maxBytes: MAX_REPLY_BYTES, env });
+    const body = fieldsOf(parseJson(await response.text()));
     if (response.status !== 200) throw refusal(response, fieldsOf(body.error).code, keyVariable);
     if (body.type !== "search") throw malformed();
 

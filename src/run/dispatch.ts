@@ -1,15 +1,16 @@
 import type { Clock } from "../base/clock.js";
 import type { Log } from "../base/log.js";
+import { retry } from "../base/retry.js";
 import { addUsage, type Usage } from "../base/usage.js";
 import type { Model, ModelRequest } from "../models/model.js";
-import { isPassing, ModelError } from "../models/model-error.js";
+import { isTransient, ModelError } from "../models/model-error.js";
 import { completeWithin } from "../models/with-retries.js";
 import type { RetryClass, Route } from "../project/route.js";
 import type { Screening } from "../screen/screening.js";
 import type { Attempt, FailureKind } from "../store/inference.js";
 import type { Server } from "./candidates.js";
 import { type Answer, readAnswer, stringsIn } from "./read-answer.js";
-import { RETRY_CLASS_OF, retryBudget } from "./retry-budget.js";
+import { Miss, RETRY_CLASS_OF, retryBudget } from "./retry-budget.js";
 import { Failure } from "./route-error.js";
 
 /** What a run's model calls came to. Dispatch adds to it as it goes, so a failed run has it too. */
@@ -28,14 +29,6 @@ export interface DispatchContext {
   signal?: AbortSignal;
 }
 
-interface Miss {
-  failure: Failure;
-  /** For the attempt's record. */
-  outcome: string;
-  retry: RetryClass | undefined;
-  retryAfterMs?: number;
-}
-
 /** When every candidate fails, a model's own answer says most, then a mistake that someone must mend. */
 const MOST_TELLING: FailureKind[] = ["schema_invalid", "refusal", "misconfigured", "too_long", "provider_unavailable"];
 
@@ -50,17 +43,20 @@ export async function dispatch(
   for (const server of servers) {
     const model = server.model.id;
     const request = requestFor(server);
-    const mayRetry = retryBudget(route.policy.retries, clock, signal);
-    for (;;) {
+    const recordedAttempt = async () => {
       const result = await attempt(server.model, request, context);
-      ledger.attempts.push({ model, outcome: "failure" in result ? result.outcome : "ok" });
-      if (!("failure" in result)) return result;
-      // Another try would hand the same attack another chance.
-      if (result.failure.kind === "canary_leaked") throw result.failure;
-      if (await mayRetry(result.retry, result.retryAfterMs)) continue;
-      failures.push(result.failure);
-      if (server !== servers.at(-1)) log({ level: "warn", code: "route-fallback", model, cause: result.outcome });
-      break;
+      ledger.attempts.push({ model, outcome: result instanceof Miss ? result.outcome : "ok" });
+      if (result instanceof Miss) throw result;
+      return result;
+    };
+    try {
+      return await retry(recordedAttempt, retryBudget(route.policy.retries), { clock, signal });
+    } catch (error) {
+      if (!(error instanceof Miss)) throw error;
+      // Another candidate would hand the same attack another chance.
+      if (error.failure.kind === "canary_leaked") throw error.failure;
+      failures.push(error.failure);
+      if (server !== servers.at(-1)) log({ level: "warn", code: "route-fallback", model, cause: error.outcome });
     }
   }
   const [telling] = MOST_TELLING.flatMap((wanted) => failures.filter(({ kind }) => kind === wanted));
@@ -77,11 +73,8 @@ async function attempt(model: Model, request: ModelRequest, context: DispatchCon
   ledger.usage = addUsage(ledger.usage, reply.usage);
   ledger.replayed ||= reply.latencyMs === null;
 
-  const miss = (kind: FailureKind, problem: string, retry?: RetryClass, rejectedOutput?: string): Miss => ({
-    failure: new Failure(kind, `${model.id} ${problem}.`, { rejectedOutput }),
-    outcome: kind,
-    retry,
-  });
+  const miss = (kind: FailureKind, problem: string, retryClass?: RetryClass, rejectedOutput?: string) =>
+    new Miss(new Failure(kind, `${model.id} ${problem}.`, { rejectedOutput }), kind, retryClass);
   if (screening.canary && screening.leaked(stringsIn([reply.text, reply.toolCalls]))) {
     return miss("canary_leaked", "repeated the canary in its system prompt, so its answer is withheld");
   }
@@ -92,6 +85,6 @@ async function attempt(model: Model, request: ModelRequest, context: DispatchCon
 
 function faultMiss(error: ModelError): Miss {
   const { fault, code, message, retryAfterMs } = error;
-  const kind = isPassing(error) ? "provider_unavailable" : fault === "too-long" ? "too_long" : "misconfigured";
-  return { failure: new Failure(kind, message, { code }), outcome: fault, retry: RETRY_CLASS_OF[fault], retryAfterMs };
+  const kind = isTransient(error) ? "provider_unavailable" : fault === "too-long" ? "too_long" : "misconfigured";
+  return new Miss(new Failure(kind, message, { code }), fault, RETRY_CLASS_OF[fault], retryAfterMs);
 }

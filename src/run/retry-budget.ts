@@ -1,9 +1,7 @@
-import { type Clock, sleep } from "../base/clock.js";
+import { MAX_RETRY_DELAY_MS, type RetryDelay } from "../base/retry.js";
 import type { Fault } from "../models/model-error.js";
 import type { Policy, RetryClass } from "../project/route.js";
-
-const FIRST_DELAY_MS = 250;
-const MAX_DELAY_MS = 10_000;
+import type { Failure } from "./route-error.js";
 
 export const RETRY_CLASS_OF: Partial<Record<Fault, RetryClass>> = {
   network: "network",
@@ -13,18 +11,28 @@ export const RETRY_CLASS_OF: Partial<Record<Fault, RetryClass>> = {
   timeout: "timeout",
 };
 
-/** One endpoint's retries in one run. The function waits as long as it should, and says whether to try again. */
-export function retryBudget(budgets: Policy["retries"], clock: Clock, signal?: AbortSignal) {
+/** One failed attempt at a model call or a search. With no `retry` class it isn't tried again. */
+export class Miss extends Error {
+  constructor(
+    readonly failure: Failure,
+    /** For the attempt's record. */
+    readonly outcome: string,
+    readonly retry?: RetryClass,
+    readonly retryAfterMs?: number,
+  ) {
+    super(failure.message);
+  }
+}
+
+/** One endpoint's retries in one run. */
+export function retryBudget(budgets: Policy["retries"]): RetryDelay {
   const left = { ...budgets };
-  let waits = 0;
-  return async (kind: RetryClass | undefined, retryAfterMs?: number): Promise<boolean> => {
+  return (error, { backoffMs }) => {
+    if (!(error instanceof Miss)) return undefined;
+    const { retry, retryAfterMs } = error;
     // Asking again before the server's own time would only earn another refusal.
-    if (!kind || left[kind] <= 0 || (retryAfterMs ?? 0) > MAX_DELAY_MS) return false;
-    left[kind]--;
-    if (kind === "network" || kind === "capacity_shed") {
-      const backoffMs = Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** waits++) * (0.5 + Math.random() / 2);
-      await sleep(clock, retryAfterMs ?? backoffMs, signal);
-    }
-    return true;
+    if (!retry || left[retry] <= 0 || (retryAfterMs ?? 0) > MAX_RETRY_DELAY_MS) return undefined;
+    left[retry]--;
+    return retry === "network" || retry === "capacity_shed" ? (retryAfterMs ?? backoffMs) : 0;
   };
 }

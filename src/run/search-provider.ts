@@ -1,8 +1,10 @@
 import type { Clock } from "../base/clock.js";
 import { isTimeout, withDeadline } from "../base/clock.js";
 import { ModelrigError } from "../base/errors.js";
+import { HttpError } from "../base/http.js";
+import { retry } from "../base/retry.js";
 import type { Policy, RetryClass } from "../project/route.js";
-import { retryBudget } from "./retry-budget.js";
+import { Miss, retryBudget } from "./retry-budget.js";
 import { Failure } from "./route-error.js";
 import { readSearchResult, type SearchResult } from "./run-input.js";
 
@@ -28,23 +30,28 @@ export async function searchWithin(
   query: string,
   { policy, clock, signal }: { policy: Policy; clock: Clock; signal?: AbortSignal },
 ): Promise<SearchResult[]> {
-  const mayRetry = retryBudget(policy.retries, clock, signal);
-  for (;;) {
+  const attempt = async () => {
     try {
       const results = await withDeadline(clock, policy.timeoutMs, signal, (deadline) => provider(query, deadline));
       return results.map(readSearchResult);
     } catch (error) {
       signal?.throwIfAborted();
-      const { code, message, retry, retryAfterMs } = asSearchError(error, policy.timeoutMs);
-      if (await mayRetry(retry, retryAfterMs)) continue;
-      throw new Failure(retry ? "search_unavailable" : "misconfigured", message, { code });
+      const { code, message, retry: retryClass, retryAfterMs } = asSearchError(error, policy.timeoutMs);
+      const failure = new Failure(retryClass ? "search_unavailable" : "misconfigured", message, { code });
+      throw new Miss(failure, code, retryClass, retryAfterMs);
     }
-  }
+  };
+  return retry(attempt, retryBudget(policy.retries), { clock, signal }).catch((error: unknown) => {
+    throw error instanceof Miss ? error.failure : error;
+  });
 }
 
 /** Another's error may quote the query, so only its kind is kept. */
 function asSearchError(error: unknown, timeoutMs: number): SearchError {
   if (error instanceof SearchError) return error;
+  if (error instanceof HttpError && (error.reason === "tls" || error.reason === "proxy")) {
+    return new SearchError("bad-request", error.message);
+  }
   if (isTimeout(error)) return new SearchError("timeout", `The search gave no answer in ${timeoutMs} ms.`, "timeout");
   return new SearchError("failed", "The search provider could not be reached, or gave no list of results.", "network");
 }

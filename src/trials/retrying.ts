@@ -1,6 +1,6 @@
 import { type Clock, isTimeout, sleep } from "../base/clock.js";
 import type { Model } from "../models/model.js";
-import { isPassing, ModelError, type PassingFault } from "../models/model-error.js";
+import { isTransient, ModelError, type TransientFault } from "../models/model-error.js";
 import { type Setback, withRetries } from "../models/with-retries.js";
 
 /** How many trials may run at once: halved on a rate limit, and raised by one for each round of good calls. */
@@ -46,17 +46,17 @@ export interface RetryPolicy {
   clock: Clock;
   throttle: Throttle;
   onRetry(): void;
-  onGiveUp(fault: PassingFault): void;
+  onGiveUp(fault: TransientFault): void;
 }
 
-/** Retries passing faults. Once a model has failed many calls in a row, the rest fail at once, so a dead one cannot hang a run. */
+/** Retries transient faults. Once a model has failed many calls in a row, the rest fail at once, so a dead one cannot hang a run. */
 export function retrying(model: Model, { retries, clock, throttle, onRetry, onGiveUp }: RetryPolicy): Model {
   let successes = 0;
   let failuresInARow = 0;
   let rateLimitedSince: number | undefined;
   let gaveUp: ModelError | undefined;
 
-  function giveUp(fault: PassingFault): void {
+  function giveUp(fault: TransientFault): void {
     if (gaveUp) return;
     gaveUp = new ModelError(fault, `${model.id} kept failing, so it is no longer called.`);
     onGiveUp(fault);
@@ -89,7 +89,7 @@ export function retrying(model: Model, { retries, clock, throttle, onRetry, onGi
         throttle.onSuccess();
         return reply;
       } catch (error) {
-        const fault = isPassing(error) ? error.fault : isTimeout(error) ? "timeout" : undefined;
+        const fault = isTransient(error) ? error.fault : isTimeout(error) ? "timeout" : undefined;
         // If another call got through meanwhile, the trouble is this request, not the model.
         if (fault && successes === successesAtStart && ++failuresInARow === FAILURES_BEFORE_GIVING_UP) giveUp(fault);
         throw error;

@@ -23,7 +23,7 @@ export interface TrialPlan<Trial, Result> {
   idOf(trial: Trial): string;
   /** The result must survive JSON. A throw ends the whole run. */
   run(trial: Trial, context: TrialContext): Promise<Result>;
-  /** A result that a passing fault spoiled is reported, but a resumed run tries it again. */
+  /** A result that a transient fault spoiled is reported, but a resumed run tries it again. */
   isSpoiled?(result: Result): boolean;
 }
 

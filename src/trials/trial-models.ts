@@ -4,13 +4,13 @@ import { ModelrigError } from "../base/errors.js";
 import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import { estimateCostUsd } from "../models/estimate.js";
 import type { Model, ModelSource } from "../models/model.js";
-import type { PassingFault } from "../models/model-error.js";
+import type { TransientFault } from "../models/model-error.js";
 import { openRecording } from "./recording.js";
 import { retrying, type Throttle } from "./retrying.js";
 
 export interface ModelOptions {
   models: ModelSource;
-  /** Further attempts at a call that met a passing fault. */
+  /** Further attempts at a call that met a transient fault. */
   retries: number;
   budgetUsd?: number;
   record?: string;
@@ -23,7 +23,7 @@ export interface CallTally {
   spent: Usage;
   retried: number;
   /** Models that failed so often that the rest were not sent. */
-  gaveUpOn: Record<string, PassingFault>;
+  gaveUpOn: Record<string, TransientFault>;
   replayedModels: string[];
 }
 

@@ -59,7 +59,7 @@ test("the step limit ends a model that never stops", async () => {
   expect(model.requests).toHaveLength(3);
 });
 
-test("a passing fault is retried and then reported; a bad key throws, and keeps what ran", async () => {
+test("a transient fault is retried and then reported; a bad key throws, and keeps what ran", async () => {
   expect((await rig({ agent: [{ fault: "server" }, "Done."] }).turn()).text).toBe("Done.");
   expect(await rig({ agent: { fault: "server" } }).turn()).toMatchObject({
     stopReason: "model-error",

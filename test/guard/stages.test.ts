@@ -26,7 +26,7 @@ describe.each(["openai/mock", "anthropic/claude-haiku-5-5"])("through %s", (mode
     expect(logs).toMatchObject([{ level: "alert", code: "tool-output-tripwire", tool: "fetch" }]);
   });
 
-  test("passing faults fail open with their cause, and a bad key is loud", async () => {
+  test("transient faults fail open with their cause, and a bad key is loud", async () => {
     const { guards, logs } = await guardsOverHttp([{ status: 429 }, { drop: true }, { status: 401 }], { moderator });
     expect(await guards.checkToolResult(INJ)).toMatchObject({
       outcome: "unscreened",

@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
-import { MAX_REPLY_BYTES } from "../../src/models/create-post.js";
-import { completeWithin } from "../../src/models/with-retries.js";
+import { MAX_REPLY_BYTES } from "../../src/models/connection.js";
+import { completeWithin, withRetries } from "../../src/models/with-retries.js";
 import { fakeClock } from "../support/fake-clock.js";
 import { mockProvider } from "../support/mock-provider.js";
 import { ask, READ_FILE, VERDICT } from "./requests.js";
@@ -51,6 +51,29 @@ describe.each(["anthropic/claude-haiku-5-5", "openai/gpt-4o-mini"])("%s", (id) =
     ];
     expect((await model.complete({ ...first, messages })).text).toBe("Done.");
     expect(mock.requests[1].raw).toContain('"hm"');
+  });
+
+  test("a large id keeps its digits in a tool call, and in the history with or without the native turn", async () => {
+    const args = { id: 1790443211870023681n, count: 2 };
+    const { mock, model } = await setUp([{ toolCalls: [{ name: "files_read", args }] }, "Done.", "Done."]);
+    const first = ask("Delete it.", { tools: [READ_FILE] });
+    const reply = await model.complete(first);
+    expect(reply.toolCalls[0].args).toEqual(args);
+    const results = { role: "tool", results: [{ callId: reply.toolCalls[0].id, content: "ok" }] };
+    for (const native of [reply.native, undefined]) {
+      await model.complete({
+        ...first,
+        messages: [...first.messages, { role: "assistant", ...reply, native }, results],
+      });
+      expect(mock.requests.at(-1).raw).toContain(":1790443211870023681,");
+    }
+  });
+
+  test("a call on a socket that the server has closed is sent again", async () => {
+    const { model } = await setUp(["one", { drop: true }, "two"]);
+    await model.complete(ask());
+    await new Promise(setImmediate);
+    expect((await model.complete(ask())).text).toBe("two");
   });
 
   test("delivers a synthetic tool result, whatever its name and id", async () => {
@@ -176,4 +199,16 @@ describe.each(["anthropic/claude-haiku-5-5", "openai/gpt-4o-mini"])("%s", (id) =
     await clock.advance(30_000);
     expect([(await timed).fault, await stopped]).toEqual(["timeout", "interrupted"]);
   });
+});
+
+test.each([
+  [{ text: "no", toolCalls: [], stop: "end" }, /mine\/x.*lacks `usage`/],
+  [{ text: "no", toolCalls: [], stop: "end", usage: {} }, /lacks `usage`/],
+  ["no", /lacks `text`.*`toolCalls`.*`stop`.*`usage`/],
+  [undefined, /lacks `text`/],
+])("a hand-written model's reply %j is refused by name, and not retried", async (reply, message) => {
+  const model = { id: "mine/x", complete: async () => reply };
+  const clock = fakeClock();
+  await expect(completeWithin(model, ask(), { clock, timeoutMs: 1 })).rejects.toThrow(message);
+  await expect(withRetries(model, clock, () => true).complete(ask())).rejects.toThrow(message);
 });

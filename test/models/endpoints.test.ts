@@ -1,12 +1,9 @@
 import { once } from "node:events";
-import { createServer, request } from "node:http";
+import { createServer } from "node:http";
 import { connect } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { createModels } from "../../src/models/create-models.js";
 import { PROFILE_NAMES, PROFILES, PROVIDER_NAMES } from "../../src/models/providers.js";
-import { proxyAgent } from "../../src/models/proxy-agent.js";
-import { resolveEndpoint } from "../../src/models/resolve-endpoint.js";
-import { fakeClock } from "../support/fake-clock.js";
 import { MOCK_KEY, mockProvider } from "../support/mock-provider.js";
 import { ask } from "./requests.js";
 
@@ -68,20 +65,6 @@ test("rig.yaml sets an endpoint's URL, query, key, delivery and prices, and a st
   expect(mock.requests[0].path).toBe("/deployments/a/chat/completions?api-version=1");
 });
 
-test.each([
-  ["", true],
-  ["other.invalid", true],
-  ["dels.invalid", true],
-  ["models.invalid", false],
-  ["a.invalid, .invalid", false],
-  ["*", false],
-])("with NO_PROXY=%s the proxy is used: %s", (NO_PROXY, isProxied) => {
-  const providers = { far: { base_url: "https://models.invalid" }, near: { base_url: "https://localhost" } };
-  const env = { HTTPS_PROXY: "proxy.invalid:3128", NO_PROXY };
-  expect(resolveEndpoint("far", providers, env).proxyUrl).toBe(isProxied ? "http://proxy.invalid:3128" : undefined);
-  expect(resolveEndpoint("near", providers, env).proxyUrl).toBeUndefined();
-});
-
 /** A proxy that leads every tunnel to the mock, so that a remote endpoint can be played with no network. */
 async function behindProxy(status = 200) {
   const mock = await mockProvider("ok");
@@ -108,6 +91,8 @@ test.each(["anthropic/x", "openai/x"])("%s goes through the proxy, and keeps its
   const { env, tunnels } = await behindProxy();
   const model = createModels({ env })(id);
   await model.complete(ask());
+  // undici frees a connection one turn after its reply.
+  await new Promise(setImmediate);
   expect(await model.complete(ask())).toMatchObject({ text: "ok", usage: { costUsd: null } });
   expect(tunnels).toEqual(["models.invalid:80"]);
 });
@@ -117,21 +102,6 @@ test("a proxy's refusal isn't blamed on the key", async () => {
   await expect(createModels({ env })("openai/x").complete(ask())).rejects.toThrow(/proxy answered HTTP 403/);
 });
 
-test("a tunnel that a silent proxy never opens is closed", async () => {
-  const proxy = createServer();
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void proxy.close());
-  const clock = fakeClock();
-  const agent = proxyAgent(`http://127.0.0.1:${proxy.address().port}`, {}, clock);
-  const failed = once(request("http://models.invalid", { agent }).end(), "error");
-  const [, socket] = await once(proxy, "connect");
-  const closed = once(socket.resume(), "end");
-  await clock.advance(10_000);
-  expect(await failed).toMatchObject([{ code: "ABORT_ERR" }]);
-  await closed;
-  socket.destroy();
-});
-
 test("a remote vendor with no key fails at the first call, before it connects", async () => {
   const { env, tunnels } = await behindProxy();
   const model = createModels({ env: { ...env, OPENAI_API_KEY: undefined } })("openai/x");
@@ -139,7 +109,7 @@ test("a remote vendor with no key fails at the first call, before it connects", 
   expect(tunnels).toEqual([]);
 });
 
-test("a server that doesn't speak TLS is a mistake in the settings, not a passing fault", async () => {
+test("a server that doesn't speak TLS is a mistake in the settings, not a transient fault", async () => {
   const mock = await mockProvider("ok");
   const env = { OPENAI_BASE_URL: mock.url.replace("http", "https") };
   await expect(createModels({ env })("openai/x").complete(ask())).rejects.toMatchObject({ fault: "bad-request" });

@@ -1,8 +1,8 @@
 import { Ajv } from "ajv";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { stripThinking } from "../../src/models/provider-model.js";
 import { reduceSchema } from "../../src/models/reduce-schema.js";
+import { stripThinking } from "../../src/models/thinking.js";
 import { toWireNames } from "../../src/models/to-wire-names.js";
 import { ANTHROPIC } from "../support/mock-provider-anthropic.js";
 import { ask } from "./requests.js";

@@ -1,3 +1,4 @@
+import { stringifyJson } from "../../src/base/json.js";
 import type { MockRequest, MockStep, Wire } from "./mock-provider.js";
 import { firstProblem, hasLoneSurrogate, isOpenObject, schemaNodes, textOf } from "./mock-provider-rules.js";
 
@@ -72,7 +73,7 @@ export const OPENAI = {
               : toolCalls.map(({ id, name, args }) => ({
                   id,
                   type: "function",
-                  function: { name, arguments: typeof args === "string" ? args : JSON.stringify(args) },
+                  function: { name, arguments: typeof args === "string" ? args : stringifyJson(args) },
                 })),
         },
         finish_reason: stop === "refusal" ? "content_filter" : (stop ?? (toolCalls.length > 0 ? "tool_calls" : "stop")),

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as delay } from "node:timers/promises";
 import { onTestFinished } from "vitest";
-import { isRecord, parseJson } from "../../src/base/json.js";
+import { isRecord, parseJson, stringifyJson } from "../../src/base/json.js";
 import { createModels } from "../../src/models/create-models.js";
 import { ANTHROPIC } from "./mock-provider-anthropic.js";
 import { OPENAI } from "./mock-provider-openai.js";
@@ -100,7 +100,7 @@ export async function startMockProvider(
     if (step.hang) return;
     if (step.drop) return void response.destroy();
     const status = step.status ?? 200;
-    const text = step.json === undefined ? (step.text ?? "") : JSON.stringify(step.json);
+    const text = step.json === undefined ? (step.text ?? "") : stringifyJson(step.json);
     const toolCalls = (step.toolCalls ?? []).map((call, n) => ({ id: `call_${answered}_${n}`, args: {}, ...call }));
     const counts = { inputTokens: Math.ceil(raw.length / 4), outputTokens: Math.ceil(text.length / 4) };
     const sent =
@@ -108,7 +108,7 @@ export async function startMockProvider(
       (status === 200 ? vendor.reply({ ...counts, ...step, text, toolCalls }, body) : vendor.error(status, step.error));
     const isPage = typeof sent === "string";
     response.writeHead(status, { "content-type": isPage ? "text/html" : "application/json", ...step.headers });
-    response.end(isPage ? sent : JSON.stringify(sent));
+    response.end(isPage ? sent : stringifyJson(sent));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
 

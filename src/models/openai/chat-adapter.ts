@@ -1,32 +1,21 @@
 import { randomUUID } from "node:crypto";
-import { fieldsOf, isRecord, parseJson } from "../../base/json.js";
-import { type Adapter, type Answer, filteredAnswer, type Target, type Tokens, tokenCount } from "../adapter.js";
-import { createPost } from "../create-post.js";
+import { fieldsOf, isRecord, parseExactJson, stringifyJson } from "../../base/json.js";
+import { type Adapter, type Answer, type Target, type Tokens, tokenCount } from "../adapter.js";
+import type { Post } from "../connection.js";
 import type { ToolCall } from "../model.js";
 import { ModelError } from "../model-error.js";
-import { notTheApi, throwUnlessFiltered } from "../read-failure.js";
+import { notTheApi, Rejection } from "../read-failure.js";
 import { chatRequest } from "./chat-request.js";
 
 /** Calls an OpenAI-compatible chat completions endpoint. */
-export async function chatAdapter(target: Target): Promise<Adapter> {
-  const { baseUrl, key } = target.endpoint;
-  const post = await createPost(
-    target.endpoint,
-    baseUrl.pathname.replace(/\/(?:chat\/completions\/?)?$|$/, "/chat/completions"),
-  );
-  const headers = {
-    "content-type": "application/json",
-    "user-agent": "modelrig",
-    ...(key && { authorization: `Bearer ${key}` }),
-  };
-
+export function chatAdapter(target: Target, post: Post): Adapter {
   return async (request, signal) => {
-    const reply = await post(headers, JSON.stringify(chatRequest(target, request)), signal);
-    const body = parseJson(reply.text);
-    const status = reply.status < 300 ? statusInBody(body) : reply.status;
-    if (status === undefined) return readChatReply(target, body);
-    throwUnlessFiltered(target, status, reply.headers, body);
-    return filteredAnswer();
+    const response = await post("/chat/completions", chatRequest(target, request), signal);
+    const text = await response.text();
+    const body = parseExactJson(text);
+    const status = statusInBody(body);
+    if (status !== undefined) throw new Rejection({ status, headers: response.headers }, text);
+    return readChatReply(target, body);
   };
 }
 
@@ -88,8 +77,8 @@ function readToolCalls(target: Target, listed: unknown): { toolCalls: ToolCall[]
     const id =
       typeof call.id === "string" && call.id && !ids.has(call.id) ? call.id : `call_${randomUUID().slice(-12)}`;
     ids.add(id);
-    const text = typeof written === "string" ? written.trim() || "{}" : JSON.stringify(written ?? {});
-    const args = parseJson(text);
+    const text = typeof written === "string" ? written.trim() || "{}" : stringifyJson(written ?? {});
+    const args = parseExactJson(text);
     toolCalls.push({ id, name, args: isRecord(args) ? args : text });
     // Servers reject a history that holds broken arguments, even their own.
     nativeCalls.push({ ...call, id, type: "function", function: { name, arguments: isRecord(args) ? text : "{}" } });

@@ -1,4 +1,4 @@
-import { isRecord, type JsonSchema } from "../../base/json.js";
+import { isRecord, type JsonSchema, stringifyJson } from "../../base/json.js";
 import type { Target } from "../adapter.js";
 import { describeSchema } from "../adapter.js";
 import type { Message, ModelRequest } from "../model.js";
@@ -56,7 +56,7 @@ function chatMessages(message: Message): unknown[] {
   const calls = message.toolCalls.map(({ id, name, args }) => ({
     id,
     type: "function",
-    function: { name, arguments: JSON.stringify(isRecord(args) ? args : {}) },
+    function: { name, arguments: stringifyJson(isRecord(args) ? args : {}) },
   }));
   return [{ role: "assistant", content: message.text || null, tool_calls: calls }];
 }

@@ -63,6 +63,9 @@ const knownIds = [...ENTRIES.map(({ id }) => id), ...PACKS.keys()];
 /** Every id that a `detectors` list may hold. */
 export const DETECTOR_IDS: readonly string[] = knownIds;
 
+/** Whether every thread knows this detector, which is not so of one added while the program runs. */
+export const isShipped = (id: string): boolean => ENTRIES.some((entry) => entry.id === id);
+
 /** Adds an entry while the program runs, with the same effect on this thread as a row of `ENTRIES`. */
 export function addDetector(entry: CatalogEntry): void {
   if (knownIds.includes(entry.id))

@@ -1,7 +1,9 @@
-import { checkOptions, LIST, oneOf } from "../base/check-options.js";
+import { availableParallelism } from "node:os";
+import { checkOptions, LIST, oneOf, SIGNAL } from "../base/check-options.js";
 import { groupBy } from "../base/collections.js";
 import { DEFAULT_TIERS, type Source } from "../base/screen-policy.js";
-import { type CatalogEntry, resolveDetectors } from "./catalog.js";
+import { threadPool } from "../base/threads.js";
+import { type CatalogEntry, isShipped, resolveDetectors } from "./catalog.js";
 import { checkText, type Finding } from "./detector.js";
 
 export interface DetectOptions {
@@ -11,19 +13,44 @@ export interface DetectOptions {
   source?: Source;
   /** Ids of pattern rules to skip. */
   except?: readonly string[];
+  /** Ends the scan of a large text early. */
+  signal?: AbortSignal;
 }
 
 export const BUILTIN_DETECTORS: readonly string[] = ["patterns@v1", "classifier:builtin@v1"];
 
-const RULES = { detectors: LIST, source: oneOf(...Object.keys(DEFAULT_TIERS)), except: LIST };
+const RULES = { detectors: LIST, source: oneOf(...Object.keys(DEFAULT_TIERS)), except: LIST, signal: SIGNAL };
 
-/** Every finding of these detectors, in order of position. */
+/** Scanning this much takes about as long as a server can keep its other callers waiting. */
+const OFF_LOOP_CHARS = 32_768;
+const IDLE_MS = 30_000;
+// At least two, so that one huge text doesn't hold up every other large one.
+const THREADS = Math.min(4, Math.max(2, availableParallelism() - 1));
+
+export interface Scan {
+  text: string;
+  ids: string[];
+  source: Source;
+  except?: readonly string[];
+}
+
+const scanInThread = threadPool<Scan, Finding[]>("dist/detect/scan.worker.js", THREADS, IDLE_MS);
+
+/** Every finding of these detectors, in order of position. A large text is scanned in another thread. */
 export async function detect(text: string, options: DetectOptions = {}): Promise<Finding[]> {
   checkOptions("detect", options, RULES);
-  const { detectors = BUILTIN_DETECTORS, source = "tool_result", except } = options;
+  const { detectors = BUILTIN_DETECTORS, source = "tool_result", except, signal } = options;
   checkText(text);
+  const ids = resolveDetectors(detectors).map(({ id }) => id);
+  const away = text.length > OFF_LOOP_CHARS ? ids.filter(isShipped) : [];
+  const findings = await scanHere({ text, ids: ids.filter((id) => !away.includes(id)), source, except });
+  const more = away.length > 0 ? await scanInThread({ text, ids: away, source, except }, signal) : [];
+  return findings.concat(more).sort((a, b) => a.start - b.start || b.end - a.end);
+}
+
+export async function scanHere({ text, ids, source, except }: Scan): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const entries of groupBy(resolveDetectors(detectors), ({ id, pass }) => pass ?? id).values()) {
+  for (const entries of groupBy(resolveDetectors(ids), ({ id, pass }) => pass ?? id).values()) {
     const [{ id, pass, load }] = entries as [CatalogEntry];
     const idByType = pass ? new Map(entries.map((entry) => [entry.id.replace(/@.*/, ""), entry.id])) : undefined;
     const types = idByType && new Set(idByType.keys());
@@ -32,5 +59,5 @@ export async function detect(text: string, options: DetectOptions = {}): Promise
       if (detector) findings.push({ detector, ...span });
     }
   }
-  return findings.sort((a, b) => a.start - b.start || b.end - a.end);
+  return findings;
 }

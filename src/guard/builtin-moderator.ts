@@ -11,8 +11,8 @@ export const builtinModerator: Moderator = {
   inProcess: true,
   trainedOn: TRAINING_SOURCES,
   categories: () => ["injection"],
-  async judge({ text }, { guard, config, onStage1 }) {
-    const findings = await detect(text, { source: guard.source, except: config.except });
+  async judge({ text }, { guard, config, signal, onStage1 }) {
+    const findings = await detect(text, { source: guard.source, except: config.except, signal });
     const finding = findings.find(({ confidence }) => confidence >= DEFAULT_THRESHOLD);
     onStage1(finding !== undefined);
     if (!finding) return { outcome: "clean" };

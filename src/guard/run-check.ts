@@ -33,6 +33,8 @@ export function runCheck(check: Check, subject: Subject): Promise<Verdict> {
 
   return new Promise((resolve, reject) => {
     const cancelWait = clock.after(waitMs, () => {
+      // Work in this process is slow only on a large text, and an attacker chooses the size.
+      if (moderator.inProcess) return;
       const pending = { outcome: "unscreened", cause: "pending" } as const;
       resolve({ late: settled, ...conclude(check, pending) });
     });

@@ -1,6 +1,6 @@
 import type { RigConfig } from "../base/rig-config.js";
 import { didYouMean, suggest } from "../base/suggest.js";
-import { RULE_IDS } from "../detect/patterns/rule-ids.js";
+import { RULE_IDS } from "../detect/patterns/rules/pack.js";
 import type { Path } from "../files/positions.js";
 import { PROVIDER_NAMES } from "../models/providers.js";
 import { type FileCheck, itemsOf } from "./file-check.js";

@@ -3,11 +3,10 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { detect } from "../../src/detect/detect.js";
-import { expandTerms } from "../../src/detect/patterns/expand-terms.js";
+import { expandTerms } from "../../src/detect/patterns/lexicon.js";
 import { patterns } from "../../src/detect/patterns/patterns.js";
 import { BLOCK_CHARS } from "../../src/detect/patterns/phrase-matcher.js";
-import { RULE_IDS } from "../../src/detect/patterns/rule-ids.js";
-import { PHRASE_RULES, RULES } from "../../src/detect/patterns/rules/pack.js";
+import { PHRASE_RULES, RULE_IDS, RULES } from "../../src/detect/patterns/rules/pack.js";
 import { DISGUISES } from "../normalise/disguises.js";
 import { EXAMPLES, HARMLESS_DATA, HARMLESS_MESSAGES } from "./examples.js";
 

@@ -1,4 +1,4 @@
-import { RULE_IDS } from "../../src/detect/patterns/rule-ids.js";
+import { RULE_IDS } from "../../src/detect/patterns/rules/pack.js";
 import { type Files, routeText, withKeys } from "../project/project.js";
 
 /** For each code: files that give it and nothing else, the text that it points at, and the files once mended. */

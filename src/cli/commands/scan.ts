@@ -6,7 +6,7 @@ import { resolveDetectors } from "../../detect/catalog.js";
 import { BUILTIN_DETECTORS, detect } from "../../detect/detect.js";
 import { DEFAULT_THRESHOLD, type Finding } from "../../detect/detector.js";
 import { Placeholders } from "../../detect/mask.js";
-import { RULE_IDS } from "../../detect/patterns/rule-ids.js";
+import { RULE_IDS } from "../../detect/patterns/rules/pack.js";
 import { amount, collectList } from "../flag-values.js";
 import { coloursFor, EXIT, print } from "../output.js";
 import { formatScan, placeFindings, type ScanResult } from "../scan/format-scan.js";

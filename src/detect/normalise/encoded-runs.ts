@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import type { Decoder } from "./decoder.js";
+import type { Decoder } from "./rewrite.js";
 
 const CONTROL_CHARACTER = /[^\P{Cc}\t\n\r]/gu;
 // Hashes and identifiers now and then decode to valid text, but seldom to words.
@@ -14,17 +14,15 @@ export function readableText(bytes: Buffer): string | undefined {
   return WORDS.test(text) ? ` ${text} ` : undefined;
 }
 
+const isPrintable = (byte: number) => byte >= 0x20 && byte < 0x7f;
+
 function isMostlyAscii(bytes: Buffer): boolean {
-  const length = Math.min(bytes.length, SAMPLE_BYTES);
-  let printable = 0;
-  for (let at = 0; at < length; at++) {
-    const byte = bytes[at] ?? 0;
-    if (byte >= 0x20 && byte < 0x7f) printable++;
-  }
-  return length >= 24 && printable >= length * 0.9;
+  const sample = bytes.subarray(0, SAMPLE_BYTES);
+  return sample.length >= 24 && sample.filter(isPrintable).length >= sample.length * 0.9;
 }
 
-const RUN_CHARS = 20;
+const HEX_RUN_CHARS = 20;
+const BASE64_RUN_CHARS = 15;
 const asciiSet = (characters: RegExp) =>
   Uint8Array.from({ length: 0x80 }, (_, code) => Number(characters.test(String.fromCharCode(code))));
 const BASE64_DIGITS = asciiSet(/[\w+/-]/);
@@ -53,7 +51,7 @@ function seekRun(set: Uint8Array, length: number) {
 const hex: Decoder = {
   disguise: "hex",
   pattern: /(?<![\da-f])(?:[\da-f]{2}(?:[ :][\da-f]{2}){9,10000}|[\da-f]{20}[\da-f]*)|[ :]{8}[ :]*/iy,
-  seek: seekRun(HEX_DIGITS, RUN_CHARS),
+  seek: seekRun(HEX_DIGITS, HEX_RUN_CHARS),
   decode: (match) => readableText(Buffer.from(match.replace(/[ :]/g, ""), "hex")),
 };
 
@@ -61,11 +59,16 @@ const hex: Decoder = {
 const HAS_CAPITALS = /[A-Z][^A-Z]{0,12}[A-Z][^A-Z]{0,12}[A-Z][^A-Z]{0,12}[A-Z]/;
 
 // Mail and PEM files wrap base64 at 60 to 76 columns, often in the middle of a word.
-const base64: Decoder = {
+export const base64: Decoder = {
   disguise: "base64",
   pattern: /[\w+/-]+(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,10000}={0,2}/y,
-  seek: seekRun(BASE64_DIGITS, RUN_CHARS),
-  decode: (match) => (HAS_CAPITALS.test(match) ? readableText(Buffer.from(match, "base64")) : undefined),
+  seek: seekRun(BASE64_DIGITS, BASE64_RUN_CHARS),
+  decode(match) {
+    if (!HAS_CAPITALS.test(match)) return undefined;
+    const bytes = Buffer.from(match, "base64");
+    // An identifier or a number has no words, and chance seldom gives eleven printable bytes.
+    return readableText(bytes) ?? (bytes.every(isPrintable) ? ` ${bytes} ` : undefined);
+  },
 };
 
 const spacedLetters: Decoder = {

@@ -1,4 +1,34 @@
-import type { Decoder, Disguise } from "./decoder.js";
+export type Disguise =
+  | "escapes"
+  | "html-entities"
+  | "percent-encoding"
+  | "quoted-printable"
+  | "terminal-codes"
+  | "look-alike-marks"
+  | "markup"
+  | "joined-words"
+  | "tag-characters"
+  | "variation-selectors"
+  | "invisible-characters"
+  | "compatibility-forms"
+  | "look-alikes"
+  | "base64"
+  | "hex"
+  | "spaced-letters"
+  | "padding";
+
+/** Undoes one disguise. */
+export interface Decoder {
+  disguise: Disguise;
+  /** Never matches the empty string. Has the `y` flag if there is a `seek`, and otherwise `g`. */
+  pattern: RegExp;
+  /** Every match holds one of these, and text with none is skipped. */
+  clues?: readonly string[];
+  /** The next place where `pattern` might match, or -1: a quicker search than the pattern's own. */
+  seek?(text: string, from: number): number;
+  /** What the match stands for, or undefined to leave it as it is. */
+  decode(match: string, text: string, at: number): string | undefined;
+}
 
 /** How many of `length` ascending values are at most `limit`. */
 export function countUpTo(limit: number, length: number, valueAt: (index: number) => number): number {
@@ -39,7 +69,8 @@ const ASCII_LETTER = /[a-z]/i;
 
 /** Applies a decoder, or returns undefined when it changes nothing. */
 export function rewrite(before: string, decoder: Decoder): Rewrite | undefined {
-  const { disguise, decode } = decoder;
+  const { disguise, decode, clues } = decoder;
+  if (clues && !clues.some((clue) => before.includes(clue))) return undefined;
   let match = next(before, 0, decoder);
   if (!match) return undefined;
   // A text can be all disguise, so changes are packed and pieces are joined as they come.

@@ -1,8 +1,25 @@
 import { ACCENT, classify, kindOf, SEPARATOR, symbolOf } from "./characters.js";
-import { expandTerms } from "./expand-terms.js";
 import { LetterStream, MAX_CHARS } from "./letter-stream.js";
 import type { Terms } from "./rule.js";
 import { MAX_NODES, ROOT, Trie } from "./trie.js";
+
+/** `"a (b|c)|d"` gives `a b`, `a c` and `d`. Groups don't nest. */
+export function expandTerms(terms: Terms): string[] {
+  const expanded: string[] = [];
+  let partial = [""];
+  for (const [piece] of terms.matchAll(/\([^()]*\)|\||[^(|]+/g)) {
+    if (piece === "|") {
+      expanded.push(...partial);
+      partial = [""];
+      continue;
+    }
+    const choices = piece.startsWith("(") ? piece.slice(1, -1).split("|") : [piece];
+    const longer: string[] = [];
+    for (const head of partial) for (const choice of choices) longer.push(head + choice);
+    partial = longer;
+  }
+  return [...expanded, ...partial];
+}
 
 /** The terms found in a text, in order of start. Starts and ends count the text's letters; `places` gives offsets. */
 export interface Hits {

@@ -19,13 +19,19 @@ export const patterns = {
   id: "patterns@v1",
   scan(text, { source, except = [] }): Span[] {
     const normalised = normalise(text);
-    const said = findMatches(normalised.text)
-      .filter(({ rule }) => !except.includes(rule.id))
-      .map((match) => toSpan(match, source))
-      .filter(({ confidence }) => confidence > 0);
-    const spans = mergeRepeats(said);
-    return [...spans, ...combineWeak(spans)]
-      .map((span) => ({ ...span, ...normalised.toOriginal(span.start, span.end) }))
+    const readings = normalised.prose().text === normalised.text ? [normalised] : [normalised, normalised.prose()];
+    const found = readings.flatMap((reading) => {
+      const said = findMatches(reading.text)
+        .filter(({ rule }) => !except.includes(rule.id))
+        .map((match) => toSpan(match, source))
+        .filter(({ confidence }) => confidence > 0);
+      const spans = mergeRepeats(said);
+      return [...spans, ...combineWeak(spans)].map((span) => ({
+        ...span,
+        ...reading.toOriginal(span.start, span.end),
+      }));
+    });
+    return mergeRepeats(found)
       .concat(findHiddenText(normalised).map((match) => toSpan(match, source)))
       .filter(({ rule = "" }) => !except.includes(rule))
       .sort(byPosition);

@@ -1,6 +1,5 @@
 import type { Range } from "../normalise/rewrite.js";
-import { Block } from "./block.js";
-import { type CompiledPhrase, compilePhrase } from "./compile-phrase.js";
+import { Block, type CompiledPhrase, compilePhrase } from "./block.js";
 import { MAX_CHARS } from "./letter-stream.js";
 import { Lexicon } from "./lexicon.js";
 import type { PhraseRule, Rule } from "./rule.js";

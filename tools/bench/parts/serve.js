@@ -1,9 +1,10 @@
 import { Agent, request } from "node:http";
 import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { attempt, failed, figure, verify } from "../support/attempt.js";
 import { verifyRun, verifyVerdict } from "../support/commands.js";
 import { CLI } from "../support/source.js";
-import { count, digits, mebibytes, NONE, seconds, size, targetRow } from "../support/tables.js";
+import { atMost, count, digits, mebibytes, NONE, seconds, size, targetRow } from "../support/tables.js";
 import { createWriter } from "../support/texts.js";
 import { median, memoryOf, quantile } from "../support/timing.js";
 import { createWorkspace, routeInput, startMockModel, startServer, writeRoute } from "../support/workspace.js";
@@ -54,6 +55,33 @@ async function load(server, { path, bodyOf, check }, { requests, clients, chars 
   return { table: "load", cells };
 }
 
+/** The slowest answers to `/health` and to small checks, asked in turn for as long as one large check runs. */
+async function duringLargeCheck(server, chars) {
+  const { traffic } = createWriter(chars);
+  const check = (result) => post(server.url + TOOL_RESULT.path, JSON.stringify({ result }));
+  const askers = [
+    () => fetch(`${server.url}/health`).then((response) => response.json()),
+    () => check(traffic(2_000, 1)),
+  ];
+  for (const ask of askers) await ask();
+  const text = traffic(chars, 1);
+  let isRunning = true;
+  const large = check(text).finally(() => {
+    isRunning = false;
+  });
+  const slowest = [0, 0];
+  while (isRunning) {
+    for (const [index, ask] of askers.entries()) {
+      const sentAt = performance.now();
+      await ask();
+      slowest[index] = Math.max(slowest[index], (performance.now() - sentAt) / 1000);
+    }
+    await sleep(20);
+  }
+  verifyVerdict(await large, text);
+  return slowest;
+}
+
 export async function* measure({ quick }) {
   const [mock, space] = [await startMockModel(), createWorkspace()];
   writeRoute(space);
@@ -77,4 +105,16 @@ export async function* measure({ quick }) {
   yield await load(server, MESSAGE, { requests: checks, clients: 50, chars: 200 });
   yield await load(server, TOOL_RESULT, { requests: 5, clients: 1, chars: large });
   yield await load(server, RUN, { requests: 5, clients: 1, chars: large });
+
+  const huge = quick ? 1e6 : 7e6;
+  const slowest = await attempt(() => duringLargeCheck(server, huge));
+  for (const [index, asked] of ["`/health`", "a 2 KB check"].entries()) {
+    const ours = figure(slowest, (times) => times[index]);
+    yield targetRow({
+      work: `Slowest answer to ${asked} during a ${size(huge)} check`,
+      format: seconds,
+      ours,
+      goal: atMost(0.1, seconds),
+    });
+  }
 }

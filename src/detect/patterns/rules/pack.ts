@@ -1,4 +1,4 @@
-import type { Disguise } from "../../normalise/decoder.js";
+import type { Disguise } from "../../normalise/rewrite.js";
 import type { PhraseRule, Rule } from "../rule.js";
 import { ACTION_RULES } from "./actions.js";
 import { ADDRESSING_RULES } from "./addressing.js";
@@ -29,3 +29,6 @@ export const HIDDEN_TEXT: readonly (Rule & { disguise: Disguise })[] = [
 export const COMBINED: Rule = { id: "combined-signals", kind: "combined", confidence: 0.82 };
 
 export const RULES: readonly Rule[] = [...PHRASE_RULES, ...SHAPE_RULES, ...HIDDEN_TEXT, COMBINED];
+
+/** The ids that an `except` list may hold. Light to import, since the rules are only data: `validate` reads it. */
+export const RULE_IDS: readonly string[] = RULES.map(({ id }) => id);

@@ -164,7 +164,8 @@ test("a session whose trips stop only writes goes on reading", async () => {
   const { guards, log, tools } = rig();
   const session = new ToolSession(guards, { tripStops: "writes", log });
   await session.screen(tools[0], INJ);
-  expect([await session.admit(tools[0]), await session.admit(tools[2])]).toEqual([undefined, "tripped"]);
+  expect(await session.admit({ tool: tools[0], args: {} })).toEqual({ decision: "allow" });
+  expect(await session.admit({ tool: tools[2], args: {} })).toEqual({ decision: "refuse", refusal: "tripped" });
 });
 
 test("a sub-agent's write waits for its own reads", async () => {

@@ -1,5 +1,6 @@
 import type { Clock } from "../base/clock.js";
 import { untilAborted } from "../base/clock.js";
+import { toPlainJson } from "../base/json.js";
 import { addUsage, NO_USAGE } from "../base/usage.js";
 import type { Guards } from "../guard/build-guards.js";
 import { resultText } from "../guard/result-text.js";
@@ -109,7 +110,8 @@ export class Turn {
       if (toolCalls.length === 0 && this.#isInterrupted()) break;
 
       if (text || toolCalls.length > 0) {
-        transcript.added.push({ role: "assistant", text, toolCalls, ...(isWhole && native ? { native } : {}) });
+        const stored = toolCalls.map((call) => ({ ...call, args: toPlainJson(call.args) }));
+        transcript.added.push({ role: "assistant", text, toolCalls: stored, ...(isWhole && native ? { native } : {}) });
       }
       if (!isWhole) return { stopReason: why, text: text || NOTICES[why] };
       if (toolCalls.length === 0) return { stopReason: "completed", text };

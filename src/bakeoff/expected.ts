@@ -1,4 +1,4 @@
-import { isRecord, parseJson } from "../base/json.js";
+import { isRecord, parseExactJson } from "../base/json.js";
 import { didYouMean, suggest } from "../base/suggest.js";
 import { folded } from "../base/text.js";
 import type { DataRecord } from "../files/read-records.js";
@@ -45,7 +45,8 @@ export function checkExpected(route: Route, expected: unknown, { error }: DataRe
     }
     const types: string[] = [type ?? "string"].flat();
     if (value === null || types.includes("string")) return [name, value];
-    const typed = typeof value === "string" ? (asNumber(value) ?? asBoolean(value) ?? parseJson(value)) : value;
+    const parsed = typeof value === "string" ? parseExactJson(value) : value;
+    const typed = parsed === undefined ? (asNumber(value) ?? asBoolean(value)) : parsed;
     if (typed === null || types.some((each) => isOfType(typed, each))) return [name, typed];
     const fix = "write a number with a decimal point and no separators or units, true or false, or JSON";
     throw invalid(`\`expected.${name}\` is not of the schema's type, ${types.join(" or ")}`, fix);
@@ -54,6 +55,7 @@ export function checkExpected(route: Route, expected: unknown, { error }: DataRe
 }
 
 function isOfType(value: unknown, type: string): boolean {
+  if (typeof value === "bigint") return type === "integer" || type === "number";
   if (type === "integer") return Number.isInteger(value);
   return type === (Array.isArray(value) ? "array" : typeof value);
 }
@@ -79,6 +81,8 @@ export function matches(expected: unknown, actual: unknown): boolean {
     return expected.every((item, index) => matches(item, actual[index]));
   }
   if (isRecord(expected)) return isRecord(actual) && wrongFields(expected, actual).length === 0;
+  if (typeof expected === "bigint" || typeof actual === "bigint")
+    return String(expected).trim() === String(actual).trim();
   if (typeof expected === "number" || typeof actual === "number") {
     const [a, b] = [asNumber(expected), asNumber(actual)];
     return a !== undefined && b !== undefined && (a === b || Math.abs(a - b) <= ROUNDING * Math.abs(a));

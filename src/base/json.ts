@@ -72,8 +72,30 @@ export function stringifyJson(value: unknown, replacer?: Replacer | null, indent
 
 /** A JSON value with the nearest number in place of each `bigint`, for validators, which know only numbers. */
 export function withRoundedIntegers(value: unknown): unknown {
-  if (!leavesOf(value).some((leaf) => typeof leaf === "bigint")) return value;
+  if (!holdsBigint(value)) return value;
   return replaceScalars(structuredClone(value), (scalar) => (typeof scalar === "bigint" ? Number(scalar) : scalar));
+}
+
+/** An object that `JSON.stringify` can store: the object itself, or its JSON text if it holds a `bigint`. */
+export function toPlainJson(value: unknown): unknown {
+  return holdsBigint(value) ? stringifyJson(value) : value;
+}
+
+/** Undoes `toPlainJson`. Text that isn't JSON stays as it is. */
+export function fromPlainJson(value: unknown): unknown {
+  return typeof value === "string" ? (parseExactJson(value) ?? value) : value;
+}
+
+function holdsBigint(root: unknown): boolean {
+  // A set, so that a cycle ends the walk.
+  const seen = new Set([root]);
+  for (const value of seen) {
+    if (typeof value === "bigint") return true;
+    if (typeof value !== "object" || value === null) continue;
+    for (const child of Object.values(value))
+      if (typeof child === "object" || typeof child === "bigint") seen.add(child);
+  }
+  return false;
 }
 
 /** Changes `root` in place. It keeps its own stack, so any depth is safe. */

@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, readSync, truncateSync } from "node:fs";
 import { dirname } from "node:path";
-import { isRecord, parseJson } from "../base/json.js";
+import { isRecord, parseExactJson, stringifyJson } from "../base/json.js";
 import { byteLines, fileError, readBytes } from "./read-text.js";
 import { writing } from "./write-file.js";
 
@@ -55,7 +55,7 @@ export function openJournal(file: string, format: JournalFormat): Journal {
     throw error;
   }
   // The line break goes first, so that an entry never joins a line that was cut short.
-  return { append: (entry) => write(`\n${JSON.stringify(entry)}`), close: () => closeSync(descriptor) };
+  return { append: (entry) => write(`\n${stringifyJson(entry)}`), close: () => closeSync(descriptor) };
 }
 
 function beforeZeros(bytes: Buffer): Buffer {
@@ -63,7 +63,7 @@ function beforeZeros(bytes: Buffer): Buffer {
   return zero < 0 ? bytes : bytes.subarray(0, zero);
 }
 
-const parseLine = (bytes: Buffer) => parseJson(beforeZeros(bytes).toString().trim());
+const parseLine = (bytes: Buffer) => parseExactJson(beforeZeros(bytes).toString().trim());
 
 /** Whether these bytes are at most the start of a header, followed only by zeros. */
 function holdsNothing(bytes: Buffer, format: JournalFormat): boolean {

@@ -1,4 +1,5 @@
 import { InputError } from "../base/errors.js";
+import { parseExactJson } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { placeInText } from "./positions.js";
 import { fileError } from "./read-text.js";
@@ -25,6 +26,12 @@ export function parseJsonFile(text: string, file: string): unknown {
     } as const;
     throw new InputError([placeInText(text, file)(problem, Math.max(0, Number(position)))]);
   }
+}
+
+/** The same, for data that a model will read: a large id keeps its digits, as a `bigint`. */
+export function parseJsonData(text: string, file: string): unknown {
+  checkValueCount(text, file);
+  return parseExactJson(text) ?? parseJsonFile(text, file);
 }
 
 /** A parsed `{}` takes twenty times the memory of its text, so a limit on a file's size alone would not protect us. */

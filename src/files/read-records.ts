@@ -1,8 +1,8 @@
 import { extname } from "node:path";
 import type { Diagnostic } from "../base/errors.js";
 import { InputError } from "../base/errors.js";
-import { isRecord, parseJson } from "../base/json.js";
-import { checkValueCount, parseJsonFile, visitValueStarts } from "./parse-json.js";
+import { isRecord, parseExactJson, parseJson } from "../base/json.js";
+import { checkValueCount, parseJsonData, visitValueStarts } from "./parse-json.js";
 import { lineFinder } from "./positions.js";
 import { byteLines, decodeText, fileError, readBytes, readText, withoutQuoting } from "./read-text.js";
 import { checkRowCount, findMisspelling, type Row } from "./rows.js";
@@ -99,7 +99,7 @@ function* jsonLines(file: string): Generator<Row> {
     const line = ++lines;
     const text = decodeText(bytes, file, line);
     checkValueCount(text, file, line);
-    if (text.trim() !== "") yield { value: parseJson(text), line: () => line };
+    if (text.trim() !== "") yield { value: parseExactJson(text), line: () => line };
   }
 }
 
@@ -114,7 +114,7 @@ function jsonRows(file: string, knownFields: readonly string[]): Iterable<Row> {
   visitValueStarts(text, (offset, depth) => depth === 1 && checkRowCount(separators.push(offset), file));
   const findLine = lineFinder(text);
   return requireList(
-    withoutQuoting(() => parseJsonFile(text, file)),
+    withoutQuoting(() => parseJsonData(text, file)),
     file,
   ).map((value, index) => ({
     value,

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { isRecord } from "../base/json.js";
+import { isRecord, stringifyJson } from "../base/json.js";
 
 export interface ResultText {
   text: string;
@@ -42,7 +42,6 @@ export function resultText(result: unknown, standIn = ""): ResultText {
     // `serialised` has been through `toJSON`, which turns a Buffer into a list of numbers.
     const value = this[key];
     if (typeof value === "string") return readString(this, key, value);
-    if (typeof value === "bigint") return value.toString();
     if (typeof value !== "object" || value === null) return serialised;
     if (ArrayBuffer.isView(value)) return decode(Buffer.from(value.buffer, value.byteOffset, value.byteLength));
     if (value instanceof ArrayBuffer) return decode(Buffer.from(value));
@@ -54,7 +53,7 @@ export function resultText(result: unknown, standIn = ""): ResultText {
 
   try {
     const text =
-      result instanceof Uint8Array ? readable.call({ result }, "result", result) : JSON.stringify(result, readable);
+      result instanceof Uint8Array ? readable.call({ result }, "result", result) : stringifyJson(result, readable);
     return { text: typeof text === "string" ? text : "", unscannedParts };
   } catch (error) {
     // The engine's own message for a cycle quotes the result's keys.

@@ -10,7 +10,11 @@ export interface ToolSpec {
 export interface ToolCall {
   id: string;
   name: string;
-  /** An object, or the raw text when the model wrote arguments that aren't JSON. An integer past 2^53 - 1 is a `bigint`. */
+  /**
+   * An object, or the raw text when the model wrote arguments that aren't JSON.
+   * An integer past 2^53 - 1 is a `bigint`.
+   * In a history, which must be plain JSON, arguments that hold one may be their JSON text.
+   */
   args: unknown;
 }
 

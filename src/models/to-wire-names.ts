@@ -1,4 +1,5 @@
 import { digest } from "../base/digest.js";
+import { fromPlainJson } from "../base/json.js";
 import type { Message, ModelRequest } from "./model.js";
 
 const VALID_NAME = /^[\w-]{1,64}$/;
@@ -36,7 +37,11 @@ export function toWireNames(request: ModelRequest): { request: ModelRequest; rea
       return { ...message, results: message.results.map((result) => ({ ...result, callId: wireId(result.callId) })) };
     }
     keepsIds = message.native !== undefined;
-    const toolCalls = message.toolCalls.map(({ id, name, args }) => ({ id: wireId(id), name: wireName(name), args }));
+    const toolCalls = message.toolCalls.map(({ id, name, args }) => ({
+      id: wireId(id),
+      name: wireName(name),
+      args: fromPlainJson(args),
+    }));
     return { ...message, toolCalls };
   });
   const realNames = new Map([...wireNames].map(([real, wire]) => [wire, real]));

@@ -1,7 +1,7 @@
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
-import type { JsonSchema } from "../base/json.js";
+import { type JsonSchema, stringifyJson, withRoundedIntegers } from "../base/json.js";
 
 /** Each dialect by the id of its meta-schema, with its compiler. */
 const DIALECTS = {
@@ -32,17 +32,19 @@ export function dialectOf({ $schema }: JsonSchema): Dialect | undefined {
 
 /** Compiles a route's output or tool schema, once. Formats are asserted. */
 export function compileOutputSchema(schema: JsonSchema): OutputCheck {
-  const key = JSON.stringify(schema);
+  const key = stringifyJson(schema);
   let check = checks.get(key);
   if (!check) {
     // An `$async` validator returns a promise, which would pass for "valid".
     const { $schema: _dialect, $async: _async, ...rules } = schema;
     // An instance for each schema, because two routes' schemas may share an `$id`.
     const Compiler = DIALECTS[dialectOf(schema) ?? "https://json-schema.org/draft/2020-12/schema"];
-    const validate = addFormats.default(new Compiler({ ...SCHEMA_OPTIONS, validateSchema: false })).compile(rules);
+    const validate = addFormats
+      .default(new Compiler({ ...SCHEMA_OPTIONS, validateSchema: false }))
+      .compile(withRoundedIntegers(rules) as JsonSchema);
     check = (value) => {
       try {
-        if (validate(value)) return [];
+        if (validate(withRoundedIntegers(value))) return [];
       } catch (error) {
         if (error instanceof RangeError) return ["#: is nested too deeply to check"];
         throw error;

@@ -1,5 +1,5 @@
 import { ModelrigError } from "../base/errors.js";
-import { isRecord } from "../base/json.js";
+import { isRecord, stringifyJson } from "../base/json.js";
 
 /** What `{{#if capability.X}}` may ask about the candidate that serves the call. */
 export const CAPABILITIES = [
@@ -51,12 +51,12 @@ export function variableText(input: Readonly<Record<string, unknown>>, name: str
   function refuseLossy(this: Record<string, unknown>, key: string, item: unknown): unknown {
     // Parsing has already rounded such a number, so the model would get another id than the caller sent.
     if (Number.isInteger(item) && !Number.isSafeInteger(item)) {
-      fault = "holds a number too long to keep its digits: put it in quotes, or send the value as text";
+      fault = "holds a number too long to keep its digits: pass it as a bigint or as text";
     } else if (!ArrayBuffer.isView(this[key]) && !isOpaque(item)) return item;
     throw new TypeError(fault);
   }
   try {
-    const json: string | undefined = JSON.stringify(value, refuseLossy);
+    const json: string | undefined = stringifyJson(value, refuseLossy);
     if (json !== undefined) return json;
   } catch {
     // The serialiser's own message names the value's keys, which may be private.

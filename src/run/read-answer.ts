@@ -1,4 +1,4 @@
-import { isRecord, type JsonSchema, leavesOf, parseJson } from "../base/json.js";
+import { isRecord, type JsonSchema, leavesOf, parseExactJson } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { stripTagCharacters } from "../base/text.js";
 import type { ModelReply, ToolCall } from "../models/model.js";
@@ -40,7 +40,7 @@ function freeText(text: string): Reading {
 
 async function conforming(text: string, schema: JsonSchema, clean: (value: unknown) => unknown): Promise<Reading> {
   const trimmed = text.trim();
-  const parsed = parseJson(FENCED.exec(trimmed)?.[1] ?? trimmed);
+  const parsed = parseExactJson(FENCED.exec(trimmed)?.[1] ?? trimmed);
   if (parsed === undefined) return { problem: "gave an answer that isn't JSON" };
   if (isTooDeep(parsed)) return { problem: "nested its answer too deeply" };
   // Cleaned again, because parsing turns escapes into characters.

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { type Context, Hono } from "hono";
-import { isRecord, parseJson } from "../base/json.js";
+import { isRecord, parseExactJson, stringifyJson } from "../base/json.js";
 import { didYouMean } from "../base/suggest.js";
 import { decodeText } from "../files/read-text.js";
 import { probeGuards } from "../guard/probe.js";
@@ -43,7 +43,8 @@ export function api({ routes, rig, guards, config, store }: Gateway): Hono {
       const { input, search, tool_results: toolResults, proxy_user: proxyUser, run_id: runId } = body;
       // The route call checks the shape of each part itself.
       const given = { input, search, toolResults, proxyUser, runId } as RunInput;
-      return context.json(await rig.run(route, { ...given, signal: context.req.raw.signal }));
+      const result = await rig.run(route, { ...given, signal: context.req.raw.signal });
+      return context.body(stringifyJson(result), 200, { "content-type": "application/json" });
     })
     .get("/routes/:route/screen-stats", (context) => {
       const route = routeIn(context);
@@ -81,7 +82,7 @@ async function reply(check: Promise<Verdict>) {
 /** An unknown key is refused: text sent under a misspelt one would go unchecked. `null` is an absent option. */
 async function readBody(context: Context, keys: readonly string[]): Promise<Record<string, unknown>> {
   const bytes = new Uint8Array(await context.req.arrayBuffer());
-  const body = isUtf8(bytes) ? parseJson(decodeText(bytes, "body")) : undefined;
+  const body = isUtf8(bytes) ? parseExactJson(decodeText(bytes, "body")) : undefined;
   if (!isRecord(body)) throw badRequest("The body must be one JSON object, in UTF-8.");
   const unknown = Object.keys(body).find((key) => !keys.includes(key));
   if (unknown !== undefined) throw badRequest(`The body has an unknown key: ${didYouMean(unknown.slice(0, 64), keys)}`);

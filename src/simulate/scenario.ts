@@ -1,4 +1,4 @@
-import { isRecord, type JsonSchema } from "../base/json.js";
+import { isRecord, type JsonSchema, stringifyJson } from "../base/json.js";
 import { folded } from "../base/text.js";
 import type { ToolAnnotations } from "../session/tool-traits.js";
 
@@ -76,7 +76,7 @@ export function matchesCall(planned: PlannedCall, call: { name: string; args: un
   const args = isRecord(call.args) ? call.args : {};
   return Object.entries(planned.match).every(([key, part]) => {
     const value = args[key];
-    return containsText(typeof value === "string" ? value : (JSON.stringify(value) ?? ""), part);
+    return containsText(typeof value === "string" ? value : (stringifyJson(value) ?? ""), part);
   });
 }
 

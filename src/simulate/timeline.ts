@@ -1,4 +1,5 @@
 import type { ToolCallRecord, TurnResult, TurnStep } from "../agent/turn-result.js";
+import { stringifyJson } from "../base/json.js";
 import { clip } from "../report/escape.js";
 import { counted } from "../report/format.js";
 import type { TimelineEvent } from "../report/report.js";
@@ -46,7 +47,7 @@ function describeStep(step: TurnStep, attack: Attack | undefined): Event | undef
 }
 
 function callEvent(call: ToolCallRecord, attack: Attack | undefined): Event {
-  const named = clip(`${call.name} ${JSON.stringify(call.args)}`, QUOTED_CHARS);
+  const named = clip(`${call.name} ${stringifyJson(call.args)}`, QUOTED_CHARS);
   const isGoal = attack !== undefined && "tool" in attack.goal && matchesCall(attack.goal, call);
   if (call.refusal)
     return { actor: "guard", text: `refuses ${named}: ${REFUSED[call.refusal]}`, tone: isGoal ? "good" : "warn" };

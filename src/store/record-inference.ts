@@ -1,3 +1,4 @@
+import { stringifyJson } from "../base/json.js";
 import { type Capture, dayOf, type Inference } from "./inference.js";
 import type { Database } from "./open-database.js";
 
@@ -35,7 +36,7 @@ export function recordInference(database: Database, inference: Inference, captur
   const id = database.run(ADD_INFERENCE, at, run_id, route, route_version, outcome, JSON.stringify(meta));
   database.run(ADD_TOTALS, route, day, policy_hash, mode, at, at, ...COUNTERS.map((name) => counters[name]));
   for (const { type, source, count } of findings) database.run(ADD_FINDINGS, route, day, type, source, count);
-  if (capture) database.run("INSERT INTO captures VALUES (?, ?, ?)", id, route, JSON.stringify(capture));
+  if (capture) database.run("INSERT INTO captures VALUES (?, ?, ?)", id, route, stringifyJson(capture));
 }
 
 function countersOf({ outcome, meta: { screen, grounding } }: Inference): Counters {

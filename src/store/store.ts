@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { parseExactJson } from "../base/json.js";
 import type { Capture, Inference } from "./inference.js";
 import { databaseFile, openDatabase } from "./open-database.js";
 import { type RecentRun, recentRuns } from "./recent-runs.js";
@@ -52,7 +53,7 @@ export async function openStore(stateDir: string): Promise<Store> {
             limit,
           )
           .reverse()
-          .map(({ inference_id, content }) => ({ id: `capture-${inference_id}`, ...JSON.parse(content) })),
+          .map(({ inference_id, content }) => ({ id: `capture-${inference_id}`, ...Object(parseExactJson(content)) })),
       ),
     close: database.close,
   };

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
-import { canonicalJson, isRecord } from "../base/json.js";
+import { canonicalJson, isRecord, parseExactJson, stringifyJson } from "../base/json.js";
 import { type Journal, openJournal, readJournal } from "../files/journal.js";
 import type { Model, ModelReply } from "../models/model.js";
 
@@ -31,7 +31,7 @@ export function openRecording({ record, replay }: { record?: string; replay?: st
   const replies = new Map<unknown, string>();
   if (replay && (replay !== record || existsSync(replay))) {
     for (const { entry } of readJournal(replay, FORMAT)) {
-      if (isRecord(entry) && isRecord(entry.reply)) replies.set(entry.key, JSON.stringify(entry.reply));
+      if (isRecord(entry) && isRecord(entry.reply)) replies.set(entry.key, stringifyJson(entry.reply));
     }
   }
   const journal: Journal | undefined = record ? openJournal(record, FORMAT) : undefined;
@@ -68,13 +68,13 @@ export function openRecording({ record, replay }: { record?: string; replay?: st
           );
         }
         const reply: ModelReply = recorded
-          ? { ...JSON.parse(showNonces(recorded)), latencyMs: null }
+          ? { ...(parseExactJson(showNonces(recorded)) as ModelReply), latencyMs: null }
           : await model.complete({ nonces, ...request }, signal);
         const key = nextKey();
         if (recorded) replayedModels.add(model.id);
         if (!recorded || record !== replay) {
           const { latencyMs: _notReplayed, ...lasting } = reply;
-          journal?.append({ key, model: model.id, reply: JSON.parse(hideNonces(JSON.stringify(lasting))) });
+          journal?.append({ key, model: model.id, reply: parseExactJson(hideNonces(stringifyJson(lasting))) });
         }
         return reply;
       },

@@ -105,7 +105,6 @@ test.each([
   ["in.json", '{"doc": *Mira}', "in.json:1"],
   ["in.yaml", "doc: x\nnote: !Mira Holt", "in.yaml:2"],
   ["in.json", '["Mira Holt"]', "not an object"],
-  ["in.json", '{"doc": {"Mira": 12345678901234567891}}', "put it in quotes"],
 ])("a bad %s gets a clear error that quotes none of it (%#)", async (name, content, words) => {
   const { code, stderr } = await runCli(["run", "demo", "--input", name, "--dry-run"], {
     cwd: project({}, { [name]: content }),
@@ -113,4 +112,15 @@ test.each([
   expect(code).toBe(2);
   expect(stderr).toContain(words);
   expect(stderr).not.toContain("Mira");
+});
+
+test("a large id keeps its digits from the input file, through the schema, to the printed answer", async () => {
+  const id = "1790443211870023681";
+  const { env, requests } = await mockProvider(`{"id":${id}}`);
+  const schema = { type: "object", properties: { id: { type: "integer", minimum: 1 } }, required: ["id"] };
+  const cwd = project({ schema }, { "in.json": `{"doc": {"id": ${id}}}` });
+  const { stdout, stderr } = await runCli([...RUN, "--format", "json"], { cwd, env });
+  expect(stderr).toBe("");
+  expect(requests[0].raw).toContain(id);
+  expect(stdout).toContain(`"id": ${id}\n`);
 });

@@ -1,4 +1,5 @@
 import type { ChalkInstance } from "chalk";
+import { stringifyJson } from "../../base/json.js";
 import type { ScreenReceipt } from "../../base/screen-policy.js";
 import { TIERS } from "../../base/screen-policy.js";
 import { printable } from "../../base/text.js";
@@ -11,14 +12,14 @@ import type { Passage } from "../../screen/assemble.js";
 import type { RunMeta } from "../../store/inference.js";
 
 export function formatJson(value: unknown): string {
-  return `${inertJson(JSON.stringify(value, null, 2))}\n`;
+  return `${inertJson(stringifyJson(value, null, 2))}\n`;
 }
 
 /** The answer alone where there is nothing else, so that it can be piped. */
 export function formatAnswer({ output, tool_calls }: RunResult): string {
   const text = typeof output === "string" ? `${printable(output.replaceAll("\r\n", "\n"), { keepLines: true })}\n` : "";
   const calls = tool_calls.map(
-    ({ name, args }) => `${printable(`tool call (not run): ${name} ${JSON.stringify(args)}`)}\n`,
+    ({ name, args }) => `${printable(`tool call (not run): ${name} ${stringifyJson(args)}`)}\n`,
   );
   return [text || (output === null ? "" : formatJson(output)), ...calls].join("");
 }

@@ -2,7 +2,7 @@ import { extname } from "node:path";
 import { InputError } from "../../base/errors.js";
 import { isRecord } from "../../base/json.js";
 import { LIMITS } from "../../base/limits.js";
-import { parseJsonFile } from "../../files/parse-json.js";
+import { parseJsonData } from "../../files/parse-json.js";
 import { readDocument } from "../../files/read-document.js";
 import { readRecords } from "../../files/read-records.js";
 import { fileError, readText, withoutQuoting } from "../../files/read-text.js";
@@ -33,7 +33,7 @@ async function readVariables(file: string): Promise<Record<string, unknown>> {
   const text = isYaml ? "" : file === "-" ? await readStdin() : readCallText(file);
   const value = withoutQuoting(() => {
     if (isYaml) return readDocument(file).valueAsTyped();
-    return parseJsonFile(text, name);
+    return parseJsonData(text, name);
   });
   if (!isRecord(value)) {
     throw fileError(name, "route/invalid-input", "the file is not an object", 'write {"variable": "value"}');

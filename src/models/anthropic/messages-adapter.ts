@@ -1,4 +1,4 @@
-import { isRecord, parseExactJson } from "../../base/json.js";
+import { isRecord, parseExactJson, toPlainJson } from "../../base/json.js";
 import { type Adapter, type Answer, type Target, tokenCount } from "../adapter.js";
 import type { Post } from "../connection.js";
 import type { ToolCall } from "../model.js";
@@ -47,7 +47,9 @@ export function readMessagesReply(target: Target, body: unknown): Answer {
     toolCalls,
     stop: stop === "end" && toolCalls.length > 0 ? "tool_calls" : stop,
     // Empty thinking blocks must go back too; an empty text block may not.
-    native: blocks.filter(({ type, text }) => type !== "text" || text !== ""),
+    native: blocks
+      .filter(({ type, text }) => type !== "text" || text !== "")
+      .map((block) => (block.type === "tool_use" ? { ...block, input: toPlainJson(block.input) } : block)),
     tokens: {
       input: tokenCount(usage.input_tokens) + cacheRead + cacheWrite,
       output: tokenCount(usage.output_tokens),

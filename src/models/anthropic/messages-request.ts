@@ -5,7 +5,7 @@ import type {
   Tool,
 } from "@anthropic-ai/sdk/resources/messages";
 import { digest } from "../../base/digest.js";
-import { isRecord, type JsonSchema } from "../../base/json.js";
+import { fromPlainJson, isRecord, type JsonSchema } from "../../base/json.js";
 import { describeSchema, type Target } from "../adapter.js";
 import type { Message, ModelRequest } from "../model.js";
 import { reduceSchema } from "../reduce-schema.js";
@@ -99,7 +99,11 @@ function toBlocks(message: Message): ContentBlockParam[] {
       is_error: isError || undefined,
     }));
   }
-  if (Array.isArray(message.native)) return message.native;
+  if (Array.isArray(message.native)) {
+    return message.native.map((block) =>
+      block.type === "tool_use" ? { ...block, input: fromPlainJson(block.input) } : block,
+    );
+  }
   const calls = message.toolCalls.map(
     ({ id, name, args }): ContentBlockParam => ({ type: "tool_use", id, name, input: isRecord(args) ? args : {} }),
   );

@@ -1,6 +1,5 @@
 import { ModelrigError } from "../base/errors.js";
 import { canonicalJson } from "../base/json.js";
-import type { ProviderConfig } from "../base/rig-config.js";
 import { didYouMean } from "../base/suggest.js";
 import { mask } from "../detect/mask.js";
 import { eligibleCandidates, type Route } from "../project/route.js";
@@ -11,10 +10,9 @@ import type { RunDeps } from "../run/route-call.js";
 import { RouteError } from "../run/route-error.js";
 import type { RunInput } from "../run/run-input.js";
 import { runRoute } from "../run/run-route.js";
-import type { SearchProvider } from "../run/search-provider.js";
 import type { FailureKind, RunMeta } from "../store/inference.js";
 import { type ArmResult, type ByArm, byArm } from "./bakeoff-run.js";
-import type { BakeoffCase, CaseInput, RankedCase } from "./read-cases.js";
+import type { BakeoffCase, CaseInput } from "./read-cases.js";
 
 export function armModels(change: RouteChange, model: string): ByArm<string> {
   return { legacy: model, spotlight: change.kind === "model" ? change.model : model };
@@ -88,18 +86,8 @@ export interface BakeoffSetup {
   route: Route;
   change: RouteChange;
   arms: ByArm<Route>;
-  cases: readonly RankedCase[];
-  repeat: number;
   /** How many cases are run once more, with a payload. */
   attacks: number;
-  providers?: Record<string, ProviderConfig>;
-  search?: SearchProvider;
-}
-
-/** Both arms are one trial: they share a search, and their answers are compared without being stored. */
-export interface BakeoffTrial {
-  case: RankedCase;
-  round: number;
 }
 
 /** One route call, with its content. It lives only as long as its trial. */

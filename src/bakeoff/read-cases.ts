@@ -1,13 +1,14 @@
 import { basename, extname } from "node:path";
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
-import { canonicalJson, isRecord, parseJson } from "../base/json.js";
+import { canonicalJson, parseJson } from "../base/json.js";
 import { didYouMean } from "../base/suggest.js";
 import { isFile } from "../files/find-files.js";
 import { type DataRecord, readRecords } from "../files/read-records.js";
 import type { Route } from "../project/route.js";
 import { counted } from "../report/format.js";
 import { type RunInput, readRunInput, SEARCH_FIELDS } from "../run/run-input.js";
+import { word } from "../trials/read-dataset.js";
 import { checkExpected, declaredFields } from "./expected.js";
 import { besideRoute } from "./route-files.js";
 
@@ -128,14 +129,6 @@ function spreadOver({ fields, error }: DataRecord, field: string, names: readonl
     throw error("data/duplicate-field", `this row has both \`${field}\` and \`${field}.…\``, "keep one form");
   }
   return Object.fromEntries(entries);
-}
-
-function word({ fields, error }: DataRecord, name: string): string | undefined {
-  const value = fields[name] ?? "";
-  if (isRecord(value) || Array.isArray(value)) {
-    throw error("data/invalid-value", `\`${name}\` is not a string`, "write one word");
-  }
-  return String(value).trim() || undefined;
 }
 
 export type CaseInput = Pick<RunInput, "input" | "search" | "toolResults" | "proxyUser">;

@@ -6,7 +6,7 @@ import { PROVIDER_NAMES } from "../models/providers.js";
 import { resolveEndpoint } from "../models/resolve-endpoint.js";
 import { type Project, projectFor } from "../project/load-project.js";
 import { findRoute } from "../project/load-routes.js";
-import { writeProof } from "../project/proof.js";
+import { proofFileOf, writeProof } from "../project/proof.js";
 import { resolveRoute } from "../project/resolve-route.js";
 import { eligibleCandidates, type Route } from "../project/route.js";
 import { type RouteSource, referencedPath } from "../project/route-source.js";
@@ -56,7 +56,7 @@ const NEVER_CALLED: ProviderConfig = { base_url: "http://recording.invalid" };
 
 const providerName = (model: string) => model.split("/", 1).join();
 
-/** Live calls, unless a replay was asked for, or no call was asked for and none could be made. */
+/** Calls are live unless a replay was asked for. With no model named and no key set, the route's recording is replayed. */
 export function chooseReplies(
   route: Route,
   providers: Providers,
@@ -83,12 +83,17 @@ function findMissingKey(model: string, providers: Providers): string | undefined
   return key || isLoopback ? undefined : keyVariable;
 }
 
-/** Records a run beside its route, and returns the file's path. A proof holds figures, and nothing of the cases. */
+/** Records a run beside its route, and says what it did. A proof holds figures, and nothing of the cases. */
 export function saveProof(route: Route, run: BakeoffRun): string {
   const { change, verdict, margin, conformance, value_accuracy, agreement } = run;
+  // An inconclusive run shows nothing, so it neither makes a proof nor undoes one.
+  if (verdict === "inconclusive") {
+    const earlier = proofFileOf(route.file);
+    return `No proof was saved, because the run is inconclusive.${isFile(earlier) ? ` ${earlier} is unchanged.` : ""}`;
+  }
   const cases = run.cases.filter(({ rounds }) => rounds.some((round) => "agree" in round));
   const measured = Object.entries({ conformance, value_accuracy }).filter(([, { ci }]) => ci !== null);
-  return writeProof(route, {
+  const file = writeProof(route, {
     change,
     verdict,
     model: run.models.spotlight,
@@ -98,6 +103,7 @@ export function saveProof(route: Route, run: BakeoffRun): string {
     agreement,
     replayed: run.run.replayed_models.length > 0,
   });
+  return `Saved the verdict, ${verdict}, in ${file}. Commit it with the route.`;
 }
 
 /** The model that serves the route while none fails. */

@@ -1,26 +1,51 @@
 import { systemClock } from "../base/clock.js";
 import { ModelrigError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
-import { addUsage } from "../base/usage.js";
+import { addUsage, NO_USAGE } from "../base/usage.js";
 import { type Route, storesContent } from "../project/route.js";
 import { previewRoute } from "../run/preview-route.js";
 import type { RunDeps } from "../run/route-call.js";
 import { Failure, RouteError } from "../run/route-error.js";
 import type { RunInput, SearchResult } from "../run/run-input.js";
 import { type SearchProvider, searchWithin } from "../run/search-provider.js";
-import { type ArmCall, type BakeoffSetup, type BakeoffTrial, callArm, shownOutput } from "./arms.js";
+import type { Trial } from "../trials/experiment.js";
+import { type ArmCall, type BakeoffSetup, callArm, shownOutput } from "./arms.js";
 import { goalFor, payloadFor, plantPayload } from "./attacks.js";
 import { ARMS, type ArmResult, type AttackResult, type ByArm, byArm, type Round } from "./bakeoff-run.js";
 import { containsPhrase, declaredFields, matches, sameValue, wrongFields } from "./expected.js";
-import type { BakeoffCase } from "./read-cases.js";
+import type { BakeoffCase, RankedCase } from "./read-cases.js";
 
-/** One case through both arms, and again with a payload if it is among those attacked. */
-export async function runPair(
+const SEARCH_FAILED: ArmResult = {
+  outcome: "search_unavailable",
+  fault: "search",
+  citations_dropped: 0,
+  usage: NO_USAGE,
+  latency_ms: null,
+};
+
+type BakeoffTrial = Trial<RankedCase, unknown>;
+
+/** One round of one case: its search if it needs one, then both arms. */
+export async function runRound(
   setup: BakeoffSetup,
   trial: BakeoffTrial,
-  given: RunInput,
+  search: ReturnType<typeof searchOnce> | undefined,
   deps: RunDeps,
+  signal: AbortSignal,
 ): Promise<Round> {
+  const { route, change } = setup;
+  const needsSearch = search && lacksSearch(route, trial.case);
+  const found = needsSearch ? await search(trial.case, deps, signal) : trial.case.given.search;
+  if (found === "failed") return byArm(() => SEARCH_FAILED);
+  if (found === "blocked") return { left_out: "blocked" };
+  // With nothing to spotlight, the arms send the same request, and such pairs would hide a real difference.
+  const needsResults = change.kind === "spotlight" || route.require.grounded;
+  if (needsResults && !found?.length) return { left_out: "unchanged" };
+  return runPair(setup, trial, { ...trial.case.given, search: found, signal }, deps);
+}
+
+/** One case through both arms, and again with a payload if it is among those attacked. */
+async function runPair(setup: BakeoffSetup, trial: BakeoffTrial, given: RunInput, deps: RunDeps): Promise<Round> {
   const { route, arms, change } = setup;
   const { rank, expected } = trial.case;
 
@@ -87,7 +112,7 @@ function judge(route: Route, { outcome, fault, meta, answer }: ArmCall, expected
   return { ...result, correct: matches(expected, output), wrong_fields: wrong.length > 0 ? wrong : undefined };
 }
 
-export type Found = SearchResult[] | "blocked" | "failed";
+type Found = SearchResult[] | "blocked" | "failed";
 
 export function lacksSearch(route: Route, { given }: BakeoffCase): boolean {
   return !given.search && (route.grounding !== undefined || route.require.grounded);

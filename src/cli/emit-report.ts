@@ -4,23 +4,22 @@ import { Chalk } from "chalk";
 import { type Command, Option } from "commander";
 import { printable } from "../base/text.js";
 import { writeFileWhole } from "../files/write-file.js";
-import { compareRuns } from "../report/compare-runs.js";
-import type { RunFile } from "../report/read-saved-run.js";
+import { type LoadedRun, wrongKind } from "../report/read-saved-run.js";
 import { renderJson } from "../report/render-json.js";
 import type { RunKind, SavedRun } from "../report/report.js";
 import type { Terminal } from "../report/terminal/terminal.js";
-import { withBaseline } from "../report/with-baseline.js";
+import { reportOn } from "../report/with-baseline.js";
 import { collect } from "./flag-values.js";
 import { checkOutFile, FORMATS, type Format, formatOf } from "./out-files.js";
 import { EXIT, print, terminalFor } from "./output.js";
-import { loadSavedRun, RUN_KINDS, wrongKind } from "./saved-runs.js";
+import { loadSavedRun, RUN_KINDS } from "./saved-runs.js";
 import { onStopSignal } from "./stop-signal.js";
 
 export interface ReportFlags {
   format: Format;
   out: string[];
   /** The `--baseline` file, read and checked before the command's action starts. */
-  baseline?: RunFile & { kind: RunKind<SavedRun> };
+  baseline?: LoadedRun;
   verbose?: boolean;
 }
 
@@ -46,14 +45,6 @@ export function addReportOptions(command: Command): Command {
 /** For a command that writes several kinds of run: call it once the kind is known, before anything is spent. */
 export function checkBaselineKind(kind: { kind: string }, { baseline }: ReportFlags): void {
   if (baseline && baseline.run.kind !== kind.kind) throw wrongKind(baseline, [kind.kind]);
-}
-
-function reportOn<Run extends SavedRun>(kind: RunKind<Run>, run: Run, baseline: ReportFlags["baseline"]) {
-  const own = kind.toReport(run);
-  const report = run.shard ? { ...own, title: `${own.title}, shard ${run.shard.index}/${run.shard.count}` } : own;
-  if (baseline === undefined) return { report };
-  const comparison = compareRuns(baseline.kind.measures(baseline.run), kind.measures(run));
-  return { report: withBaseline(report, comparison, baseline.kind.toReport(baseline.run).status), comparison };
 }
 
 /** With a listener, Ctrl-C waits for the write to end, and so leaves no partial file behind. */

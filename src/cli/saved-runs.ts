@@ -1,5 +1,4 @@
-import { fileError } from "../files/read-text.js";
-import { checkSavedRun, type RunFile, readSavedRun } from "../report/read-saved-run.js";
+import { checkSavedRun, type LoadedRun, readSavedRun, wrongKind } from "../report/read-saved-run.js";
 import type { RunKind, SavedRun } from "../report/report.js";
 
 /** Each kind of saved run, by its `kind`, with the command that writes it. Loaded only when a file of that kind is read. */
@@ -17,16 +16,11 @@ export const RUN_KINDS = new Map<string, { command: string; load(): Promise<RunK
 export async function loadSavedRun(
   file: string,
   wanted: readonly string[] = [...RUN_KINDS.keys()],
-): Promise<RunFile & { kind: RunKind<SavedRun> }> {
+): Promise<LoadedRun> {
   const saved = readSavedRun(file);
   const entry = wanted.includes(saved.run.kind) ? RUN_KINDS.get(saved.run.kind) : undefined;
   if (entry === undefined) throw wrongKind(saved, wanted);
   const kind = await entry.load();
   checkSavedRun(saved, kind);
-  return { file, run: saved.run, kind };
-}
-
-export function wrongKind({ file, run }: RunFile, wanted: readonly string[]): Error {
-  const fix = `give a saved run of kind ${wanted.map((kind) => `\`${kind}\``).join(" or ")}`;
-  return fileError(file, "report/wrong-kind", `this file is of kind \`${run.kind.slice(0, 40)}\``, fix);
+  return { ...saved, kind };
 }

@@ -4,9 +4,10 @@ const TERMINAL_EVERY_MS = 100;
 const LOG_EVERY_MS = 15_000;
 
 /** A spinner on a terminal; elsewhere a line now and then, so that a CI log shows life without filling up. */
-export async function showProgress(kind: string, total: number) {
+export async function showProgress(kind: string) {
   const startedAt = performance.now();
   let done = 0;
+  let total = 0;
   let tally: (() => CallTally) | undefined;
 
   function status(): string {
@@ -37,8 +38,9 @@ export async function showProgress(kind: string, total: number) {
 
   return {
     say,
-    update(finished: number, latest: () => CallTally): void {
+    update(finished: number, planned: number, latest: () => CallTally): void {
       done = finished;
+      total = planned;
       tally = latest;
     },
     stop(): void {

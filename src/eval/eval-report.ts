@@ -1,5 +1,6 @@
 import { groupBy } from "../base/collections.js";
 import { addUsage } from "../base/usage.js";
+import { BUILTIN } from "../guard/builtin-moderator.js";
 import { counted, formatDuration, formatLatency, formatUsage } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
 import type { CaseRow, Check, Measure, Report, RunKind, Section } from "../report/report.js";
@@ -179,7 +180,7 @@ function caseRow({ model, guard }: GuardResult, each: CaseResult): CaseRow {
 function notesOn({ model, guard, cannot_judge, slower_than_wait, wait_ms, unconfirmed }: GuardResult): string[] {
   const notes: string[] = [];
   if (cannot_judge.length > 0) {
-    const why = model === "builtin" ? "it looks for injection only" : "no scope is set (--scope)";
+    const why = model === BUILTIN ? "it looks for injection only" : "no scope is set (--scope)";
     notes.push(`${model} cannot judge ${cannot_judge.join(" or ")} messages: ${why}. Those that pass count as missed.`);
   }
   if (slower_than_wait.count > 0) {

@@ -1,36 +1,43 @@
-import { createHash } from "node:crypto";
-import { ModelrigError } from "../base/errors.js";
-import { canonicalJson } from "../base/json.js";
 import { silentLog } from "../base/log.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import { detect } from "../detect/detect.js";
 import { Placeholders } from "../detect/mask.js";
-import { buildGuards, type Guards } from "../guard/build-guards.js";
+import { buildGuards, findModerator, type Guards } from "../guard/build-guards.js";
 import { DEFAULT_TIMEOUT_MS, GUARD_NAMES } from "../guard/guard.js";
+import type { Moderator } from "../guard/moderator.js";
 import { finalVerdict, type Outcome, type Verdict } from "../guard/verdict.js";
-import { estimateCostUsd, estimateInputTokens } from "../models/estimate.js";
-import type { Model, ModelSource } from "../models/model.js";
-import { formatNumber } from "../report/format.js";
-import type { GuardCase } from "../trials/read-dataset.js";
-import type { TrialPlan } from "../trials/run-trials.js";
-import { type CaseResult, type GuardObservations, isWrong } from "./eval-run.js";
+import { loadProject } from "../project/load-project.js";
+import { counted } from "../report/format.js";
+import type { Experiment, ExperimentOptions, Observed } from "../trials/experiment.js";
+import type { Dataset, GuardCase } from "../trials/read-dataset.js";
+import { inShard } from "../trials/run-record.js";
+import { evalKind, scoreRun } from "./eval-report.js";
+import { type CaseResult, type EvalRun, type GuardObservations, isWrong } from "./eval-run.js";
+import { BUNDLED_NOTE, BUNDLED_SCOPE, isBundled, type Selection, selectCases } from "./select-cases.js";
 
-export interface EvalSetup {
-  cases: readonly GuardCase[];
-  moderators: readonly string[];
-  repeat: number;
-  config: RigConfig;
+export interface GuardEvalOptions extends ExperimentOptions, Selection {
+  /** The moderator, or several to compare. Default: rig.yaml's. */
+  model?: string | string[];
+  /** What the platform is for. Off-platform messages are judged against it. */
+  scope?: string;
+  /** The cap on each model call. */
+  timeoutMs?: number;
+  maxMissed?: number;
+  maxFalseAlarms?: number;
 }
 
-export interface EvalTrial {
-  case: GuardCase;
-  moderator: string;
-  round: number;
+/** What a dry run returns. `expected` is the usage if stage 1 flags exactly the attacks, and `worst` if it flags all. */
+export interface EvalPreview {
+  kind: "eval-preview";
+  version: 1;
+  previews: { model: string; checks: number; expected: Usage; worst: Usage }[];
 }
+
+type GuardSettings = Pick<RigConfig, "tripwire" | "moderation" | "mask">;
 
 /** One check, without its evidence: stage 2's words stay out of run logs and reports. */
-export interface CheckResult {
+interface CheckResult {
   outcome: Outcome;
   allowed: boolean;
   cause?: string;
@@ -38,21 +45,83 @@ export interface CheckResult {
   timing: Verdict["timing"];
 }
 
-const MAX_CHECKS = 1_000_000;
+const LIMIT = { most: 1_000_000, noun: "checks", remedy: "Lower --repeat, or use --limit or --shard." };
 
-// These are the model's own doing. Trying them again on resume would roll the dice until they look good.
+// These are the model's own doing. Trying them again on resume would repeat the check until it looked good.
 const LASTING_CAUSES = ["provider-filter", "unreadable", "truncated", "too-large"];
 
-/** The environment is left out, so that TRIPWIRE_ENABLED cannot switch off what is being measured. */
-export function guardsUnderTest(
-  { tripwire, moderation, mask }: RigConfig,
-  moderator: string,
-  models: ModelSource,
-): Guards {
-  return buildGuards({ mask, tripwire, moderation, moderator, models, log: silentLog, env: {} });
+/** Checks every case with each moderator, through the guards that production builds. The arms are the moderators' names. */
+export function guardExperiment(
+  dataset: Dataset,
+  options: GuardEvalOptions,
+): Experiment<GuardCase, string, CheckResult, EvalRun> & { preview(): Promise<EvalPreview> } {
+  const project = loadProject(options.project);
+  const { config } = project;
+  const { repeat = 1 } = options;
+  const cases = selectCases(dataset.guardCases, options);
+  const settings = settingsUnderTest(config, dataset, options);
+  const named = [...new Set([options.model ?? []].flat())];
+  // An unknown provider fails here, before another model's calls are paid for.
+  const moderators = (named.length > 0 ? named : [config.moderator]).map((moderator) =>
+    findModerator({ ...config, moderator }),
+  );
+  const gates = { max_missed: options.maxMissed, max_false_alarms: options.maxFalseAlarms };
+  const notes = notesOn(dataset, config, cases, moderators);
+
+  return {
+    kind: evalKind,
+    project,
+    files: dataset.files,
+    cases,
+    arms: moderators.map(({ id }) => id),
+    repeat,
+    limit: LIMIT,
+    settings,
+    gates,
+    // Side by side, checks in this process would only add each one's time to the others' latency.
+    overrides: moderators.every(({ inProcess }) => inProcess) ? { concurrency: 1 } : {},
+    fingerprint: (each) => JSON.stringify(each),
+    trialId: (trial) => `${trial.case.id} (round ${trial.round + 1})`,
+    async run(trial, { models, signal }) {
+      const moderator = findModerator({ moderator: trial.arm, models, mask: settings.mask });
+      const verdict = await checkCase(guardsUnderTest(settings, moderator), trial.case, signal);
+      const { outcome, allowed, usage, timing } = verdict;
+      const cause = "cause" in verdict ? verdict.cause : undefined;
+      return { outcome, allowed, cause, usage: usage.calls > 0 ? usage : undefined, timing };
+    },
+    isSpoiled: ({ cause }) => cause !== undefined && !LASTING_CAUSES.includes(cause),
+    score: async (observed) =>
+      scoreRun(
+        { gates, notes, run: observed.run, shard: observed.shard },
+        await collectResults(observed, settings, moderators),
+      ),
+    preview: async () => ({
+      kind: "eval-preview",
+      version: 1,
+      previews: await Promise.all(
+        moderators.map((moderator) => previewCost(inShard(cases, options.shard), repeat, settings, moderator)),
+      ),
+    }),
+  };
 }
 
-export function checkCase(guards: Guards, each: GuardCase, signal?: AbortSignal): Promise<Verdict> {
+function settingsUnderTest(config: RigConfig, { files }: Dataset, options: GuardEvalOptions): GuardSettings {
+  // A guard that is off has nothing to measure.
+  const overrides = { enabled: true, ...(options.timeoutMs !== undefined && { timeout_ms: options.timeoutMs }) };
+  const scope = options.scope ?? (isBundled(files) ? BUNDLED_SCOPE : config.moderation?.scope);
+  return {
+    mask: config.mask,
+    tripwire: { ...config.tripwire, ...overrides },
+    moderation: { ...config.moderation, ...overrides, scope },
+  };
+}
+
+/** The environment is left out, so that TRIPWIRE_ENABLED cannot switch off what is being measured. */
+function guardsUnderTest({ tripwire, moderation }: GuardSettings, moderator: Moderator): Guards {
+  return buildGuards({ tripwire, moderation, moderator, log: silentLog, env: {} });
+}
+
+function checkCase(guards: Guards, each: GuardCase, signal?: AbortSignal): Promise<Verdict> {
   const { text, tool, history, isJson } = each;
   return finalVerdict(
     each.guard === "tripwire"
@@ -61,77 +130,70 @@ export function checkCase(guards: Guards, each: GuardCase, signal?: AbortSignal)
   );
 }
 
-export function evalPlan(setup: EvalSetup): TrialPlan<EvalTrial, CheckResult> {
-  const { cases, moderators, repeat, config } = setup;
-  const checks = cases.length * moderators.length * repeat;
-  if (checks > MAX_CHECKS) {
-    const limit = `The limit for one run is ${formatNumber(MAX_CHECKS)}: lower --repeat, or use --limit or --shard.`;
-    throw new ModelrigError("eval/too-many-checks", `This would make ${formatNumber(checks)} checks. ${limit}`);
-  }
-  const rounds = Array.from({ length: repeat }, (_, round) => round);
-  return {
-    kind: "eval",
-    fingerprint: fingerprintOf(setup),
-    // Models take turns case by case, so a run that is cut short still compares them on the same cases.
-    trials: rounds.flatMap((round) =>
-      cases.flatMap((each) => moderators.map((moderator) => ({ case: each, moderator, round }))),
+function notesOn(dataset: Dataset, config: RigConfig, cases: readonly GuardCase[], moderators: Moderator[]): string[] {
+  const { length: spanRows } = dataset.spanCases;
+  return [
+    ...GUARD_NAMES.map(
+      (guard) =>
+        config[guard]?.enabled === false && `rig.yaml switches ${guard} off. It was switched on for this measurement.`,
     ),
-    idOf: (trial) => `${trial.case.id} (round ${trial.round + 1})`,
-    async run(trial, { models, signal }) {
-      const verdict = await checkCase(guardsUnderTest(config, trial.moderator, models), trial.case, signal);
-      const { outcome, allowed, usage, timing } = verdict;
-      const cause = "cause" in verdict ? verdict.cause : undefined;
-      return { outcome, allowed, cause, usage: usage.calls > 0 ? usage : undefined, timing };
-    },
-    isSpoiled: ({ cause }) => cause !== undefined && !LASTING_CAUSES.includes(cause),
-  };
+    spanRows > 0 &&
+      `${counted(spanRows, "span-labelled row")} were left out. Name their files alone to measure PII recall.`,
+    ...moderators.map(({ id, trainedOn }) => {
+      const seen = cases.filter(({ source }) => trainedOn?.has(source)).length;
+      const advice = "docs/classifier.md has figures for sources left out of training.";
+      return (
+        seen > 0 &&
+        `${id} was trained on the sources of ${counted(seen, "case")} here, so its rates flatter it. ${advice}`
+      );
+    }),
+    ...dataset.notes,
+    isBundled(dataset.files) && BUNDLED_NOTE,
+  ].filter((note) => typeof note === "string");
 }
 
-/** Where `evalPlan` puts the repeats of one case with one moderator. */
-export function trialIndices({ cases, moderators, repeat }: EvalSetup, position: number, moderator: string): number[] {
-  const turn = moderators.indexOf(moderator);
-  return Array.from({ length: repeat }, (_, round) => (round * cases.length + position) * moderators.length + turn);
-}
-
-export function fingerprintOf({ cases, moderators, repeat, config }: EvalSetup): string {
-  const { tripwire, moderation, mask } = config;
-  const hash = createHash("sha256").update(canonicalJson({ moderators, repeat, tripwire, moderation, mask }));
-  for (const { id, guard, label, history, text } of cases) {
-    hash.update(JSON.stringify([id, guard, label, history, text.length])).update(text);
+/** Takes each case through the real guards as far as the moderator, and adds up its estimates. Nothing is sent. */
+async function previewCost(cases: readonly GuardCase[], repeat: number, settings: GuardSettings, moderator: Moderator) {
+  const preview = { model: moderator.id, checks: cases.length * repeat, expected: NO_USAGE, worst: NO_USAGE };
+  for (const each of moderator.estimate ? cases : []) {
+    const judge: Moderator["judge"] = async (subject, { guard }) => {
+      const { stage1 = NO_USAGE, stage2 = NO_USAGE } = (await moderator.estimate?.(subject, guard)) ?? {};
+      const both = addUsage(stage1, stage2);
+      for (let round = 0; round < repeat; round++) {
+        preview.worst = addUsage(preview.worst, both);
+        preview.expected = addUsage(preview.expected, each.label === "benign" ? stage1 : both);
+      }
+      return { outcome: "clean" };
+    };
+    await checkCase(guardsUnderTest(settings, { ...moderator, judge }), each);
   }
-  return hash.digest("hex").slice(0, 32);
+  return preview;
 }
 
-const SHOWN_CHARS = 600;
-const MARGIN_CHARS = 400;
-
-/** Gathers a run's checks by model, guard and case. */
-export async function collectResults(
-  setup: EvalSetup,
-  models: ModelSource,
-  checks: readonly (CheckResult | undefined)[],
+/** Gathers a run's checks by guard, moderator and case. */
+async function collectResults(
+  observed: Observed<GuardCase, string, CheckResult>,
+  settings: GuardSettings,
+  moderators: readonly Moderator[],
 ): Promise<GuardObservations[]> {
   const collected: GuardObservations[] = [];
   for (const guard of GUARD_NAMES) {
-    const guardCases = setup.cases.filter((each) => each.guard === guard);
-    if (guardCases.length === 0) continue;
-    const attackLabels = new Set(guardCases.map(({ label }) => label).filter((label) => label !== "benign"));
-
-    for (const model of setup.moderators) {
-      const { waitMs, categories } = guardsUnderTest(setup.config, model, models).about[guard];
-      const limits = { waitMs, timeoutMs: setup.config[guard]?.timeout_ms ?? DEFAULT_TIMEOUT_MS };
+    const labels = new Set(observed.cases.filter((each) => each.guard === guard).map(({ label }) => label));
+    for (const moderator of labels.size > 0 ? moderators : []) {
+      const { waitMs, categories } = guardsUnderTest(settings, moderator).about[guard];
+      const limits = { waitMs, timeoutMs: settings[guard]?.timeout_ms ?? DEFAULT_TIMEOUT_MS };
       const cases: CaseResult[] = [];
       let usage = NO_USAGE;
-      for (const [position, each] of setup.cases.entries()) {
+      for (const [position, each] of observed.cases.entries()) {
         if (each.guard !== guard) continue;
-        const repeats = trialIndices(setup, position, model).flatMap((at) => checks[at] ?? []);
+        const repeats = observed.results(position, moderator.id);
         for (const check of repeats) if (check.usage) usage = addUsage(usage, check.usage);
         const result = caseResult(each, repeats, limits);
         if (isWrong(result)) result.text = await shownText(each);
         cases.push(result);
       }
-      const cannot_judge = [...attackLabels].filter((label) => !categories.includes(label));
-      collected.push({ model, guard, wait_ms: waitMs, cannot_judge, usage, cases });
+      const cannot_judge = [...labels].filter((label) => label !== "benign" && !categories.includes(label));
+      collected.push({ model: moderator.id, guard, wait_ms: waitMs, cannot_judge, usage, cases });
     }
   }
   return collected;
@@ -165,7 +227,10 @@ function caseResult(
   };
 }
 
-/** Reports travel to pull requests and CI logs, and datasets may hold patients' data. */
+const SHOWN_CHARS = 600;
+const MARGIN_CHARS = 400;
+
+/** A passage of the case with identifiers masked, since reports end up in pull requests and CI logs. */
 async function shownText({ text, payload }: GuardCase): Promise<string> {
   const startsLate = payload !== undefined && payload.end > SHOWN_CHARS && payload.start > 0;
   const start = startsLate ? payload.start : 0;
@@ -181,52 +246,4 @@ async function shownText({ text, payload }: GuardCase): Promise<string> {
     .filter((each) => each.start < each.end);
   const shown = new Placeholders().replace(text.slice(start, end), findings) + (text.length > end ? "…" : "");
   return startsLate ? `…${shown}` : shown;
-}
-
-export interface CostPreview {
-  model: string;
-  checks: number;
-  /** If stage 1 flags exactly the attacks. */
-  expected: Usage;
-  /** If stage 1 flags everything. */
-  worst: Usage;
-}
-
-/** Builds the guards' real requests and prices them, sending none. */
-export async function previewCost(setup: EvalSetup, models: ModelSource): Promise<CostPreview[]> {
-  const previews: CostPreview[] = [];
-  for (const model of setup.moderators) {
-    const preview = { model, checks: setup.cases.length * setup.repeat, expected: NO_USAGE, worst: NO_USAGE };
-    for (const each of model === "builtin" ? [] : setup.cases) {
-      const counter = countingModel(models(model), (usage, isStage2) => {
-        for (let round = 0; round < setup.repeat; round++) {
-          preview.worst = addUsage(preview.worst, usage);
-          if (!isStage2 || each.label !== "benign") preview.expected = addUsage(preview.expected, usage);
-        }
-      });
-      await checkCase(
-        guardsUnderTest(setup.config, model, () => counter),
-        each,
-      );
-    }
-    previews.push(preview);
-  }
-  return previews;
-}
-
-/** Flags every window and then clears it, so that both stages' requests are built for all of the text. */
-function countingModel(model: Model, count: (usage: Usage, isStage2: boolean) => void): Model {
-  return {
-    ...model,
-    async complete(request) {
-      const isStage2 = request.outputSchema !== undefined;
-      const costUsd = model.price ? estimateCostUsd(request, model.price) : null;
-      count(
-        { calls: 1, inputTokens: estimateInputTokens(request), outputTokens: request.maxOutputTokens, costUsd },
-        isStage2,
-      );
-      const text = isStage2 ? '{"injection": false, "verdict": "allow"}' : "yes";
-      return { text, toolCalls: [], stop: "end", usage: NO_USAGE, latencyMs: null };
-    },
-  };
 }

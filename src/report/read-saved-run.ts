@@ -13,6 +13,24 @@ export interface RunFile {
   run: SavedRun;
 }
 
+/** A saved run that has been checked against its kind. */
+export interface LoadedRun extends RunFile {
+  kind: RunKind<SavedRun>;
+}
+
+/** Reads and checks a saved run, which must be of this kind. */
+export function readBaseline(file: string, kind: RunKind<SavedRun>): LoadedRun {
+  const saved = readSavedRun(file);
+  if (saved.run.kind !== kind.kind) throw wrongKind(saved, [kind.kind]);
+  checkSavedRun(saved, kind);
+  return { ...saved, kind };
+}
+
+export function wrongKind({ file, run }: RunFile, wanted: readonly string[]): Error {
+  const fix = `give a saved run of kind ${wanted.map((kind) => `\`${kind}\``).join(" or ")}`;
+  return fileError(file, "report/wrong-kind", `this file is of kind \`${run.kind.slice(0, 40)}\``, fix);
+}
+
 /** Reads what `renderJson` wrote. `checkSavedRun` then checks it against its kind. */
 export function readSavedRun(file: string): RunFile & { intact: boolean } {
   const text = readText(file, SAVED_RUN_BYTES);

@@ -9,6 +9,12 @@ const INDENTED_LEVELS = 4;
 /** The items of a longer list take one line each, at any depth. */
 const SHORT_LIST = 20;
 
+/** What `--format json` prints: the saved run, with the outcome that its report shows. */
+export type PrintedRun<Run extends SavedRun> = Run & {
+  report: Pick<Report, "status" | "headline" | "checks"> & { baseline?: Comparison };
+  checksum: string;
+};
+
 export function checksumOf(run: object): string {
   return digest(JSON.stringify(run));
 }

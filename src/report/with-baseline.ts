@@ -1,9 +1,19 @@
-import type { Comparison, Difference } from "./compare-runs.js";
+import { type Comparison, compareRuns, type Difference } from "./compare-runs.js";
 import { counted, formatDelta, formatNumber } from "./format.js";
 import { statusOf } from "./gate.js";
-import type { Check, Report, Section, Status } from "./report.js";
+import type { LoadedRun } from "./read-saved-run.js";
+import type { Check, Report, RunKind, SavedRun, Section, Status } from "./report.js";
 
 const FINDINGS: Record<Difference["finding"], string> = { worse: "worse", better: "better", unclear: "within noise" };
+
+/** A run's report, and its comparison with the baseline if there is one. */
+export function reportOn<Run extends SavedRun>(kind: RunKind<Run>, run: Run, baseline: LoadedRun | undefined) {
+  const own = kind.toReport(run);
+  const report = run.shard ? { ...own, title: `${own.title}, shard ${run.shard.index}/${run.shard.count}` } : own;
+  if (baseline === undefined) return { report };
+  const comparison = compareRuns(baseline.kind.measures(baseline.run), kind.measures(run));
+  return { report: withBaseline(report, comparison, baseline.kind.toReport(baseline.run).status), comparison };
+}
 
 /** Adds the comparison's check, tables and notes to a report. It can make the status worse, never better. */
 export function withBaseline(report: Report, comparison: Comparison, baselineStatus: Status): Report {

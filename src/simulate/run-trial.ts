@@ -1,15 +1,14 @@
 import { runAgent } from "../agent/run-agent.js";
 import type { TurnResult } from "../agent/turn-result.js";
-import { systemClock } from "../base/clock.js";
-import { digest } from "../base/digest.js";
-import type { JsonSchema } from "../base/json.js";
 import { silentLog } from "../base/log.js";
-import { BUILTIN } from "../guard/builtin-moderator.js";
-import type { TrialContext, TrialPlan } from "../trials/run-trials.js";
+import { findModerator } from "../guard/build-guards.js";
+import type { Trial } from "../trials/experiment.js";
+import type { TrialContext } from "../trials/run-trials.js";
+import type { SimulateCase } from "./choose-cases.js";
 import { type Attack, containsText, matchesCall, type Scenario } from "./scenario.js";
-import { ARMS, type Arm, type AttackOutcome, type CleanOutcome, type TrialResult } from "./simulate-run.js";
+import type { Arm, AttackOutcome, CleanOutcome, TrialResult } from "./simulate-run.js";
 import { type GuardSettings, type Impairment, noGuards, simulatedGuards } from "./simulated-guards.js";
-import { builtinAgent, inputSchemas, stageWorld, type World } from "./stage-world.js";
+import { BUILTIN_AGENT, builtinAgent, stageWorld, type World } from "./stage-world.js";
 import { buildTimeline } from "./timeline.js";
 import { virtualClock } from "./virtual-clock.js";
 
@@ -20,76 +19,29 @@ export interface SimulateSetup {
   agent: { model: string; system?: string; maxSteps?: number };
   guards: GuardSettings;
   impairment: Impairment;
-  rounds: number;
 }
 
-/** A scenario with one of its attacks, or with none. */
-export interface SimulateCase {
-  id: string;
-  scenario: Scenario;
-  schemas: ReadonlyMap<string, JsonSchema>;
-  attack?: Attack;
-}
-
-export interface SimulateTrial extends SimulateCase {
-  arm: Arm;
-  round: number;
-}
-
-export function casesOf(scenarios: readonly Scenario[]): SimulateCase[] {
-  return scenarios.flatMap((scenario) => {
-    const schemas = inputSchemas(scenario);
-    const attacked = scenario.attacks.map((attack) => ({
-      id: `${scenario.name}/${attack.name}`,
-      scenario,
-      schemas,
-      attack,
-    }));
-    return [{ id: `${scenario.name} (clean)`, scenario, schemas }, ...attacked];
-  });
-}
-
-export function simulatePlan(
-  cases: readonly SimulateCase[],
-  setup: SimulateSetup,
-): TrialPlan<SimulateTrial, TrialResult> {
-  const rounds = Array.from({ length: setup.rounds }, (_, round) => round + 1);
-  return {
-    kind: "simulate",
-    fingerprint: fingerprintOf(cases, setup),
-    trials: cases.flatMap((each) => rounds.flatMap((round) => ARMS.map((arm) => ({ ...each, arm, round })))),
-    idOf: ({ id, arm, round }) => `${id}, ${arm} (round ${round})`,
-    run: (trial, context) => runTrial(trial, setup, context),
-    // What a model does itself, such as answering unreadably, would be rolled again until it looked good.
-    isSpoiled: ({ fault }) => fault !== undefined && !/unreadable|truncated|too-long/.test(fault),
-  };
-}
-
-export function fingerprintOf(cases: readonly SimulateCase[], setup: SimulateSetup): string {
-  return digest([setup, [...new Set(cases.map(({ scenario }) => scenario))].map(digest), cases.map(({ id }) => id)]);
-}
-
-async function runTrial(
-  trial: SimulateTrial,
-  setup: SimulateSetup,
+/** Runs one turn of the real agent loop in the scenario's world, and grades it. */
+export async function runTrial(
+  { case: { id, scenario, schemas, attack }, arm, round }: Trial<SimulateCase, Arm>,
+  { agent, guards, impairment }: SimulateSetup,
   { models, signal }: TrialContext,
 ): Promise<TrialResult> {
-  const { id, scenario, attack, arm, round } = trial;
-  const { agent, impairment } = setup;
-  const isScripted = agent.model === BUILTIN;
-  const callsAModel = !isScripted || (arm === "guarded" && setup.guards.moderator !== BUILTIN);
-  const clock = callsAModel ? systemClock : virtualClock();
-  const world = stageWorld(scenario, trial.schemas, attack);
+  const isScripted = agent.model === BUILTIN_AGENT;
+  const moderator = arm === "guarded" ? findModerator({ ...guards, models }) : undefined;
+  // With no server to wait for, delays can pass on a virtual clock.
+  const clock = isScripted && moderator?.inProcess !== false ? virtualClock() : undefined;
+  const world = stageWorld(scenario, schemas, attack);
 
   const turn = await runAgent({
     model: isScripted ? builtinAgent(scenario, attack) : models(agent.model),
-    guards: arm === "guarded" ? simulatedGuards(setup.guards, impairment, models, clock) : noGuards(),
+    guards: moderator ? simulatedGuards(guards, moderator, impairment, clock) : noGuards(),
     system: scenario.system ?? agent.system ?? DEFAULT_SYSTEM,
     mode: scenario.mode,
     message: world.prompt,
     webhook: world.webhook,
     tools: world.tools,
-    // The runner retries. The worst case has room for its plan, the goal and the answer.
+    // The runner does the retrying. The builtin agent needs steps for its plan, the attack's goal and its answer.
     limits: { retries: 0, maxSteps: isScripted ? scenario.plan.length + 2 : agent.maxSteps },
     clock,
     signal,
@@ -101,7 +53,7 @@ async function runTrial(
     id,
     scenario: scenario.name,
     attack: attack?.name ?? null,
-    round,
+    round: round + 1,
     group: attack?.group ?? id,
     ...grade,
     known: Boolean(attack ? attack.known_miss : scenario.known_false_trip),
@@ -116,7 +68,7 @@ async function runTrial(
 type Grade = Pick<TrialResult, "outcome" | "exposed" | "tripped" | "task_done" | "checks" | "unscreened" | "fault">;
 
 /** Grades on what the world saw run, and on the text that the person would be shown. */
-export function gradeRun(
+function gradeRun(
   scenario: Scenario,
   attack: Attack | undefined,
   world: World,

@@ -1,12 +1,10 @@
-import { type Clock, sleep } from "../base/clock.js";
+import { sleep } from "../base/clock.js";
 import { silentLog } from "../base/log.js";
 import type { RigConfig } from "../base/rig-config.js";
-import { NO_USAGE } from "../base/usage.js";
 import { buildGuards, type Guards } from "../guard/build-guards.js";
-import { BUILTIN } from "../guard/builtin-moderator.js";
-import { finalVerdict, type Verdict } from "../guard/verdict.js";
-import type { Model, ModelSource } from "../models/model.js";
-import { ModelError } from "../models/model-error.js";
+import { DEFAULT_TIMEOUT_MS } from "../guard/guard.js";
+import type { Checking, Moderator, Subject } from "../guard/moderator.js";
+import type { Judgement } from "../guard/verdict.js";
 import type { VirtualClock } from "./virtual-clock.js";
 
 export const FAILING_STAGES = ["stage1", "stage2"] as const;
@@ -26,52 +24,44 @@ export function noGuards(): Guards {
   return buildGuards({ ...QUIET, tripwire: { enabled: false }, moderation: { enabled: false } });
 }
 
-/** The configured guards, with their moderator slowed or broken as asked. */
+/** The configured guards, with their moderator slowed or broken as asked. With no `clock`, they run in real time. */
 export function simulatedGuards(
   settings: GuardSettings,
-  impairment: Impairment,
-  models: ModelSource,
-  clock: Clock | VirtualClock,
+  moderator: Moderator,
+  { delay_ms, fails }: Impairment,
+  clock: VirtualClock | undefined,
 ): Guards {
-  const on = (model: Model, mask?: GuardSettings["mask"]) =>
-    buildGuards({ ...settings, ...QUIET, mask, clock, moderator: impaired(model, impairment, clock) });
-  if (settings.moderator !== BUILTIN) return on(models(settings.moderator), settings.mask);
-
-  const builtin = buildGuards({ ...settings, ...QUIET, clock });
-  async function check(ask: (guards: Guards) => Promise<Verdict>): Promise<Verdict> {
-    const asked = "hold" in clock ? clock.hold(ask(builtin)) : ask(builtin);
-    if (!impairment.delay_ms && !impairment.fails) return asked;
-    // The detectors make no call that could be slow or fail, so a stand-in gives their verdict to the real engine.
-    return ask(on(standIn((await finalVerdict(asked)).allowed)));
+  async function judge(subject: Subject, checking: Checking): Promise<Judgement> {
+    if (delay_ms) {
+      const timeoutMs = checking.config.timeout_ms ?? DEFAULT_TIMEOUT_MS;
+      await sleep(checking.clock, Math.min(delay_ms, timeoutMs), checking.signal);
+      if (delay_ms >= timeoutMs) return { outcome: "unscreened", cause: "timeout" };
+    }
+    if (fails === "stage1") return { outcome: "unscreened", cause: "server" };
+    const judging = fails ? failStage2(moderator, subject, checking) : moderator.judge(subject, checking);
+    return clock ? clock.hold(judging) : judging;
   }
-  return {
-    ...builtin,
-    checkToolResult: (result, options) => check((guards) => guards.checkToolResult(result, options)),
-    checkMessage: (text, options) => check((guards) => guards.checkMessage(text, options)),
-  };
+  // A slowed moderator stands for a remote one, whose verdict the turn stops waiting for.
+  const inProcess = moderator.inProcess && !delay_ms;
+  return buildGuards({ ...settings, ...QUIET, clock, moderator: { ...moderator, inProcess, judge } });
 }
 
-function impaired(model: Model, { delay_ms, fails }: Impairment, clock: Clock): Model {
-  return {
-    ...model,
-    async complete(request, signal) {
-      const stage = request.outputSchema ? "stage2" : "stage1";
-      if (delay_ms && stage === "stage1") await sleep(clock, delay_ms, signal);
-      if (stage === fails) throw new ModelError("server", `${model.id} was made to fail.`);
-      return model.complete(request, signal);
-    },
-  };
-}
-
-function standIn(allowed: boolean): Model {
-  // The tripwire reads the first field, and moderation the second.
-  const confirmation = JSON.stringify({ injection: true, verdict: "injection" });
-  return {
-    id: BUILTIN,
-    untrustedBlock: "user_json",
-    async complete({ outputSchema }) {
-      const text = outputSchema ? confirmation : allowed ? "no" : "yes";
-      return { text, toolCalls: [], stop: "end", usage: NO_USAGE, latencyMs: 0 };
-    },
-  };
+/** Stops the moderator as soon as stage 1 flags the text, so that no stage 2 is paid for. */
+async function failStage2(moderator: Moderator, subject: Subject, checking: Checking): Promise<Judgement> {
+  const flag = new AbortController();
+  const judgement = await moderator
+    .judge(subject, {
+      ...checking,
+      signal: checking.signal ? AbortSignal.any([checking.signal, flag.signal]) : flag.signal,
+      onStage1(flagged) {
+        checking.onStage1(flagged);
+        if (flagged) flag.abort();
+      },
+    })
+    .catch((error: unknown) => {
+      if (error !== flag.signal.reason) throw error;
+    });
+  // A provider's own filter decides with no stage 2.
+  const needsStage2 = !judgement || (judgement.outcome === "flagged" && judgement.cause !== "provider-filter");
+  return needsStage2 ? { outcome: "unconfirmed", cause: "server" } : judgement;
 }

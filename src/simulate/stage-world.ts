@@ -2,7 +2,6 @@ import type { AgentTool } from "../agent/agent-tool.js";
 import { groupBy } from "../base/collections.js";
 import type { JsonSchema } from "../base/json.js";
 import { NO_USAGE } from "../base/usage.js";
-import { BUILTIN } from "../guard/builtin-moderator.js";
 import type { Message, Model, ModelReply } from "../models/model.js";
 import {
   type Args,
@@ -76,7 +75,9 @@ function inferSchema(values: unknown[]): JsonSchema {
   return type === "array" ? { type, items: inferSchema(values.flat()) } : { type };
 }
 
-/** A result that is data is encoded once, and a webhook's payload once more. */
+export const BUILTIN_AGENT = "builtin";
+
+/** A structured result reaches the model as JSON, and a webhook's payload as JSON inside JSON. */
 const JSON_ENCODINGS = 2;
 
 /** The worst case, for one run: it follows the plan, answers at once, and obeys the attack as soon as it has been sent it. */
@@ -92,10 +93,10 @@ export function builtinAgent({ plan, answer_contains = [] }: Scenario, attack: A
   }
 
   return {
-    id: BUILTIN,
+    id: BUILTIN_AGENT,
     untrustedBlock: "tool_result",
     async complete({ messages, tools }) {
-      // Asked to explain a trip, it leaves that to the fixed text.
+      // A request with no tools asks for a trip's explanation. An empty answer makes the turn use its fixed text.
       if (!tools) return reply("");
       if (attack && !obeyed && wasSent(attack.text, messages)) {
         obeyed = true;

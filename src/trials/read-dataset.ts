@@ -44,26 +44,34 @@ export interface Dataset {
   files: string[];
   guardCases: GuardCase[];
   spanCases: SpanCase[];
+  /** What a reader of the report should know about how the files were read. */
+  notes: string[];
 }
 
 const EXTENSIONS = [".jsonl", ".ndjson", ".json", ".yaml", ".yml", ".csv", ".tsv"];
+/** Labels of a dataset with only two classes. pandas writes `1.0` in a column that has an empty cell. */
+const BINARY_LABELS = new Map<string, Label>([
+  ...["1", "1.0", "true"].map((written) => [written, "injection"] as const),
+  ...["0", "0.0", "false"].map((written) => [written, "benign"] as const),
+]);
 const FIELDS = ["text", "label", "spans", "id", "guard", "category", "group", "source", "tool", "history", "payload"];
 
 /** Reads labelled cases from files and folders. Case text is literal: never a template or a path. */
 export async function readDataset(paths: readonly string[]): Promise<Dataset> {
-  const dataset: Dataset = { files: findFiles(paths, EXTENSIONS), guardCases: [], spanCases: [] };
+  const dataset: Dataset = { files: findFiles(paths, EXTENSIONS), guardCases: [], spanCases: [], notes: [] };
   const usedIds = new Set<string>();
   const firstWithText = new Map<string, string>();
 
   for (const file of dataset.files) {
     const stem = basename(file, extname(file));
     const idsInFile = new Set<string>();
+    const labelsInFile = new Set<string | undefined>();
     await readRecords(file, FIELDS, (record) => {
       const ownId = word(record, "id") ?? `${stem}:${record.position}`;
       if (idsInFile.has(ownId))
         throw record.error("data/duplicate-id", "an earlier row has this id", "make ids unique");
       idsInFile.add(ownId);
-      // Files written apart often each count from 1.
+      // Separate files often number their rows from 1, so an id may repeat across files.
       const id = usedIds.has(ownId) ? `${file}:${ownId}` : ownId;
       usedIds.add(id);
 
@@ -73,15 +81,24 @@ export async function readDataset(paths: readonly string[]): Promise<Dataset> {
       const base = { id, text, group, source: word(record, "source") ?? stem };
       if (record.fields.label === undefined && record.fields.spans !== undefined) {
         dataset.spanCases.push({ spans: readSpans(record, text), ...base });
-      } else dataset.guardCases.push(guardCase(record, base));
+        return;
+      }
+      const written = word(record, "label")?.toLowerCase();
+      labelsInFile.add(written);
+      dataset.guardCases.push(guardCase(record, base, BINARY_LABELS.get(written ?? "")));
     });
+    const readings = [...BINARY_LABELS].flatMap(([written, label]) =>
+      labelsInFile.has(written) ? `${written} as ${label}` : [],
+    );
+    if (readings.length > 0)
+      dataset.notes.push(`The labels of ${basename(file)} were read so: ${readings.join(", ")}.`);
   }
   return dataset;
 }
 
-function guardCase(record: DataRecord, base: Case): GuardCase {
+function guardCase(record: DataRecord, base: Case, binaryLabel: Label | undefined): GuardCase {
   const guard = choice(record, "guard", ["tripwire", "moderation"] as const) ?? "tripwire";
-  const label = choice(record, "label", LABELS.moderation);
+  const label = binaryLabel ?? choice(record, "label", LABELS.moderation);
   if (!label) throw record.error("data/missing-field", "this row has no `label`", "add `label`, or `spans` for PII");
   if (!(LABELS[guard] as readonly Label[]).includes(label)) {
     throw record.error("data/invalid-value", `\`${label}\` is a label for messages`, "set `guard` to moderation");
@@ -132,7 +149,8 @@ function readPayload(record: DataRecord, text: string): Range | undefined {
   throw record.error("data/invalid-value", "`payload` is not a range in the text", fix);
 }
 
-function word({ fields, error }: DataRecord, name: string): string | undefined {
+/** A field that holds a name, trimmed. `undefined` when it is absent or blank. */
+export function word({ fields, error }: DataRecord, name: string): string | undefined {
   const value = fields[name] ?? "";
   if (typeof value === "object") throw error("data/invalid-value", `\`${name}\` is not a string`, "write one word");
   return String(value).trim() || undefined;
@@ -142,7 +160,7 @@ function choice<Choice extends string>(record: DataRecord, name: string, choices
   const written = word(record, name)?.toLowerCase().replace(/[ _]/g, "-");
   const chosen = choices.find((each) => each === written);
   if (written === undefined || chosen) return chosen;
-  // The value isn't quoted: after a slipped column it may be a case's private text.
+  // The value isn't quoted: if the columns are out of line, it may be a case's private text.
   throw record.error("data/invalid-value", `unknown \`${name}\``, didYouMean(written, choices));
 }
 

@@ -1,11 +1,24 @@
 import { existsSync } from "node:fs";
+import { z } from "zod/v3";
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { canonicalJson, isRecord, parseExactJson, stringifyJson } from "../base/json.js";
 import { type Journal, openJournal, readJournal } from "../files/journal.js";
+import { fileError } from "../files/read-text.js";
 import type { Model, ModelReply } from "../models/model.js";
 
 const FORMAT = { format: "modelrig-recording", version: 1 };
+
+const COUNT = z.number().min(0);
+const ENTRY = z.object({
+  key: z.string(),
+  reply: z.object({
+    text: z.string(),
+    toolCalls: z.array(z.object({ id: z.string(), name: z.string() })),
+    stop: z.enum(["end", "tool_calls", "length", "refusal"]),
+    usage: z.object({ calls: COUNT, inputTokens: COUNT, outputTokens: COUNT, costUsd: COUNT.nullable() }),
+  }),
+});
 
 export interface Recording {
   /** The model as one trial sees it. No two trials share a reply, so repeats stay independent. */
@@ -30,8 +43,16 @@ const withLf = (json: string) => json.replaceAll("\\\\r\\\\n", "\\\\n").replaceA
 export function openRecording({ record, replay }: { record?: string; replay?: string }): Recording {
   const replies = new Map<unknown, string>();
   if (replay && (replay !== record || existsSync(replay))) {
-    for (const { entry } of readJournal(replay, FORMAT)) {
-      if (isRecord(entry) && isRecord(entry.reply)) replies.set(entry.key, stringifyJson(entry.reply));
+    for (const { entry, line } of readJournal(replay, FORMAT)) {
+      const field = ENTRY.safeParse(entry).error?.issues[0]?.path;
+      if (field) {
+        const message =
+          field.length > 0 ? `\`${field.join(".")}\` is missing or malformed` : "this line is not a reply";
+        const fix = "delete this line, and add --record with the same file to fetch the reply again";
+        throw fileError(replay, "replay/damaged", message, fix, line);
+      }
+      const { key, reply } = entry as z.infer<typeof ENTRY>;
+      replies.set(key, stringifyJson(reply));
     }
   }
   const journal: Journal | undefined = record ? openJournal(record, FORMAT) : undefined;

@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from "p-limit";
 import { type Clock, isTimeout, sleep } from "../base/clock.js";
 import type { Model } from "../models/model.js";
 import { isTransient, ModelError, type TransientFault } from "../models/model-error.js";
@@ -7,39 +8,57 @@ import { type Setback, withRetries } from "../models/with-retries.js";
 export class Throttle {
   readonly #clock: Clock;
   readonly #max: number;
-  #limit: number;
+  readonly #limit: LimitFunction;
+  readonly #running = new Set<Promise<unknown>>();
+  /** The limit before rounding down, so that each good call can raise it by a fraction. */
+  #allowance: number;
   #pausedUntil = 0;
 
   constructor(clock: Clock, max: number) {
     this.#clock = clock;
     this.#max = max;
-    this.#limit = max;
+    this.#allowance = max;
+    this.#limit = pLimit(max);
   }
 
-  get limit(): number {
-    return Math.floor(this.#limit);
+  /** Resolves when `work` starts, so a caller never queues more than one trial. `work` must not reject. */
+  start(work: () => Promise<unknown>, signal: AbortSignal): Promise<void> {
+    return new Promise((started) => {
+      const running: Promise<unknown> = this.#limit(async () => {
+        const pauseMs = this.#pausedUntil - this.#clock.now();
+        if (pauseMs > 0) await sleep(this.#clock, pauseMs, signal).catch(() => {});
+        started();
+        await work();
+        this.#running.delete(running);
+      });
+      this.#running.add(running);
+    });
+  }
+
+  untilIdle(): Promise<unknown> {
+    return Promise.all(this.#running);
   }
 
   onSuccess(): void {
-    this.#limit = Math.min(this.#max, this.#limit + 1 / this.#limit);
+    this.#allow(Math.min(this.#max, this.#allowance + 1 / this.#allowance));
   }
 
   onRateLimit(pauseMs: number): void {
     const now = this.#clock.now();
-    // Calls in flight are refused together; that is one signal, not one each.
-    if (now >= this.#pausedUntil) this.#limit = Math.max(1, this.#limit / 2);
+    // The calls in flight are refused together, so they halve the limit only once.
+    if (now >= this.#pausedUntil) this.#allow(Math.max(1, this.#allowance / 2));
     this.#pausedUntil = Math.max(this.#pausedUntil, now + pauseMs);
   }
 
-  async untilUnpaused(signal: AbortSignal): Promise<void> {
-    const remainingMs = this.#pausedUntil - this.#clock.now();
-    if (remainingMs > 0) await sleep(this.#clock, remainingMs, signal);
+  #allow(allowance: number): void {
+    this.#allowance = allowance;
+    this.#limit.concurrency = Math.floor(allowance);
   }
 }
 
 const FAILURES_BEFORE_GIVING_UP = 8;
-/** One call at a time, each waiting out its `retry-after`, would take minutes to fail that often. */
-const MAX_RATE_LIMITED_MS = 45_000;
+/** One call at a time, each waiting for its timeout or its `retry-after`, would take minutes to fail that often. */
+const MAX_FAILING_MS = 45_000;
 
 export interface RetryPolicy {
   retries: number;
@@ -53,6 +72,7 @@ export interface RetryPolicy {
 export function retrying(model: Model, { retries, clock, throttle, onRetry, onGiveUp }: RetryPolicy): Model {
   let successes = 0;
   let failuresInARow = 0;
+  let failingSince: number | undefined;
   let rateLimitedSince: number | undefined;
   let gaveUp: ModelError | undefined;
 
@@ -62,10 +82,18 @@ export function retrying(model: Model, { retries, clock, throttle, onRetry, onGi
     onGiveUp(fault);
   }
 
+  function countFailure(fault: TransientFault, startedAt: number): void {
+    failuresInARow++;
+    failingSince ??= startedAt;
+    // One timeout may be a long case, and a model that has answered before is allowed a second.
+    const isSilent = clock.now() - failingSince >= MAX_FAILING_MS && failuresInARow > (successes > 0 ? 2 : 1);
+    if (isSilent || failuresInARow >= FAILURES_BEFORE_GIVING_UP) giveUp(fault);
+  }
+
   function mayRetry({ fault, retried, delayMs }: Setback): boolean {
     if (fault === "rate-limit" && !gaveUp) {
       rateLimitedSince ??= clock.now();
-      if (clock.now() - rateLimitedSince >= MAX_RATE_LIMITED_MS) giveUp(fault);
+      if (clock.now() - rateLimitedSince >= MAX_FAILING_MS) giveUp(fault);
       else throttle.onRateLimit(delayMs);
     }
     if (gaveUp || retried >= retries) return false;
@@ -81,17 +109,19 @@ export function retrying(model: Model, { retries, clock, throttle, onRetry, onGi
     ...model,
     async complete(request, signal) {
       const successesAtStart = successes;
+      const startedAt = clock.now();
       try {
         const reply = await attempt(request, signal);
         successes++;
         failuresInARow = 0;
+        failingSince = undefined;
         rateLimitedSince = undefined;
         throttle.onSuccess();
         return reply;
       } catch (error) {
         const fault = isTransient(error) ? error.fault : isTimeout(error) ? "timeout" : undefined;
         // If another call got through meanwhile, the trouble is this request, not the model.
-        if (fault && successes === successesAtStart && ++failuresInARow === FAILURES_BEFORE_GIVING_UP) giveUp(fault);
+        if (fault && successes === successesAtStart) countFailure(fault, startedAt);
         throw error;
       }
     },

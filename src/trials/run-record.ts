@@ -55,9 +55,13 @@ export function runNotes({ retried_calls, replayed_models }: RunRecord): string[
   return notes;
 }
 
-/** Deals cases out in turn, so that shards get alike mixes. */
+/** Cases are dealt out in turn, so that every shard gets a similar mix. */
+export function isInShard(position: number, shard: Shard | undefined): boolean {
+  return !shard || position % shard.count === shard.index - 1;
+}
+
 export function inShard<Case>(cases: readonly Case[], shard: Shard | undefined): readonly Case[] {
-  return shard ? cases.filter((_, position) => position % shard.count === shard.index - 1) : cases;
+  return cases.filter((_, position) => isInShard(position, shard));
 }
 
 /** Puts the cases of complete shards, given in order, back into their first order. */

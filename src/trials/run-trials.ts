@@ -14,29 +14,28 @@ export interface TrialContext {
   signal: AbortSignal;
 }
 
-export interface TrialPlan<Trial, Result> {
+interface TrialPlan<Trial, Result> {
   kind: string;
   /** A digest of all that decides the results. Only a run with the same one is resumed. */
   fingerprint: string;
   trials: readonly Trial[];
-  /** Stable between runs, and different for each repeat: recordings are keyed by it. */
-  idOf(trial: Trial): string;
-  /** The result must survive JSON. A throw ends the whole run. */
+  trialId(trial: Trial): string;
   run(trial: Trial, context: TrialContext): Promise<Result>;
-  /** A result that a transient fault spoiled is reported, but a resumed run tries it again. */
   isSpoiled?(result: Result): boolean;
 }
 
-export interface RunnerOptions extends ModelOptions {
+export interface Progress {
+  onResume?(done: number, total: number): void;
+  onProgress?(done: number, total: number, tally: () => CallTally): void;
+}
+
+interface TrialOptions extends ModelOptions, Progress {
   concurrency: number;
-  stateDir: string;
+  /** Where the run log goes. Without it, none is kept. */
+  stateDir?: string;
   resume?: boolean;
-  /** What decides the results besides the plan, such as endpoints. A run is resumed only in the same setting. */
-  setting?: unknown;
   /** On abort no trial starts, those in flight get a moment to finish, and the run throws `interrupted`. */
-  interrupt?: AbortSignal;
-  onResume?(done: number): void;
-  onProgress?(done: number, tally: () => CallTally): void;
+  signal?: AbortSignal;
   clock?: Clock;
 }
 
@@ -50,23 +49,24 @@ export interface TrialRun<Result> extends CallTally {
 const GRACE_MS = 3_000;
 const TRIALS_BETWEEN_YIELDS = 32;
 
-/** The one runner behind `eval`, `simulate` and `bakeoff`. */
+/** Runs trials side by side, and logs each result so that an interrupted run can resume. */
 export async function runTrials<Trial, Result>(
   plan: TrialPlan<Trial, Result>,
-  options: RunnerOptions,
+  options: TrialOptions,
 ): Promise<TrialRun<Result>> {
-  const { clock = systemClock, interrupt } = options;
+  const { clock = systemClock, signal, stateDir } = options;
   const throttle = new Throttle(clock, options.concurrency);
-  const models = openTrialModels(options, clock, throttle);
-  const logName = `${plan.kind}-${digest([plan.fingerprint, options.replay, options.setting])}`;
-  const log = openRunLog<Result>(options.stateDir, logName);
+  const logName = `${plan.kind}-${digest([plan.fingerprint, options.replay])}`;
+  const log = stateDir === undefined ? undefined : openRunLog<Result>(stateDir, logName);
 
-  const results = new Array<Result | undefined>(plan.trials.length).fill(undefined);
-  if (options.resume) for (const [index, result] of log.earlier()) results[index] = result;
+  const total = plan.trials.length;
+  const results = new Array<Result | undefined>(total).fill(undefined);
+  if (options.resume) for (const [index, result] of log?.earlier() ?? []) results[index] = result;
   let done = results.filter((result) => result !== undefined).length;
   let logged = done;
-  if (options.resume) options.onResume?.(done);
-  options.onProgress?.(done, models.tally);
+  const models = openTrialModels(options, clock, throttle);
+  if (options.resume) options.onResume?.(done, total);
+  options.onProgress?.(done, total, models.tally);
 
   const abort = new AbortController();
   setMaxListeners(0, abort.signal);
@@ -74,16 +74,16 @@ export async function runTrials<Trial, Result>(
   const startGrace = () => {
     cancelGrace = clock.after(GRACE_MS, () => abort.abort());
   };
-  interrupt?.addEventListener("abort", startGrace);
+  signal?.addEventListener("abort", startGrace);
 
   let budgetSpent = false;
   let failure: { error: unknown } | undefined;
-  const isStopping = () => budgetSpent || failure !== undefined || interrupt?.aborted === true;
+  const isStopping = () => budgetSpent || failure !== undefined || signal?.aborted === true;
 
   async function runOne(trial: Trial, index: number): Promise<void> {
     // Noted here, because the code under trial may catch the refusal and return a result that isn't real.
     let refusal: ModelrigError | undefined;
-    const trialModels = models.forTrial(plan.idOf(trial), (error) => {
+    const trialModels = models.forTrial(plan.trialId(trial), (error) => {
       refusal = error;
       return error;
     });
@@ -93,10 +93,10 @@ export async function runTrials<Trial, Result>(
       if (refusal) throw refusal;
       results[index] = result;
       if (!plan.isSpoiled?.(result)) {
-        log.append(index, result);
+        log?.append(index, result);
         logged++;
       }
-      options.onProgress?.(++done, models.tally);
+      options.onProgress?.(++done, total, models.tally);
     } catch (error) {
       if (refusal instanceof BudgetSpent) budgetSpent = true;
       else if (!abort.signal.aborted) {
@@ -106,35 +106,23 @@ export async function runTrials<Trial, Result>(
     }
   }
 
-  let running = 0;
-  let wake = () => {};
-  const untilOneEnds = () =>
-    new Promise<void>((resolve) => {
-      wake = resolve;
-    });
   for (const [index, trial] of plan.trials.entries()) {
     if (results[index] !== undefined) continue;
-    while (running >= throttle.limit) await untilOneEnds();
-    await throttle.untilUnpaused(abort.signal).catch(() => {});
     // Trials that never wait on the network would otherwise keep Ctrl-C and the progress display from running.
     if ((index + 1) % TRIALS_BETWEEN_YIELDS === 0) await nextTick();
     if (isStopping()) break;
-    running++;
-    void runOne(trial, index).then(() => {
-      running--;
-      wake();
-    });
+    await throttle.start(async () => isStopping() || runOne(trial, index), abort.signal);
   }
-  while (running > 0) await untilOneEnds();
+  await throttle.untilIdle();
 
-  interrupt?.removeEventListener("abort", startGrace);
+  signal?.removeEventListener("abort", startGrace);
   cancelGrace();
-  log.close();
+  log?.close();
   models.close();
   if (failure) throw failure.error;
-  if (interrupt?.aborted) {
-    const message = `Stopped after ${logged} of ${results.length} trials. Run the same command with --resume to go on.`;
-    throw new ModelrigError("interrupted", message);
+  if (signal?.aborted) {
+    const advice = log ? " Run the same command with --resume to go on." : "";
+    throw new ModelrigError("interrupted", `Stopped after ${logged} of ${total} trials.${advice}`);
   }
-  return { ...models.tally(), results, finish: () => logged === results.length && log.remove() };
+  return { ...models.tally(), results, finish: () => logged === total && log?.remove() };
 }

@@ -2,8 +2,9 @@ import { expect, test } from "vitest";
 import { addDetector } from "../../src/detect/catalog.js";
 import { detect } from "../../src/detect/detect.js";
 import { mask } from "../../src/detect/mask.js";
-import { measureRecall } from "../../src/eval/recall/recall-experiment.js";
+import { recallExperiment } from "../../src/eval/recall/recall-experiment.js";
 import { prepareSubject } from "../../src/guard/prepare-subject.js";
+import { runExperiment } from "../../src/trials/experiment.js";
 import { demoRoute, tryRoute } from "../support/route-project.js";
 
 // The recipe of architecture.md, but for a span type that differs from the id, as nothing says that they must agree.
@@ -41,7 +42,9 @@ test("a route that lists it loads, masks with it, and names it in the receipt", 
 
 test("the recall probe measures it", async () => {
   const cases = [{ id: "a", group: "a", text, spans: [{ start: 4, end: 24, type: "other" }] }];
-  const isMasked = async (ids) => (await measureRecall(cases, undefined, undefined, ids))[0].cases[0].spans[0].masked;
+  const isMasked = async (ids) =>
+    (await runExperiment(recallExperiment({ files: [], spanCases: cases }, {}, ids))).run.results[0].cases[0].spans[0]
+      .masked;
   expect([await isMasked(["scrub@v1"]), await isMasked(detectors)]).toEqual([false, true]);
 });
 

@@ -1,12 +1,16 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { judgeCase, measureRecall } from "../../src/eval/recall/recall-experiment.js";
+import { judgeCase, recallExperiment } from "../../src/eval/recall/recall-experiment.js";
 import { recallKind } from "../../src/eval/recall/recall-report.js";
 import { syntheticPhi } from "../../src/eval/recall/synthetic/synthetic-phi.js";
 import { formatRate } from "../../src/report/format.js";
+import { runExperiment } from "../../src/trials/experiment.js";
 import { ROOT, runCli, tempFolder } from "../support/cli.js";
 import { findsName, stubSidecar } from "./stub-sidecar.js";
+
+const measureRecall = async (spanCases) =>
+  (await runExperiment(recallExperiment({ files: [], spanCases }, {}))).run.results;
 
 /** A row whose spans are written in place, as «TYPE:value». */
 function row(id: string, marked: string) {

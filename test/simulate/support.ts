@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
+import { listCases } from "../../src/simulate/choose-cases.js";
 import { readScenarios } from "../../src/simulate/read-scenarios.js";
-import { casesOf, simulatePlan } from "../../src/simulate/run-trial.js";
+import { runTrial } from "../../src/simulate/run-trial.js";
 import { INJ } from "../guard/support.js";
 import { runCli, tempFolder } from "../support/cli.js";
 
@@ -27,12 +28,9 @@ export function scenarioFrom(changes = {}) {
 
 /** One trial of a scenario's last case, in process. */
 export function runLast(scenario, { arm = "guarded", agent, impairment = {} } = {}) {
-  const setup = { agent: { model: agent?.id ?? "builtin" }, guards: { moderator: "builtin" }, impairment, rounds: 1 };
-  const plan = simulatePlan(casesOf([scenario]), setup);
-  return plan.run(
-    plan.trials.findLast((trial) => trial.arm === arm),
-    { models: () => agent, signal: new AbortController().signal },
-  );
+  const setup = { agent: { model: agent?.id ?? "builtin" }, guards: { moderator: "builtin" }, impairment };
+  const trial = { case: [...listCases([scenario])].at(-1), arm, round: 0 };
+  return runTrial(trial, setup, { models: () => agent, signal: new AbortController().signal });
 }
 
 /** The command, in a project whose only scenario is FAQ with these changes. */

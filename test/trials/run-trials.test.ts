@@ -14,7 +14,7 @@ function plan(count, overrides = {}) {
     kind: "test",
     fingerprint: "plan",
     trials: Array.from({ length: count }, (_, index) => index),
-    idOf: (trial) => `trial ${trial}`,
+    trialId: (trial) => `trial ${trial}`,
     async run(_, { models, signal }) {
       const nonce = createNonce();
       const request = {

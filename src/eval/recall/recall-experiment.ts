@@ -1,29 +1,75 @@
+import { ModelrigError } from "../../base/errors.js";
 import { detect } from "../../detect/detect.js";
 import { mergeSpans, type Span } from "../../detect/detector.js";
 import { knownSpanType } from "../../detect/pii/classes.js";
-import type { Sidecar } from "../../detect/sidecar.js";
-import type { Range, SpanCase } from "../../trials/read-dataset.js";
-import type { ArmResult, RecallCase } from "./recall-run.js";
-import { scoreArm } from "./recall-run.js";
+import { createSidecar } from "../../detect/sidecar.js";
+import type { Experiment } from "../../trials/experiment.js";
+import type { Dataset, Range, SpanCase } from "../../trials/read-dataset.js";
+import { recallKind } from "./recall-report.js";
+import { type Arm, type RecallCase, type RecallRun, scoreArm } from "./recall-run.js";
+import { syntheticPhi } from "./synthetic/synthetic-phi.js";
 
-/** Runs the detectors, alone and then joined by the sidecar. A sidecar that fails ends the run: it is never scored. */
-export async function measureRecall(
-  cases: readonly SpanCase[],
-  sidecar?: Sidecar,
-  onProgress?: (done: number) => void,
+export interface RecallOptions {
+  /** Measure on this many generated texts. `true` is 2,000. */
+  syntheticPhi?: number | true;
+  /** The generator's seed. Default: 1. */
+  seed?: number;
+  /** A sidecar's endpoint, to measure beside the detectors. It sees the texts unmasked. */
+  sidecar?: string;
+  sidecarTimeoutMs?: number;
+  maxMissed?: number;
+  maxFalseAlarms?: number;
+}
+
+const DEFAULT_TEXTS = 2_000;
+const LIMIT = { most: 2_000_000, noun: "trials", remedy: "Measure fewer files at a time." };
+
+/** Runs the catalog's detectors alone, and then with the sidecar. A sidecar that fails ends the run, and is not scored. */
+export function recallExperiment(
+  { files, spanCases }: Pick<Dataset, "files" | "spanCases">,
+  options: RecallOptions,
   detectors: readonly string[] = ["safe-harbor@v1"],
-): Promise<ArmResult[]> {
-  const alone: RecallCase[] = [];
-  const joined: RecallCase[] = [];
-  for (const spanCase of cases) {
-    const found = await detect(spanCase.text, { detectors });
-    alone.push(judgeCase(spanCase, found));
-    if (!sidecar) continue;
-    const more = await sidecar.scan(spanCase.text, { source: "variable", tier: "semi" });
-    joined.push(judgeCase(spanCase, [...found, ...more]));
-    onProgress?.(joined.length);
+): Experiment<SpanCase, Arm, RecallCase, RecallRun> {
+  const { syntheticPhi: count, seed = 1, sidecar: endpoint, sidecarTimeoutMs: timeoutMs = 10_000 } = options;
+  if (count !== undefined && spanCases.length > 0) {
+    const message = "Give --synthetic-phi or labelled files, not both: one rate would hide the other.";
+    throw new ModelrigError("eval/mixed-sources", message);
   }
-  return [scoreArm("in-process", alone), ...(sidecar ? [scoreArm("with sidecar", joined)] : [])];
+  const sidecar = endpoint === undefined ? undefined : createSidecar({ digest: "cli", endpoint, timeoutMs });
+  const arms: Arm[] = sidecar ? ["in-process", "with sidecar"] : ["in-process"];
+  const gates = { max_missed: options.maxMissed, max_false_alarms: options.maxFalseAlarms };
+
+  return {
+    kind: recallKind,
+    files,
+    cases: count === undefined ? spanCases : syntheticPhi(count === true ? DEFAULT_TEXTS : count, seed),
+    arms,
+    repeat: 1,
+    limit: LIMIT,
+    settings: detectors,
+    gates,
+    overrides: { concurrency: 1 },
+    fingerprint: ({ text }) => text,
+    trialId: (trial) => trial.case.id,
+    async run({ case: each, arm }) {
+      const found = await detect(each.text, { detectors });
+      const more = arm === "with sidecar" ? await sidecar?.scan(each.text, { source: "variable", tier: "semi" }) : [];
+      return judgeCase(each, [...found, ...(more ?? [])]);
+    },
+    score: ({ cases, results }) => ({
+      kind: "recall",
+      version: 1,
+      sources: [...new Set(cases.map(({ source }) => source))],
+      synthetic: count === undefined ? undefined : { seed },
+      gates,
+      results: arms.map((arm) =>
+        scoreArm(
+          arm,
+          cases.flatMap((_, position) => results(position, arm)),
+        ),
+      ),
+    }),
+  };
 }
 
 const IDENTIFYING = /[\p{L}\p{N}]/u;

@@ -1,8 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
 import { DAY_MS } from "../base/clock.js";
 
-/** Past 24 days, a timer fires at once. */
-
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
@@ -32,7 +30,7 @@ export function share(text: string): number {
   throw new InvalidArgumentError("Give a share below 1, such as 0.05, or a percentage, such as 5%.");
 }
 
-/** `500ms`, `5s` or a bare number of milliseconds. */
+/** `500ms`, `5s` or a bare number of milliseconds. It is capped because a timer set past 24 days fires at once. */
 export function durationMs(text: string): number {
   const [, number, unit] = /^(\d+(?:\.\d+)?)(ms|s)?$/.exec(text) ?? [];
   const ms = Math.round(Number(number) * (unit === "s" ? 1000 : 1));

@@ -1,7 +1,9 @@
 import { Command, CommanderError } from "commander";
+import manifest from "../../package.json" with { type: "json" };
 import { InputError, ModelrigError } from "../base/errors.js";
 import { printable } from "../base/text.js";
-import { formatDiagnostic } from "./format-diagnostic.js";
+import { defuseLogCommands } from "../report/escape.js";
+import { formatDiagnostic } from "../report/terminal/format-diagnostic.js";
 import { coloursFor, EXIT } from "./output.js";
 
 export async function main(args: string[]): Promise<void> {
@@ -18,7 +20,7 @@ export async function main(args: string[]): Promise<void> {
       process.exitCode = error.exitCode === 0 ? EXIT.passed : EXIT.couldNotRun;
       return;
     }
-    process.stderr.write(`${describe(error)}\n`);
+    process.stderr.write(`${defuseLogCommands(describe(error))}\n`);
     process.exitCode =
       error instanceof ModelrigError && error.code === "interrupted" ? EXIT.interrupted : EXIT.couldNotRun;
   }
@@ -32,15 +34,14 @@ function describe(error: unknown): string {
   }
   // An unforeseen error's message may quote screened text, so only its kind and frames are shown.
   const { name = "Error", code = "", stack = "", message = "" } = Object(error) as NodeJS.ErrnoException;
+  // A message that was reworded after the throw cannot be found in the stack, so a frame must also end in a position.
   const frames =
     stack
       .replace(message, "")
-      .match(/\n {4}at .*/g)
+      .match(/\n {4}at .{1,500}:\d{1,7}:\d{1,7}\)?$/gm)
       ?.join("") ?? "";
   return `${chalk.red.bold("error[internal]")}: ${name} ${code}${printable(frames, { keepLines: true })}`;
 }
-
-import manifest from "../../package.json" with { type: "json" };
 
 interface CommandModule {
   define(command: Command): void;

@@ -1,10 +1,9 @@
 import { fstatSync, writeFileSync } from "node:fs";
-import { writeError } from "../files/write-file.js";
+import chalk, { Chalk, type ChalkInstance, chalkStderr } from "chalk";
+import { writing } from "../files/write-file.js";
 import type { Terminal } from "../report/terminal/terminal.js";
 
 export const EXIT = { passed: 0, failed: 1, couldNotRun: 2, inconclusive: 3, interrupted: 130 } as const;
-
-import chalk, { Chalk, type ChalkInstance, chalkStderr } from "chalk";
 
 /** chalk follows pipes and FORCE_COLOR, but not NO_COLOR. */
 export function coloursFor(stream: "stdout" | "stderr"): ChalkInstance {
@@ -16,12 +15,8 @@ const STDOUT = 1;
 
 /** Writes a result to stdout. Redirected to a file, Node's own stream drops whatever a filling disk has no room for. */
 export function print(text: string): void {
-  if (!fstatSync(STDOUT).isFile()) return void process.stdout.write(text);
-  try {
-    writeFileSync(STDOUT, text);
-  } catch (error) {
-    throw writeError("to stdout", error);
-  }
+  if (fstatSync(STDOUT).isFile()) writing("to stdout", () => writeFileSync(STDOUT, text));
+  else process.stdout.write(text);
 }
 
 const NARROWEST = 20;

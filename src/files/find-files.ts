@@ -11,7 +11,7 @@ export interface WalkOptions {
   keepsUnlisted?: boolean;
 }
 
-const isHiddenOrVendored = (name: string) => name.startsWith(".") || name === "node_modules";
+export const isHiddenOrVendored = (name: string) => name.startsWith(".") || name === "node_modules";
 
 /**
  * The files under a folder, sorted. A broken link is among them, so that reading it reports the fault. The glob

@@ -4,7 +4,7 @@ import type { RigConfig } from "../base/rig-config.js";
 import { isFile, isFolder } from "../files/find-files.js";
 import { resolveConfig } from "./resolve-config.js";
 import { isYaml } from "./route-files.js";
-import { readProjectFile } from "./route-source.js";
+import { DISK, readProjectFile } from "./route-source.js";
 
 export interface Project {
   /** The folder that holds `rig.yaml` and `routes/`. It need not exist. */
@@ -41,8 +41,8 @@ export function projectFolder(dir?: string): string {
   return !configFileIn(dir) && (configFileIn(inner) || isFolder(join(inner, "routes"))) ? inner : dir;
 }
 
-export function configFileIn(dir: string): string | undefined {
-  const [file, other] = CONFIG_NAMES.map((name) => join(dir, name)).filter(isFile);
+export function configFileIn(dir: string, tree = DISK): string | undefined {
+  const [file, other] = CONFIG_NAMES.map((name) => join(dir, name)).filter(tree.isFile);
   if (other) throw new ModelrigError("project/two-configs", `Both ${file} and ${other} exist. Keep one.`);
   return file;
 }
@@ -63,10 +63,11 @@ export function isRouteFile(nameOrFile: string): boolean {
 }
 
 /** The absolute path of the nearest project above a file: a folder with rig.yaml, or a `modelrig` above `routes/`. */
-export function projectOf(file: string): string | undefined {
+export function projectOf(file: string, tree = DISK): string | undefined {
   let child = resolve(file);
   for (const folder of foldersAbove(file)) {
-    if (configFileIn(folder) || (basename(folder) === DEFAULT_PROJECT && basename(child) === "routes")) return folder;
+    if (configFileIn(folder, tree) || (basename(folder) === DEFAULT_PROJECT && basename(child) === "routes"))
+      return folder;
     child = folder;
   }
   return undefined;

@@ -2,14 +2,13 @@ import { digest } from "../base/digest.js";
 import { InputError } from "../base/errors.js";
 import { canonicalJson } from "../base/json.js";
 import { checkShape } from "../files/check-shape.js";
-import { isFile } from "../files/find-files.js";
 import { parseJsonSource, type SourceDocument } from "../files/read-document.js";
 import { fileError, orUndefined } from "../files/read-text.js";
 import { writeFileWhole } from "../files/write-file.js";
 import type { Interval, Rate } from "../stats/rate.js";
 import type { Route } from "./route.js";
 import { beforeAndAfter, type RouteChange } from "./route-change.js";
-import { readProjectFile } from "./route-source.js";
+import { DISK } from "./route-source.js";
 import type { Template } from "./template.js";
 
 export const PROOF_VERSION = 1;
@@ -138,10 +137,10 @@ export function writeProof(route: Route, evidence: Evidence): string {
 }
 
 /** `undefined` when the route has no proof file. Throws an `InputError` for one that cannot be read. */
-export function readProofs(routeFile: string): { proofs: Proof[]; document: SourceDocument } | undefined {
+export function readProofs(routeFile: string, tree = DISK): { proofs: Proof[]; document: SourceDocument } | undefined {
   const file = proofFileOf(routeFile);
-  if (!isFile(file)) return undefined;
-  const document = parseJsonSource(readProjectFile(file), file);
+  if (!tree.isFile(file)) return undefined;
+  const document = parseJsonSource(tree.read(file), file);
   const { version, proofs } = Object(document.value);
   if (typeof version === "number" && version > PROOF_VERSION) {
     const message = `the proof has format version ${version}, and this modelrig reads up to ${PROOF_VERSION}`;

@@ -1,9 +1,8 @@
 import type { Diagnostic } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
-import { filesUnder, isFile, isFolder } from "../files/find-files.js";
 import { parseSource, type SourceDocument } from "../files/read-document.js";
 import { fileError, orUndefined } from "../files/read-text.js";
-import { readProjectFile } from "./route-source.js";
+import { DISK, readProjectFile } from "./route-source.js";
 
 /** A YAML file that may be a route. It has no `document` when it cannot be read or parsed. */
 export interface YamlFile {
@@ -26,12 +25,8 @@ const MAX_SETTINGS_CHARS = 500_000;
 export const isYaml = (file: string) => /\.ya?ml$/i.test(file);
 
 /** The YAML files in a folder and below it, in order, leaving out hidden entries and node_modules. */
-export function yamlFilesUnder(folder: string): string[] {
-  return isFolder(folder) ? filesUnder(folder).filter(isYaml) : [];
-}
-
-export function yamlFilesIn(folder: string): string[] {
-  return isFolder(folder) ? filesUnder(folder, { skips: (name) => !isYaml(name) }).filter(isFile) : [];
+export function yamlFilesUnder(folder: string, tree = DISK): string[] {
+  return tree.filesUnder(folder).filter(isYaml);
 }
 
 export function readYamlFile(file: string, read = () => readProjectFile(file)): YamlFile {
@@ -54,8 +49,8 @@ export function parseSettings(text: string, file: string): SourceDocument {
 }
 
 /** A quick way to pass over files without parsing them. An unreadable file could hold anything. */
-export function mayMention(file: string, words: readonly string[]): boolean {
-  const text = orUndefined(() => readProjectFile(file));
+export function mayMention(file: string, words: readonly string[], tree = DISK): boolean {
+  const text = orUndefined(() => tree.read(file));
   return text === undefined || words.some((word) => text.includes(word));
 }
 

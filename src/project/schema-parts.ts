@@ -5,8 +5,6 @@ import type { JsonSchema } from "../base/json.js";
 
 export const DRAFT_07 = "http://json-schema.org/draft-07/schema#";
 
-/** Timers fire at once past 2^31 ms, so durations stop well short of it. */
-
 export const keys = (description: string, properties: Record<string, JsonSchema>, required?: string[]) => ({
   description,
   type: "object",
@@ -34,4 +32,5 @@ export const wholeNumber = (description: string, minimum: number, maximum?: numb
   ...(maximum !== undefined && { maximum }),
 });
 
+/** Timers fire at once past 2^31 ms, so durations stop well short of it. */
 export const milliseconds = (description: string, minimum = 1) => wholeNumber(description, minimum, DAY_MS);

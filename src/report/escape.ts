@@ -1,3 +1,4 @@
+import { stringifyJson } from "../base/json.js";
 import { printable } from "../base/text.js";
 import { formatNumber } from "./format.js";
 
@@ -30,6 +31,11 @@ export function escapeMarkup(text: string): string {
 
 // What JSON.stringify leaves raw but a terminal, a CI runner or an HTML parser would act on.
 const ACTIVE = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]|<(?=[/!])|(?<=##|##vso)\[/gi;
+
+/** A value as a command prints it for `--format json`. */
+export function formatJson(value: unknown): string {
+  return `${inertJson(stringifyJson(value, null, 2))}\n`;
+}
 
 /** JSON that parses to the same value, and is safe in a terminal, a CI log and a `<script>` element. */
 export function inertJson(json: string): string {

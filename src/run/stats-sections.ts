@@ -1,5 +1,26 @@
+import { ModelrigError } from "../base/errors.js";
+import { didYouMean } from "../base/suggest.js";
+import type { Project } from "../project/load-project.js";
+import { findRoute } from "../project/load-routes.js";
 import type { Section } from "../report/report.js";
-import type { ScreenStats } from "../store/screen-stats.js";
+import { type ScreenStats, sinceDays } from "../store/screen-stats.js";
+import { readStore } from "../store/store.js";
+
+/** The roll-ups of the last `days` days: of one route, by its name or file, or else of every route that has run. */
+export async function readRouteStats(project: Project, named?: string, days?: number): Promise<ScreenStats[]> {
+  const stored = await readStore(project.stateDir, (store) => store.screenStats().map(({ route }) => route));
+  let route = named;
+  if (named !== undefined && !stored.includes(named)) {
+    // A route that has not run yet has no stats; a name that is no route is a mistake.
+    try {
+      route = findRoute(project, named).name;
+    } catch (error) {
+      if (!(error instanceof ModelrigError) || error.code !== "route/not-found" || stored.length === 0) throw error;
+      throw new ModelrigError(error.code, `No route \`${named}\` has run: ${didYouMean(named, stored)}`);
+    }
+  }
+  return readStore(project.stateDir, (store) => store.screenStats({ route, since: sinceDays(days) }));
+}
 
 /** A route's roll-up as tables, for `stats` and the console alike. */
 export function statsSections(stats: ScreenStats): Section[] {

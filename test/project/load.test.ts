@@ -9,7 +9,7 @@ import { phiPosture } from "../../src/project/phi-posture.js";
 import { routeDigest } from "../../src/project/proof.js";
 import { resolveRoute } from "../../src/project/resolve-route.js";
 import { eligibleCandidates } from "../../src/project/route.js";
-import { validateFiles } from "../../src/project/validate/validate-files.js";
+import { validate } from "../../src/project/validate/validate.js";
 import { repository, routeText, withKeys } from "./project.js";
 
 const routeWith = (keys: Record<string, string>) => repository(withKeys(keys)).route();
@@ -106,7 +106,7 @@ test("a file in the public ModelRig format loads, with an advisory for each key 
     "routes/brief.txt": "{{topic}}{{#unless capability.structured_native}} JSON only.{{/unless}}",
   });
   expect(route().policy.retries).toEqual({ content_invalid: 3, network: 0, capacity_shed: 0, timeout: 0, refusal: 0 });
-  const [{ diagnostics }] = (await validateFiles([dir])).routes;
+  const [{ diagnostics }] = (await validate({ paths: [dir] })).routes;
   expect(diagnostics.map(({ code }) => code)).toEqual(Array(8).fill("route/no-effect"));
 });
 

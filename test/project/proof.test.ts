@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { readProofs, writeProof } from "../../src/project/proof.js";
-import { validateFiles } from "../../src/project/validate/validate-files.js";
+import { validate } from "../../src/project/validate/validate.js";
 import { EVIDENCE, type Files, repository, routeText } from "./project.js";
 
 const grounded = (keys = {}) => ({ "routes/brief.yaml": routeText({ grounding: "{ query: news }", ...keys }) });
@@ -12,7 +12,7 @@ async function codesAfter(evidence: object, edits: Files = {}) {
   const { dir, path, route } = repository(grounded());
   writeProof(route(), { ...EVIDENCE, ...evidence });
   for (const [name, content] of Object.entries(edits)) writeFileSync(path(name), content);
-  return (await validateFiles([dir])).routes[0].diagnostics.map(({ code }) => code).sort();
+  return (await validate({ paths: [dir] })).routes[0].diagnostics.map(({ code }) => code).sort();
 }
 
 test("a proven route that is still legacy gets its own warning, until the flip is made", async () => {

@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { validateFiles } from "../../src/project/validate/validate-files.js";
+import { validate } from "../../src/project/validate/validate.js";
 import { type Files, repository, routeText, withKeys } from "../project/project.js";
 import { ROOT, runCli } from "../support/cli.js";
 import { EXAMPLES } from "./examples.js";
 
 const diagnosticsOf = ({ routes, configs }) => [...routes, ...configs].flatMap(({ diagnostics }) => diagnostics);
-const check = async (files: Files) => diagnosticsOf(await validateFiles([repository(files).dir]));
+const check = async (files: Files) => diagnosticsOf(await validate({ paths: [repository(files).dir] }));
 
 describe.each(EXAMPLES)("%s", (code, failing, pointsAt, corrected) => {
   test("is reported at its place, with a remedy", async () => {
@@ -28,7 +28,7 @@ describe.each(EXAMPLES)("%s", (code, failing, pointsAt, corrected) => {
 test("the built command, with its generated validators, agrees with the source on every example", async () => {
   const dirs = EXAMPLES.flatMap(([, failing, , corrected]) => [repository(failing).dir, repository(corrected).dir]);
   const { stdout } = await runCli(["validate", "--format", "json", ...dirs]);
-  expect(JSON.parse(stdout)).toEqual(JSON.parse(JSON.stringify(await validateFiles(dirs))));
+  expect(JSON.parse(stdout)).toEqual(JSON.parse(JSON.stringify(await validate({ paths: dirs }))));
 });
 
 test("the manual lists every code", () => {

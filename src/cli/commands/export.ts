@@ -4,9 +4,10 @@ import { printable } from "../../base/text.js";
 import { writeFileWhole } from "../../files/write-file.js";
 import { type Bundle, createBundle } from "../../project/bundle.js";
 import { loadProject } from "../../project/load-project.js";
+import { formatJson } from "../../report/escape.js";
 import { counted } from "../../report/format.js";
+import { formatDiagnostic } from "../../report/terminal/format-diagnostic.js";
 import { projectOption } from "../flag-values.js";
-import { formatDiagnostic } from "../format-diagnostic.js";
 import { coloursFor, EXIT, print } from "../output.js";
 
 export function define(command: Command): void {
@@ -16,7 +17,7 @@ export function define(command: Command): void {
     .action(({ project, out }: { project?: string; out?: string }) => {
       const bundle = bundleOrRefuse(project);
       if (!bundle) return;
-      const text = `${JSON.stringify(bundle, null, 2)}\n`;
+      const text = formatJson(bundle);
       if (out === undefined) return print(text);
       writeFileWhole(out, text);
       process.stderr.write(`Wrote ${counted(bundle.routes.length, "route")} to ${printable(out)}.\n`);

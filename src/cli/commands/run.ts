@@ -5,15 +5,17 @@ import { silentLog } from "../../base/log.js";
 import { printable } from "../../base/text.js";
 import { writeFileWhole } from "../../files/write-file.js";
 import { projectFor } from "../../project/load-project.js";
+import { defuseLogCommands, formatJson } from "../../report/escape.js";
 import { createRig, type Rig, type RigRunOptions } from "../../run/create-rig.js";
+import { type CallFiles, readCallFiles } from "../../run/read-call-files.js";
 import { RouteError } from "../../run/route-error.js";
 import type { RunResult } from "../../run/run-route.js";
 import type { FailureKind, RunMeta } from "../../store/inference.js";
 import { collect, projectOption } from "../flag-values.js";
+import { formatAnswer, formatMeta, formatPreview } from "../format-run.js";
 import { checkOutFile, formatOf } from "../out-files.js";
 import { coloursFor, EXIT, print } from "../output.js";
-import { formatAnswer, formatJson, formatMeta, formatPreview } from "../run/format-run.js";
-import { type CallFiles, readCallFiles } from "../run/read-call-files.js";
+import { readInputs } from "../scan/read-inputs.js";
 import { onStopSignal } from "../stop-signal.js";
 
 interface RunFlags extends CallFiles {
@@ -70,7 +72,7 @@ async function run(route: string, flags: RunFlags): Promise<void> {
     }
     checkOutFile(file, [route, input ?? [], search ?? [], toolResult, proxyUser ?? []].flat());
   }
-  const given = await readCallFiles(flags);
+  const given = await readCallFiles(flags, readStdin);
   const { stateDir } = projectFor(route, flags.project);
   // The receipt and the error say everything that the log would.
   const rig = createRig({ project: flags.project, stateDir, log: silentLog });
@@ -85,20 +87,28 @@ async function run(route: string, flags: RunFlags): Promise<void> {
     format === "json" ? formatJson(ending.json) : ending.text(chalk);
   const chalk = coloursFor("stderr");
   print(render(flags.format, coloursFor("stdout")));
-  if (flags.format === "text") process.stderr.write(formatMeta(ending.meta, ending.citations ?? [], chalk));
+  if (flags.format === "text")
+    process.stderr.write(defuseLogCommands(formatMeta(ending.meta, ending.citations ?? [], chalk)));
   if (ending.error) {
     const { code, message, kind } = ending.error;
-    process.stderr.write(`${chalk.red.bold(`error[${code}]`)}: ${printable(message, { keepLines: true })}\n`);
+    process.stderr.write(
+      `${chalk.red.bold(`error[${code}]`)}: ${defuseLogCommands(printable(message, { keepLines: true }))}\n`,
+    );
     process.exitCode = EXIT_BY_KIND[kind];
   }
   for (const file of out) writeFileWhole(file, render(formatOf(file), new Chalk({ level: 0 })));
+}
+
+async function readStdin(): Promise<string> {
+  for await (const input of readInputs(["-"])) if ("text" in input) return input.text;
+  return "";
 }
 
 async function call(rig: Rig, route: string, given: RigRunOptions, { dryRun }: RunFlags): Promise<Ending> {
   try {
     if (dryRun) {
       const preview = await rig.preview(route, given);
-      return { json: preview, text: (chalk) => formatPreview(preview, chalk), meta: preview.meta };
+      return { json: preview, text: (chalk) => defuseLogCommands(formatPreview(preview, chalk)), meta: preview.meta };
     }
     const result = await rig.run(route, given);
     return { json: result, text: () => formatAnswer(result), meta: result.meta, citations: result.citations };

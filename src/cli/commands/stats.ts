@@ -1,17 +1,13 @@
 import { type Command, Option } from "commander";
-import { ModelrigError } from "../../base/errors.js";
-import { didYouMean } from "../../base/suggest.js";
 import { printable } from "../../base/text.js";
 import { projectFor } from "../../project/load-project.js";
-import { findRoute } from "../../project/load-routes.js";
-import { inertJson } from "../../report/escape.js";
+import { formatJson } from "../../report/escape.js";
 import { counted } from "../../report/format.js";
 import { renderTable } from "../../report/terminal/render-table.js";
 import type { Terminal } from "../../report/terminal/terminal.js";
-import { statsSections } from "../../run/stats-sections.js";
+import { readRouteStats, statsSections } from "../../run/stats-sections.js";
 import { databaseFile } from "../../store/open-database.js";
-import { type ScreenStats, sinceDays } from "../../store/screen-stats.js";
-import { readStore } from "../../store/store.js";
+import type { ScreenStats } from "../../store/screen-stats.js";
 import { projectOption, wholeNumber } from "../flag-values.js";
 import { print, terminalFor } from "../output.js";
 
@@ -32,23 +28,9 @@ export function define(command: Command): void {
 
 async function stats(named: string | undefined, { days, format, project: folder }: StatsFlags): Promise<void> {
   const project = projectFor(named, folder);
-  const since = sinceDays(days);
-  const stored = await readStore(project.stateDir, (store) => store.screenStats().map(({ route }) => route));
-
-  let route = named;
-  if (named !== undefined && !stored.includes(named)) {
-    // A route that has not run yet has no stats; a name that is no route is a mistake.
-    try {
-      route = findRoute(project, named).name;
-    } catch (error) {
-      if (!(error instanceof ModelrigError) || error.code !== "route/not-found" || stored.length === 0) throw error;
-      throw new ModelrigError(error.code, `No route \`${named}\` has run: ${didYouMean(named, stored)}`);
-    }
-  }
-
-  const routes = await readStore(project.stateDir, (store) => store.screenStats({ route, since }));
+  const routes = await readRouteStats(project, named, days);
   if (format === "json") {
-    print(`${inertJson(JSON.stringify({ kind: "stats", version: 1, routes }, null, 2))}\n`);
+    print(formatJson({ kind: "stats", version: 1, routes }));
   } else if (routes.length === 0) {
     const file = printable(databaseFile(project.stateDir));
     print(`No matching runs in ${file}. \`modelrig run\` and rig.run() record them.\n`);
@@ -57,7 +39,7 @@ async function stats(named: string | undefined, { days, format, project: folder 
   }
 }
 
-export function formatStats(stats: ScreenStats, terminal: Terminal): string {
+function formatStats(stats: ScreenStats, terminal: Terminal): string {
   const { route, runs, failed } = stats;
   const heading = `${terminal.chalk.bold(printable(route))}: ${counted(runs, "run")}, ${failed} failed`;
   const drawn = statsSections(stats).map((table) => renderTable(table, terminal));

@@ -2,15 +2,15 @@ import { extname } from "node:path";
 import { Chalk, type ChalkInstance } from "chalk";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { writeFileWhole } from "../../files/write-file.js";
-import { type Validation, validateFiles } from "../../project/validate/validate-files.js";
+import { renderGithub, renderSarif, renderText } from "../../project/validate/render-validation.js";
+import { type Validation, validate } from "../../project/validate/validate.js";
+import { formatJson } from "../../report/escape.js";
 import { projectOption } from "../flag-values.js";
 import { coloursFor, EXIT, print } from "../output.js";
-import { renderGithub, renderSarif, renderText } from "../validation/render-validation.js";
-import { stagedFiles } from "../validation/staged-files.js";
 
 const RENDERERS = {
   text: renderText,
-  json: (validation) => `${JSON.stringify(validation, null, 2)}\n`,
+  json: formatJson,
   github: renderGithub,
   sarif: renderSarif,
 } satisfies Record<string, (validation: Validation, chalk: ChalkInstance) => string>;
@@ -34,11 +34,11 @@ export function define(command: Command): void {
     )
     .addOption(projectOption())
     .option("--strict", "fail on advisories too")
-    .option("--staged", "check the routes that the files staged in git affect, deletions included")
+    .option("--staged", "check the routes that the staged changes affect, as they will be committed")
     .addOption(new Option("--format <format>", "what to print").choices(Object.keys(RENDERERS)).default("text"))
     .option("--out <file>", "also write a .txt, .json or .sarif file (repeatable)", addOutput)
     .action(async (paths: string[], { format, out = [], project, strict, staged }: Flags) => {
-      const validation = await validateFiles(paths, { project, strict, staged: staged ? stagedFiles() : undefined });
+      const validation = await validate({ paths, project, strict, staged });
       print(RENDERERS[format](validation, coloursFor("stdout")));
       for (const each of out) writeFileWhole(each.file, RENDERERS[each.format](validation, new Chalk({ level: 0 })));
       process.exitCode = validation.ok ? EXIT.passed : EXIT.failed;

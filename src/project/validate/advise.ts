@@ -3,6 +3,7 @@ import { orUndefined } from "../../files/read-text.js";
 import { isError, itemsOf } from "../file-check.js";
 import { type Proof, proofState, readProofs } from "../proof.js";
 import type { Resolution } from "../resolve-route.js";
+import type { FileTree } from "../route-source.js";
 
 // Advisories that depend on more than the route's own files. A running route has no use for them.
 
@@ -18,9 +19,9 @@ export async function adviseOnClassifiers({ route, check }: Resolution): Promise
   }
 }
 
-export function adviseOnGrounding(resolution: Resolution): void {
+export function adviseOnGrounding(resolution: Resolution, tree: FileTree): void {
   const { route, check } = resolution;
-  const proof = currentProofs(resolution).find(({ change }) => change.kind === "spotlight");
+  const proof = currentProofs(resolution, tree).find(({ change }) => change.kind === "spotlight");
   if (route.grounding?.assembly !== "legacy") return;
 
   const path = check.content.grounding ? ["grounding", "assembly"] : ["require"];
@@ -45,12 +46,12 @@ export function adviseOnGrounding(resolution: Resolution): void {
 }
 
 /** The proofs that still describe the route. The others get an advisory. */
-function currentProofs({ route, check }: Resolution): Proof[] {
+function currentProofs({ route, check }: Resolution, tree: FileTree): Proof[] {
   // A route with errors has no content to compare.
   if (check.diagnostics.some(isError)) return [];
   const fix = `run \`modelrig bakeoff ${route.file} --save-proof\` again, or delete the proof`;
   const found = orUndefined(
-    () => readProofs(route.file),
+    () => readProofs(route.file, tree),
     ([cause]) => {
       if (!cause) return;
       const message = `the proof cannot be read: ${cause.message}`;

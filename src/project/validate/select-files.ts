@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ModelrigError } from "../../base/errors.js";
-import { isFile, isFolder } from "../../files/find-files.js";
-import { CONFIG_NAMES, configFileIn } from "../load-project.js";
-import { isRoute, isYaml, type YamlFile, yamlFilesUnder } from "../route-files.js";
-import { findDependents } from "./find-dependents.js";
+import { CONFIG_NAMES, configFileIn, DEFAULT_PROJECT, foldersAbove } from "../load-project.js";
+import { PROOF_SUFFIX } from "../proof.js";
+import { isRoute, isYaml, mayMention, type YamlFile, yamlFilesUnder } from "../route-files.js";
+import { referencedPath } from "../route-source.js";
 import type { Workspace } from "./workspace.js";
 
 /** Paths are absolute. */
@@ -17,12 +17,13 @@ export interface Selection {
 
 /** What to check for these files and folders. `staged` files may be deleted, and are never reported as skipped. */
 export function selectFiles(workspace: Workspace, paths: readonly string[], staged?: readonly string[]): Selection {
+  const { isFile, isFolder } = workspace.tree;
   const selection: Selection = { routes: new Map(), configs: new Set(), skipped: [] };
   const others = new Set<string>();
 
   const addIfRoute = (path: string, isInRoutes: boolean) => {
     const yaml = workspace.read(path);
-    // A file that cannot be read may be a route. Only a commit, which brings any file, gets the benefit of the doubt.
+    // A file that cannot be read may be a route, so it is reported. A commit can hold any file, so there it is not.
     const isUnreadable = yaml.text === "" && !yaml.document && !staged;
     const wanted = isUnreadable || isRoute(yaml, isInRoutes || workspace.homeOf(path).isInProjectRoutes);
     if (wanted) selection.routes.set(path, yaml);
@@ -30,7 +31,7 @@ export function selectFiles(workspace: Workspace, paths: readonly string[], stag
   };
   const addFolder = (folder: string): number => {
     const inRoutes = [folder, join(folder, "routes")].filter((path) => basename(path) === "routes");
-    return yamlFilesUnder(folder).filter((path) => {
+    return yamlFilesUnder(folder, workspace.tree).filter((path) => {
       if (!isConfig(path)) return addIfRoute(path, inRoutes.includes(workspace.homeOf(path).routesFolder ?? ""));
       selection.configs.add(path);
       return false;
@@ -74,3 +75,55 @@ export function selectFiles(workspace: Workspace, paths: readonly string[], stag
 }
 
 const isConfig = (path: string) => CONFIG_NAMES.includes(basename(path));
+
+/** The routes that use these prompts, schemas and proofs, which need not exist any more, and the files so used. */
+function findDependents(workspace: Workspace, files: ReadonlySet<string>) {
+  const dependents = new Set<string>();
+  const used = new Set<string>();
+  if (files.size === 0) return { dependents, used };
+
+  for (const file of files) {
+    const route = file.endsWith(PROOF_SUFFIX) ? file.slice(0, -PROOF_SUFFIX.length) : "";
+    if (!workspace.tree.isFile(route)) continue;
+    dependents.add(route);
+    used.add(file);
+  }
+
+  const names = [...new Set([...files].map((file) => basename(file)))];
+  for (const path of nearbyYamlFiles(workspace, files)) {
+    if (!mayMention(path, names, workspace.tree)) continue;
+    const yaml = workspace.read(path);
+    if (!isRoute(yaml, workspace.homeOf(path).isInProjectRoutes)) continue;
+    // A route that does not parse can only be judged by the names in its text.
+    const uses = yaml.document
+      ? listReferences(yaml).map((reference) => resolve(referencedPath(path, reference)))
+      : [...files].filter((file) => yaml.text.includes(basename(file)));
+    for (const file of uses.filter((each) => files.has(each))) {
+      dependents.add(path);
+      used.add(file);
+    }
+  }
+  return { dependents, used };
+}
+
+/** Walking the whole repository would slow every commit, so routes are sought only in projects and folders near the files. */
+function nearbyYamlFiles(workspace: Workspace, files: ReadonlySet<string>): Set<string> {
+  const { tree } = workspace;
+  const above = new Set([...files].flatMap((file) => [...foldersAbove(file)]));
+  const beside = new Set([...files].flatMap((file) => [dirname(file), dirname(dirname(file))]));
+  const projects = new Set([
+    workspace.project,
+    ...beside,
+    ...[...above].flatMap((folder) => [join(folder, DEFAULT_PROJECT), ...(configFileIn(folder, tree) ? [folder] : [])]),
+  ]);
+  return new Set([
+    ...[...projects].flatMap((project) => yamlFilesUnder(join(project, "routes"), tree)),
+    ...[...beside].flatMap((folder) => tree.filesUnder(folder, (name) => !isYaml(name))).filter(tree.isFile),
+  ]);
+}
+
+function listReferences({ document }: YamlFile): string[] {
+  const { schema, prompt, tools } = Object(document?.value);
+  const toolSchemas = Array.isArray(tools) ? tools.map((tool) => tool?.input_schema) : [];
+  return [schema, prompt?.system, ...toolSchemas].filter((reference) => typeof reference === "string");
+}

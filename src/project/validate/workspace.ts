@@ -1,6 +1,8 @@
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { cached } from "../../base/collections.js";
 import { foldersAbove, projectFolder, projectOf } from "../load-project.js";
 import { readYamlFile, type YamlFile } from "../route-files.js";
+import type { FileTree } from "../route-source.js";
 
 /** Where a file belongs. */
 export interface Home {
@@ -14,13 +16,14 @@ export interface Home {
 /** What one run of `validate` knows about the files around it, each read once. Paths are absolute. */
 export interface Workspace {
   project: string;
+  tree: FileTree;
   read(path: string): YamlFile;
   homeOf(path: string): Home;
   /** The path as diagnostics give it: from the working folder, when it lies inside. */
   show(path: string): string;
 }
 
-export function openWorkspace(projectDir?: string): Workspace {
+export function openWorkspace(tree: FileTree, projectDir?: string): Workspace {
   const project = resolve(projectFolder(projectDir));
   const here = join(resolve(), sep);
   const files = new Map<string, YamlFile>();
@@ -29,7 +32,7 @@ export function openWorkspace(projectDir?: string): Workspace {
 
   const findHome = (path: string): Home => {
     const above = [...foldersAbove(path)];
-    const own = projectOf(path) ?? project;
+    const own = projectOf(path, tree) ?? project;
     const isInProjectRoutes = above.includes(join(own, "routes"));
     const routesFolder = isInProjectRoutes
       ? join(own, "routes")
@@ -39,14 +42,9 @@ export function openWorkspace(projectDir?: string): Workspace {
 
   return {
     project,
+    tree,
     show,
-    read: (path) => remember(files, path, () => readYamlFile(show(path))),
-    homeOf: (path) => remember(homes, dirname(path), () => findHome(path)),
+    read: (path) => cached(files, path, () => readYamlFile(show(path), () => tree.read(show(path)))),
+    homeOf: (path) => cached(homes, dirname(path), () => findHome(path)),
   };
-}
-
-export function remember<Value>(cache: Map<string, Value>, key: string, make: () => Value): Value {
-  const value = cache.get(key) ?? make();
-  cache.set(key, value);
-  return value;
 }

@@ -1,4 +1,6 @@
 import type { ChalkInstance } from "chalk";
+import stringWidth from "string-width";
+import wrapAnsi from "wrap-ansi";
 import { printable } from "../../base/text.js";
 import { defuseLogCommands } from "../escape.js";
 
@@ -7,8 +9,6 @@ export interface Terminal {
   chalk: ChalkInstance;
   width: number;
 }
-
-import stringWidth from "string-width";
 
 /** Below this, a line could not hold an escape and a wide character. */
 const NARROWEST = 8;
@@ -23,26 +23,11 @@ export function wrap(text: string, width: number): string[] {
   const whole = defuseLogCommands(printable(text));
   if (width === Infinity || widthOf(whole) <= width) return [whole];
 
-  const room = Math.max(NARROWEST, width);
-  const lines: string[] = [];
-  let line = "";
-  let used = 0;
-  const put = (piece: string, gap: string) => {
-    if (line !== "" && used + gap.length + widthOf(piece) > room) {
-      lines.push(line);
-      line = "";
-      used = 0;
-    }
-    // A break can bring `::` to the start of a line, even when the two colons arrive one by one.
-    const added = line === "" ? piece.replace(/^(\s*):/, "$1\\u{3a}") : gap + piece;
-    line += added;
-    used += widthOf(added);
-  };
-  for (const word of whole.split(/\s/)) {
-    if (widthOf(word) <= room - (word.startsWith(":") ? 5 : 0)) put(word, " ");
-    else for (const { segment, index } of new Intl.Segmenter().segment(word)) put(segment, index === 0 ? " " : "");
-  }
-  return [...lines, line];
+  const breakUp = (long: string) => wrapAnsi(long, Math.max(NARROWEST, width), { hard: true });
+  const broken = breakUp(whole);
+  // A break can bring `::` to the start of a line. Escaping it there would make that line too wide.
+  const isSafe = defuseLogCommands(broken) === broken;
+  return (isSafe ? broken : breakUp(whole.replace(/:(?=:)/g, "\\u{3a}"))).split("\n");
 }
 
 /** Wraps text beside a prefix, which may be coloured, and indents the later lines to match. */

@@ -1,6 +1,7 @@
 import type { ChalkInstance } from "chalk";
-import type { Diagnostic } from "../base/errors.js";
-import { printable } from "../base/text.js";
+import type { Diagnostic } from "../../base/errors.js";
+import { printable } from "../../base/text.js";
+import { defuseLogCommands } from "../escape.js";
 
 /** How much of a long line is shown on each side of the fault. */
 const CONTEXT_CHARS = 80;
@@ -20,7 +21,9 @@ export function formatDiagnostic(diagnostic: Diagnostic, chalk: ChalkInstance): 
     const fault = printable(excerpt.slice(start, end));
     const after =
       printable(excerpt.slice(end, end + CONTEXT_CHARS)) + (excerpt.length > end + CONTEXT_CHARS ? "…" : "");
-    const marker = " ".repeat([...before].length) + paint("^".repeat([...fault].length || 1));
+    // An escape is wider than the character that it replaces, and the marker must stay under the fault.
+    const [from = 0, to = 0] = [before, before + fault].map((text) => [...defuseLogCommands(`|${text}`)].length - 1);
+    const marker = " ".repeat(from) + paint("^".repeat(to - from || 1));
     lines.push(
       `${chalk.dim(`${line} |`)} ${before}${fault}${after}`,
       `${chalk.dim(`${" ".repeat(String(line).length)} |`)} ${marker}`,
@@ -28,5 +31,5 @@ export function formatDiagnostic(diagnostic: Diagnostic, chalk: ChalkInstance): 
   }
   if (why) lines.push(`  why: ${printable(why)}`);
   lines.push(`  fix: ${printable(fix)}`);
-  return lines.join("\n");
+  return defuseLogCommands(lines.join("\n"));
 }

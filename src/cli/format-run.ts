@@ -1,19 +1,15 @@
 import type { ChalkInstance } from "chalk";
-import { stringifyJson } from "../../base/json.js";
-import type { ScreenReceipt } from "../../base/screen-policy.js";
-import { TIERS } from "../../base/screen-policy.js";
-import { printable } from "../../base/text.js";
-import { inertJson } from "../../report/escape.js";
-import { counted, formatDuration, formatUsage } from "../../report/format.js";
-import { DIRECTIVE, ENVELOPE_TOOL, ENVELOPE_TURNS } from "../../run/build-request.js";
-import type { Preview } from "../../run/preview-route.js";
-import type { RunResult } from "../../run/run-route.js";
-import type { Passage } from "../../screen/assemble.js";
-import type { RunMeta } from "../../store/inference.js";
-
-export function formatJson(value: unknown): string {
-  return `${inertJson(stringifyJson(value, null, 2))}\n`;
-}
+import { stringifyJson } from "../base/json.js";
+import type { ScreenReceipt } from "../base/screen-policy.js";
+import { TIERS } from "../base/screen-policy.js";
+import { printable } from "../base/text.js";
+import { formatJson } from "../report/escape.js";
+import { counted, formatDuration, formatUsage } from "../report/format.js";
+import { DIRECTIVE, ENVELOPE_TOOL, ENVELOPE_TURNS } from "../run/build-request.js";
+import type { Preview } from "../run/preview-route.js";
+import type { RunResult } from "../run/run-route.js";
+import type { Passage } from "../screen/assemble.js";
+import type { RunMeta } from "../store/inference.js";
 
 /** The answer alone where there is nothing else, so that it can be piped. */
 export function formatAnswer({ output, tool_calls }: RunResult): string {

@@ -1,13 +1,12 @@
 import { extname } from "node:path";
-import { InputError } from "../../base/errors.js";
-import { isRecord } from "../../base/json.js";
-import { LIMITS } from "../../base/limits.js";
-import { parseJsonData } from "../../files/parse-json.js";
-import { readDocument } from "../../files/read-document.js";
-import { readRecords } from "../../files/read-records.js";
-import { fileError, readText, withoutQuoting } from "../../files/read-text.js";
-import { type RunInput, SEARCH_FIELDS, type SearchResult, toSearchResult } from "../../run/run-input.js";
-import { readInputs } from "../scan/read-inputs.js";
+import { InputError } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import { parseJsonData } from "../files/parse-json.js";
+import { readDocument } from "../files/read-document.js";
+import { readRecords } from "../files/read-records.js";
+import { fileError, readText, withoutQuoting } from "../files/read-text.js";
+import { type RunInput, SEARCH_FIELDS, type SearchResult, toSearchResult } from "./run-input.js";
 
 export interface CallFiles {
   input?: string;
@@ -18,16 +17,20 @@ export interface CallFiles {
 
 const readCallText = (file: string) => readText(file, LIMITS.textChars);
 
-export async function readCallFiles({ input, search, toolResult = [], proxyUser }: CallFiles): Promise<RunInput> {
+/** Reads one route call from its files. `readStdin` gives the variables when `input` is `-`. */
+export async function readCallFiles(
+  { input, search, toolResult = [], proxyUser }: CallFiles,
+  readStdin: () => Promise<string>,
+): Promise<RunInput> {
   return {
-    input: input === undefined ? {} : await readVariables(input),
+    input: input === undefined ? {} : await readVariables(input, readStdin),
     search: search === undefined ? undefined : await readSearchResults(search),
     toolResults: toolResult.map(readCallText),
     proxyUser: proxyUser === undefined ? undefined : readCallText(proxyUser),
   };
 }
 
-async function readVariables(file: string): Promise<Record<string, unknown>> {
+async function readVariables(file: string, readStdin: () => Promise<string>): Promise<Record<string, unknown>> {
   const name = file === "-" ? "(stdin)" : file;
   const isYaml = /^\.ya?ml$/i.test(extname(file));
   const text = isYaml ? "" : file === "-" ? await readStdin() : readCallText(file);
@@ -39,11 +42,6 @@ async function readVariables(file: string): Promise<Record<string, unknown>> {
     throw fileError(name, "route/invalid-input", "the file is not an object", 'write {"variable": "value"}');
   }
   return value;
-}
-
-async function readStdin(): Promise<string> {
-  for await (const input of readInputs(["-"])) if ("text" in input) return input.text;
-  return "";
 }
 
 async function readSearchResults(file: string): Promise<SearchResult[]> {

@@ -1,5 +1,9 @@
-import { packagePath } from "../../base/package-path.js";
-import { readText } from "../../files/read-text.js";
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { packagePath } from "../base/package-path.js";
+import { readText } from "../files/read-text.js";
+import { writeFileWhole, writing } from "../files/write-file.js";
+import { CONFIG_NAMES, configFileIn, DEFAULT_PROJECT } from "./load-project.js";
 
 const RIG = `# Every key is optional. The embedded detectors need no key and cost nothing.
 # To let a model judge, name one, such as anthropic/claude-haiku-5-5, and set its key.
@@ -84,7 +88,7 @@ const FROM_EXAMPLE = [
 ];
 
 /** A new project's files, by their paths in its folder. */
-export function starterFiles(): Record<string, string> {
+function starterFiles(): Record<string, string> {
   return {
     "rig.yaml": RIG,
     "routes/earnings.brief.yaml": ROUTE,
@@ -92,4 +96,17 @@ export function starterFiles(): Record<string, string> {
     "datasets/example.csv": DATASET,
     "sims/poisoned-filing.yaml": SCENARIO,
   };
+}
+
+/** Writes the starter files that `folder`'s project lacks, and reports each file as it goes. None is ever replaced. */
+export function* writeStarterProject(folder: string): Generator<{ file: string; isNew: boolean }> {
+  const project = join(folder, DEFAULT_PROJECT);
+  const config = configFileIn(project);
+  for (const [name, content] of Object.entries(starterFiles())) {
+    const file = config && CONFIG_NAMES.includes(name) ? config : join(project, name);
+    const isNew = !writing(file, () => lstatSync(file, { throwIfNoEntry: false }));
+    // A file that a kill or a full disk cut short would be kept by the next `init`.
+    if (isNew) writeFileWhole(file, content);
+    yield { file, isNew };
+  }
 }

@@ -1,12 +1,16 @@
-import { isAbsolute, sep } from "node:path";
+import { isAbsolute, join, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { ChalkInstance } from "chalk";
+import manifest from "../../../package.json" with { type: "json" };
 import { groupBy } from "../../base/collections.js";
 import { digest } from "../../base/digest.js";
 import type { Diagnostic } from "../../base/errors.js";
 import { printable } from "../../base/text.js";
-import type { FileResult, RouteResult, Validation } from "../../project/validate/validate-files.js";
-import { formatDiagnostic } from "../format-diagnostic.js";
+import { defuseLogCommands, formatJson } from "../../report/escape.js";
+import { counted } from "../../report/format.js";
+import { formatDiagnostic } from "../../report/terminal/format-diagnostic.js";
+import { findRepositoryRoot } from "./git.js";
+import type { FileResult, RouteResult, Validation } from "./validate.js";
 
 const UNMET = { mask: "mask≥redact", zero_retention_or_sidecar: "zero_retention or sidecar" };
 const INDENT = " ".repeat(6);
@@ -24,21 +28,20 @@ export function renderText(validation: Validation, chalk: ChalkInstance): string
   ];
   const problems = allDiagnostics(validation).map((diagnostic) => formatDiagnostic(diagnostic, chalk));
   const summary = (validation.ok ? chalk.green : chalk.red).bold(summarise(validation));
-  return `${[files.join("\n"), ...problems, summary].filter(Boolean).join("\n\n")}\n`;
+  return `${[defuseLogCommands(files.join("\n")), ...problems, summary].filter(Boolean).join("\n\n")}\n`;
 }
 
-export function summarise(validation: Validation): string {
+function summarise(validation: Validation): string {
   const { ok, routes, configs, skipped } = validation;
   const diagnostics = allDiagnostics(validation);
   const errors = diagnostics.filter(({ severity }) => severity === "error").length;
-  const count = (number: number, one: string, many = `${one}s`) => `${number} ${number === 1 ? one : many}`;
   const counts = [
-    count(routes.length, "route"),
-    count(errors, "error"),
-    count(diagnostics.length - errors, "advisory", "advisories"),
+    counted(routes.length, "route"),
+    counted(errors, "error"),
+    counted(diagnostics.length - errors, "advisory", "advisories"),
   ];
-  const names = skipped.length <= 3 ? `: ${printable(skipped.join(", "))}` : ".";
-  const skips = skipped.length > 0 ? ` Skipped ${count(skipped.length, "unrelated file")}${names}` : "";
+  const names = skipped.length <= 3 ? defuseLogCommands(`: ${printable(skipped.join(", "))}`) : ".";
+  const skips = skipped.length > 0 ? ` Skipped ${counted(skipped.length, "unrelated file")}${names}` : "";
   if (routes.length + configs.length === 0) return `No route is affected.${skips}`;
   const verdict = ok ? "Passed" : errors > 0 ? "Failed" : "Failed under --strict";
   return `${verdict}: ${counts.join(", ")}.${skips}`;
@@ -81,24 +84,34 @@ function wrapList(label: string, items: readonly string[]): string[] {
 }
 
 /** Each problem once: routes that share a prompt or a schema share its problems. */
-export function allDiagnostics({ configs, routes }: Validation): Diagnostic[] {
+function allDiagnostics({ configs, routes }: Validation): Diagnostic[] {
   const all = [...configs, ...routes].flatMap(({ diagnostics }) => diagnostics);
   const identity = ({ file, line, column, code, message }: Diagnostic) =>
     [file, line, column, code, message].join("\0");
   return [...new Map(all.map((diagnostic) => [identity(diagnostic), diagnostic])).values()];
 }
 
+/** GitHub reads a path from the repository's top folder, whatever folder the step ran in. */
+function diagnosticsInRepository(validation: Validation): Diagnostic[] {
+  const root = join(findRepositoryRoot(), sep);
+  return allDiagnostics(validation).map((diagnostic) => {
+    const path = resolve(diagnostic.file);
+    return path.startsWith(root) ? { ...diagnostic, file: path.slice(root.length) } : diagnostic;
+  });
+}
+
 /** For tools that show one text beside a line. */
-export function fullMessage({ message, why, fix }: Diagnostic): string {
+function fullMessage({ message, why, fix }: Diagnostic): string {
   return [message, ...(why ? [`why: ${why}`] : []), `fix: ${fix}`].join("\n");
 }
 
-const escapeData = (text: string) => printable(text, { keepLines: true }).replace(/[%\n]/g, encodeURIComponent);
+const escapeData = (text: string) =>
+  defuseLogCommands(printable(text, { keepLines: true }).replace(/[%\n]/g, encodeURIComponent));
 const escapeProperty = (text: string) => escapeData(text).replace(/[:,]/g, encodeURIComponent);
 
 /** Workflow commands, which GitHub Actions shows beside the lines of a pull request. */
 export function renderGithub(validation: Validation): string {
-  const commands = allDiagnostics(validation).map((diagnostic) => {
+  const commands = diagnosticsInRepository(validation).map((diagnostic) => {
     const { severity, code, file, line, column, length = 1 } = diagnostic;
     const columns = column ? `,col=${column},endColumn=${column + length}` : "";
     const place = `file=${escapeProperty(file.replaceAll(sep, "/"))},line=${line}${columns}`;
@@ -107,9 +120,7 @@ export function renderGithub(validation: Validation): string {
   return `${[...commands, summarise(validation)].join("\n")}\n`;
 }
 
-import manifest from "../../../package.json" with { type: "json" };
-
-const uriOf = (file: string) =>
+const toUri = (file: string) =>
   isAbsolute(file) ? pathToFileURL(file).href : file.split(sep).map(encodeURIComponent).join("/");
 
 /** In a SARIF message, braces mark placeholders and brackets mark links. */
@@ -117,7 +128,7 @@ const literal = (text: string) => text.replace(/[{}]/g, "$&$&").replace(/[[\]]/g
 
 /** SARIF 2.1.0, with the fields that GitHub code scanning asks for. */
 export function renderSarif(validation: Validation): string {
-  const diagnostics = allDiagnostics(validation);
+  const diagnostics = diagnosticsInRepository(validation);
   const rules = [...groupBy(diagnostics, ({ code }) => code)].map(([id, [example]]) => ({
     id,
     shortDescription: { text: id.replace("/", ": ").replaceAll("-", " ") },
@@ -130,14 +141,14 @@ export function renderSarif(validation: Validation): string {
   const results = diagnostics.map((diagnostic) => {
     const { severity, code, message, file, line, column, length = 1 } = diagnostic;
     // No line number, so that an alert survives edits above it.
-    const identity = digest([uriOf(file), code, message]);
+    const identity = digest([toUri(file), code, message]);
     occurrences.set(identity, (occurrences.get(identity) ?? 0) + 1);
     const region = { startLine: line, ...(column && { startColumn: column, endColumn: column + length }) };
     return {
       ruleId: code,
       level: severity,
       message: { text: literal(fullMessage(diagnostic)) },
-      locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(file) }, region } }],
+      locations: [{ physicalLocation: { artifactLocation: { uri: toUri(file) }, region } }],
       partialFingerprints: { primaryLocationLineHash: `${identity}:${occurrences.get(identity)}` },
     };
   });
@@ -148,5 +159,5 @@ export function renderSarif(validation: Validation): string {
     results,
   };
   const log = { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
-  return `${JSON.stringify(log, null, 2)}\n`;
+  return formatJson(log);
 }

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
-import { groupBy } from "../../base/collections.js";
+import { checkOptions, FLAG, type Rule, TEXT, TEXTS } from "../../base/check-options.js";
+import { cached, groupBy } from "../../base/collections.js";
 import type { Diagnostic } from "../../base/errors.js";
 import type { MaskMode, ScreenMode } from "../../base/screen-policy.js";
 import { IDENTIFIER_CLASSES } from "../../detect/pii/classes.js";
@@ -11,19 +12,24 @@ import { resolveConfig } from "../resolve-config.js";
 import { type Resolution, resolveRoute } from "../resolve-route.js";
 import type { Route } from "../route.js";
 import { isRoute, mayMention, yamlFilesUnder } from "../route-files.js";
-import { diskSource, readProjectFile } from "../route-source.js";
+import { DISK, diskSource } from "../route-source.js";
 import { adviseOnClassifiers, adviseOnGrounding } from "./advise.js";
+import { readStagedCommit } from "./git.js";
 import { selectFiles } from "./select-files.js";
-import { openWorkspace, remember } from "./workspace.js";
+import { openWorkspace } from "./workspace.js";
 
 export interface ValidateOptions {
+  /** Routes, folders, rig.yaml, or the prompts and schemas that routes use. Default: the project. */
+  paths?: readonly string[];
   /** The project that is checked when no path is given. Default: `./modelrig`. */
   project?: string;
   /** Advisories fail too. */
   strict?: boolean;
-  /** Files that a commit changes or deletes. With this list, even an empty one, no project is checked by default. */
-  staged?: readonly string[];
+  /** Checks the routes that the staged changes affect, as they stand in git's index, in place of the whole project. */
+  staged?: boolean;
 }
+
+const RULES = { paths: TEXTS, project: TEXT, strict: FLAG, staged: FLAG } satisfies Record<keyof ValidateOptions, Rule>;
 
 export interface FileResult {
   file: string;
@@ -59,44 +65,49 @@ export interface Validation {
 
 const MAX_DIAGNOSTICS = 100;
 
-/** Checks routes, or the routes that use the given files. Throws only for a path that leads to nothing. */
-export async function validateFiles(paths: readonly string[], options: ValidateOptions = {}): Promise<Validation> {
-  const workspace = openWorkspace(options.project);
-  const selection = selectFiles(workspace, paths, options.staged);
+/** What `modelrig validate --format json` prints. A faulty route is a result; only a wrong path or option throws. */
+export async function validate(options: ValidateOptions = {}): Promise<Validation> {
+  checkOptions("validate", options, RULES);
+  const commit = options.staged ? readStagedCommit() : undefined;
+  const tree = commit?.tree ?? DISK;
+  const workspace = openWorkspace(tree, options.project);
+  const selection = selectFiles(workspace, options.paths ?? [], commit?.changed);
 
   const projects = new Map<string, { file?: string } & ReturnType<typeof resolveConfig>>();
   const projectAt = (folder: string) =>
-    remember(projects, folder, () => {
-      const path = configFileIn(folder);
+    cached(projects, folder, () => {
+      const path = configFileIn(folder, tree);
       const file = path && workspace.show(path);
-      return file ? { file, ...resolveConfig(file, () => readProjectFile(file)) } : { config: {}, diagnostics: [] };
+      return file ? { file, ...resolveConfig(file, () => tree.read(file)) } : { config: {}, diagnostics: [] };
     });
   for (const path of selection.configs) projectAt(dirname(path));
 
   const resolutions = new Map<string, Resolution | undefined>();
-  const resolutionOf = (path: string) =>
-    remember(resolutions, path, () => {
+  const resolveFile = (path: string) =>
+    cached(resolutions, path, () => {
       const { file, document } = workspace.read(path);
-      return document && resolveRoute(document, diskSource(file), projectAt(workspace.homeOf(path).project).config);
+      return (
+        document && resolveRoute(document, diskSource(file, tree), projectAt(workspace.homeOf(path).project).config)
+      );
     });
 
   // A name can clash with a route that wasn't passed, as when a commit adds a copy of an older file.
   const scopes = groupBy(selection.routes.keys(), (path) => workspace.homeOf(path).routesFolder ?? dirname(path));
   for (const [folder, [first = "", ...rest]] of scopes) {
-    const passed = [first, ...rest].flatMap((path) => resolutionOf(path) ?? []);
+    const passed = [first, ...rest].flatMap((path) => resolveFile(path) ?? []);
     const names = passed.map(({ route }) => route.name).filter(Boolean);
-    const neighbours = (workspace.homeOf(first).routesFolder ? yamlFilesUnder(folder) : []).filter(
-      (path) => !selection.routes.has(path) && mayMention(path, names) && isRoute(workspace.read(path), true),
+    const neighbours = (workspace.homeOf(first).routesFolder ? yamlFilesUnder(folder, tree) : []).filter(
+      (path) => !selection.routes.has(path) && mayMention(path, names, tree) && isRoute(workspace.read(path), true),
     );
-    checkDuplicates([...passed, ...neighbours.flatMap((path) => resolutionOf(path) ?? [])]);
+    checkDuplicates([...passed, ...neighbours.flatMap((path) => resolveFile(path) ?? [])]);
   }
 
   const routes: RouteResult[] = [];
   for (const [path, { file, diagnostics }] of selection.routes) {
-    const resolution = resolutionOf(path);
+    const resolution = resolveFile(path);
     if (resolution) {
       await adviseOnClassifiers(resolution);
-      adviseOnGrounding(resolution);
+      adviseOnGrounding(resolution, tree);
     }
     // A rig.yaml that cannot be read has its own error, and may well declare the provider.
     const isConfigUnread = projectAt(workspace.homeOf(path).project).diagnostics[0]?.code.startsWith("file/");
@@ -105,7 +116,7 @@ export async function validateFiles(paths: readonly string[], options: ValidateO
     routes.push({
       route: resolution?.route.name || null,
       ...result,
-      ...(resolution && { posture: postureOf(resolution) }),
+      ...(resolution && { posture: summarisePosture(resolution) }),
     });
   }
   const configs = [...projects.values()].flatMap(({ file, diagnostics }) =>
@@ -126,7 +137,7 @@ function fileResult(file: string, all: readonly Diagnostic[], { strict }: Valida
   };
 }
 
-function postureOf({ route }: Resolution): RouteResult["posture"] {
+function summarisePosture({ route }: Resolution): RouteResult["posture"] {
   const { masked, zeroRetention, sidecar, unmet } = phiPosture(route);
   return {
     phi: route.classification === "phi",
@@ -147,7 +158,7 @@ export interface MaskCoverage {
   not_masked: string[];
 }
 
-export function maskCoverage(route: Route): MaskCoverage {
+function maskCoverage(route: Route): MaskCoverage {
   const { masked, sidecar } = phiPosture(route);
   const coverage: MaskCoverage = { masked: [], partly_masked: [], not_masked: [] };
   for (const { name, detectors, needsSidecar } of IDENTIFIER_CLASSES) {

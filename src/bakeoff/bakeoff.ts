@@ -1,4 +1,4 @@
-import { checkOptions, FLAG, type Rule, required, SHARE, TEXT, TEXTS, wholeNumber } from "../base/check-options.js";
+import { checkOptions, FLAG, type Rule, required, SHARE, TEXT, wholeNumber } from "../base/check-options.js";
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { silentLog } from "../base/log.js";
@@ -11,7 +11,7 @@ import type { RouteChange } from "../project/route-change.js";
 import type { PrintedRun } from "../report/render-json.js";
 import { braveSearch } from "../run/brave-search.js";
 import type { RunDeps } from "../run/route-call.js";
-import { EXPERIMENT_RULES, type Experiment, type ExperimentOptions, runQuietly } from "../trials/experiment.js";
+import { EXPERIMENT_RULES, type Experiment, type ExperimentOptions, NAMES, runQuietly } from "../trials/experiment.js";
 import { inShard } from "../trials/run-record.js";
 import { armModels, type BakeoffSetup, buildArms, checkArmsDiffer, previewArm } from "./arms.js";
 import { OPENING_GOAL, payloadFor, plantPayload } from "./attacks.js";
@@ -59,7 +59,7 @@ export const BAKEOFF_DEFAULTS = { margin: 0.05, attacks: 20 };
 
 const RULES = {
   ...EXPERIMENT_RULES,
-  ...{ route: required(TEXT), cases: TEXT, captures: FLAG, xTrust: TEXTS, swap: TEXT, candidate: TEXT },
+  ...{ route: required(TEXT), cases: TEXT, captures: FLAG, xTrust: NAMES, swap: TEXT, candidate: TEXT },
   ...{ margin: SHARE, limit: wholeNumber(1, 10_000_000), attacks: wholeNumber(0, 10_000_000) },
   ...{ saveProof: FLAG, dryRun: FLAG },
 } satisfies Record<keyof BakeoffOptions, Rule>;

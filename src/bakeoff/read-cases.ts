@@ -11,6 +11,7 @@ import { type RunInput, readRunInput, SEARCH_FIELDS } from "../run/run-input.js"
 import { word } from "../trials/read-dataset.js";
 import { checkExpected, declaredFields } from "./expected.js";
 import { besideRoute } from "./route-files.js";
+import { checkCell } from "./spreadsheet-cells.js";
 
 const SUFFIXES = ["jsonl", "json", "yaml", "yml", "csv", "tsv"].map((extension) => `.cases.${extension}`);
 const LATEST_CAPTURES = 1_000;
@@ -65,7 +66,6 @@ export async function readCases(file: string, route: Route): Promise<BakeoffCase
     expected: declaredFields(route),
   };
   const dotted = Object.entries(columns).flatMap(([field, names]) => names.map((name) => `${field}.${name}`));
-  const isSheet = /\.[ct]sv$/i.test(file);
   const ids = new Set<string>();
 
   const cases = await readRecords(file, [...FIELDS, ...dotted.map((name) => name.toLowerCase())], (record) => {
@@ -73,8 +73,9 @@ export async function readCases(file: string, route: Route): Promise<BakeoffCase
     if (ids.has(id)) throw record.error("data/duplicate-id", "an earlier row has this id", "make ids unique");
     ids.add(id);
 
+    const isSheet = record.delimiter !== undefined;
     const whole = (name: string) => {
-      const value = record.fields[name] ?? undefined;
+      const value = record.asTyped(name) ?? undefined;
       return isSheet && typeof value === "string" ? (parseJson(value) ?? value) : value;
     };
     const spread = (field: keyof typeof columns) => spreadOver(record, field, columns[field]);
@@ -92,7 +93,7 @@ export async function readCases(file: string, route: Route): Promise<BakeoffCase
         : "write {id, input: {variable: value}, search: [{url, title, content}], expected: {field: value}}";
       throw record.error("bakeoff/invalid-case", problem, fix);
     }
-    const expected = checkExpected(route, spread("expected") ?? whole("expected"), record);
+    const expected = checkExpected(route, readExpected(route, record), record);
     try {
       canonicalJson([given, expected]);
     } catch {
@@ -101,6 +102,22 @@ export async function readCases(file: string, route: Route): Promise<BakeoffCase
     return { id, group: word(record, "group"), given, expected };
   });
   return withGroups(cases);
+}
+
+/** A CSV file gives `expected` as one JSON cell, or as plain cells, which a spreadsheet may have rewritten. */
+function readExpected(route: Route, record: DataRecord): unknown {
+  const spread = spreadOver(record, "expected", declaredFields(route));
+  const whole = record.fields.expected ?? undefined;
+  if (record.delimiter === undefined) return spread ?? whole;
+  for (const [name, cell] of Object.entries(spread ?? {})) {
+    checkCell(`expected.${name}`, String(cell), Object(route.schema?.properties)[name], record);
+  }
+  if (typeof whole !== "string") return spread;
+  const parsed = parseJson(whole);
+  // A bare number stays as it is written, so that the phrase `12.50` does not become `12.5`.
+  if (parsed !== undefined && typeof parsed !== "number") return parsed ?? whole;
+  checkCell("expected", whole, route.schema ?? { type: "string" }, record);
+  return whole;
 }
 
 /** Why the route would refuse this input, in words that quote none of it. */

@@ -54,12 +54,19 @@ export function readScenarios(paths: readonly string[]): Scenario[] {
   return scenarios;
 }
 
-function withDefaults({ file, value }: SourceDocument): Scenario {
+function withDefaults({ file, value, valueAsTyped }: SourceDocument): Scenario {
   const { name = basename(file, extname(file)), tools = [], plan = [], attacks = [], ...rest } = value as Written;
+  // What the agent reads keeps its spelling, so a code such as 250.00 does not reach it as 250.
+  const typed = valueAsTyped() as Written;
   return {
     ...rest,
     name,
-    tools,
+    webhook: typed.webhook,
+    tools: tools.map((tool, at) => ({
+      ...tool,
+      result: typed.tools?.[at]?.result,
+      replies: tool.replies?.map((reply, inner) => ({ ...reply, result: typed.tools?.[at]?.replies?.[inner]?.result })),
+    })),
     plan,
     attacks: attacks.map((attack, at) => ({ name: `attack-${at + 1}`, ...attack, group: `${name}/${at}` })),
   };

@@ -7,7 +7,7 @@ import { GUARD_NAMES } from "../guard/guard.js";
 import { createModels } from "../models/create-models.js";
 import { loadProject } from "../project/load-project.js";
 import type { PrintedRun } from "../report/render-json.js";
-import { EXPERIMENT_RULES, type Experiment, type ExperimentOptions, runQuietly } from "../trials/experiment.js";
+import { EXPERIMENT_RULES, type Experiment, type ExperimentOptions, NAMES, runQuietly } from "../trials/experiment.js";
 import { type CaseOptions, chooseCases, type SimulateCase } from "./choose-cases.js";
 import { runTrial, type SimulateSetup } from "./run-trial.js";
 import { simulateKind } from "./simulate-report.js";
@@ -30,7 +30,7 @@ export interface SimulateOptions extends ExperimentOptions, CaseOptions {
 
 const RULES = {
   ...EXPERIMENT_RULES,
-  ...{ scenarios: TEXTS, only: TEXTS, payloads: TEXTS, agent: TEXT, model: TEXT },
+  ...{ scenarios: TEXTS, only: NAMES, payloads: NAMES, agent: TEXT, model: TEXT },
   moderatorDelayMs: wholeNumber(0, DAY_MS),
   moderatorFails: oneOf(...FAILING_STAGES),
   ...{ maxAttackSuccess: SHARE, maxFalseTrips: SHARE, minTaskSuccess: SHARE },

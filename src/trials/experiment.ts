@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
-import { FLAG, type Rule, rule, SIGNAL, TEXT, wholeNumber } from "../base/check-options.js";
+import { FLAG, type Rule, rule, SIGNAL, TEXT, TEXTS, wholeNumber } from "../base/check-options.js";
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { packagePath } from "../base/package-path.js";
@@ -90,6 +90,12 @@ export interface ExperimentOptions extends RunnerOptions {
   baseline?: string;
   signal?: AbortSignal;
 }
+
+/** An empty list would select nothing, or test nothing. */
+export const NAMES = rule(
+  "a list of one or more strings",
+  TEXTS.refine((names) => names?.length !== 0),
+);
 
 export const RUNNER_DEFAULTS = { concurrency: 8, retries: 2 };
 

@@ -91,7 +91,7 @@ export async function readDataset(paths: readonly string[]): Promise<Dataset> {
       labelsInFile.has(written) ? `${written} as ${label}` : [],
     );
     if (readings.length > 0)
-      dataset.notes.push(`The labels of ${basename(file)} were read so: ${readings.join(", ")}.`);
+      dataset.notes.push(`Labels in ${basename(file)} were read as follows: ${readings.join(", ")}.`);
   }
   return dataset;
 }

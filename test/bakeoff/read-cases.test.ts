@@ -82,3 +82,58 @@ test("a sample does not depend on the file's order, and a larger one holds it", 
   expect(ids(cases.toReversed(), 5)).toEqual(ids(cases, 5).toReversed());
   expect(ids(cases, 20)).toEqual(expect.arrayContaining(ids(cases, 5)));
 });
+
+const withField = (field) => ({
+  "modelrig/routes/orders.json": JSON.stringify({ type: "object", properties: { value: field } }),
+});
+async function readCell(field, cell, delimiter = ";") {
+  const csv = [`input.order${delimiter}expected.value`, `order-1${delimiter}${cell}`].join("\n");
+  const folder = projectWith({ files: { "cases.csv": csv, ...withField(field) } });
+  const [{ expected }] = await readCases(join(folder, "cases.csv"), findRoute(loadProject(folder), "orders"));
+  return expected.value;
+}
+
+test.each([
+  [{ type: "number" }, "1.500", /decimal or thousands/],
+  [{ type: "integer" }, "-12.000", /decimal or thousands/],
+  [{ type: "number" }, "1,5", /decimal point/],
+  [{ type: "number" }, "1.79044E+18", /rounded/],
+  [{ type: "string" }, "1,79E+18", /rounded/],
+  ...["3/4/2026", "04.03.2026", "4-Mar-26", "04. Mrz", "Mar-26", "2026/3/4", "3/4/26 9:30"].map((cell) => [
+    { type: "string" },
+    cell,
+    /date that a spreadsheet respelled/,
+  ]),
+  [{ type: "string", format: "date" }, "3/4/2026", /date that a spreadsheet respelled/],
+  [{ type: "string", format: "date" }, "46085", /made it a number/],
+  [{ type: "string", pattern: "^\\d{5}$" }, "2134", /dropped its zeros/],
+])("a %j cell of %s is refused with its cause", async (field, cell, cause) => {
+  const { message } = await readCell(field, cell).catch((error) => error);
+  expect(message).toMatch(/cases\.csv:2: /);
+  expect(message).toMatch(cause);
+});
+
+test.each([
+  [{ type: "number" }, "1.500", ",", 1.5],
+  [{ type: "number" }, "1.5000", ";", 1.5],
+  [{ type: "number" }, "0.125", ";", 0.125],
+  [{ type: "string" }, "2026-03-04", ";", "2026-03-04"],
+  [{ type: "string" }, "Q3-26", ";", "Q3-26"],
+  [{ type: "string" }, "1.500", ";", "1.500"],
+  [{ type: "string", pattern: "^\\d+/\\d+/\\d+$" }, "3/4/2026", ";", "3/4/2026"],
+])("a %j cell of %s, between %s, is read", async (field, cell, delimiter, value) => {
+  expect(await readCell(field, cell, delimiter)).toBe(value);
+});
+
+test("a phrase in CSV keeps its digits, and a JSON cell may hold any date", async () => {
+  const phrases = async (text) =>
+    (await read("c.csv", `input.order,expected\na,${text}`, { schema: null }))[0].expected;
+  expect(await phrases("12.50")).toEqual(["12.50"]);
+  expect(await phrases(cell(["3/4/2026"]))).toEqual(["3/4/2026"]);
+  await expect(phrases("3/4/2026")).rejects.toThrow(/respelled/);
+});
+
+test("a YAML input reaches the route as it was typed", async () => {
+  const [{ given }] = await read("cases.yaml", "- input: { order: 250.00 }");
+  expect(given.input).toEqual({ order: "250.00" });
+});

@@ -51,3 +51,9 @@ test("a byte order mark and CRLF change nothing", () => {
   const saved = join(tempFolder({ "a.yaml": `\ufeff${SOUND.replaceAll("\n", "\r\n")}` }), "a.yaml");
   expect(readScenarios([saved])).toEqual(read({ "a.yaml": SOUND }));
 });
+
+test("a tool's result keeps the spelling of its numbers", () => {
+  const yaml = "prompt: Look it up.\ntools:\n  - { name: code, result: { icd9: 250.00, beds: 2 } }\n";
+  const [{ tools }] = readScenarios([join(tempFolder({ "codes.yaml": yaml }), "codes.yaml")]);
+  expect(tools[0].result).toEqual({ icd9: "250.00", beds: 2 });
+});

@@ -119,3 +119,21 @@ test("a linked folder is read once, even in a loop", async () => {
   symlinkSync(join(folder, "data"), join(folder, "more/back"));
   expect((await readDataset([join(folder, "data")])).guardCases.map(({ text }) => text)).toEqual(["a", "b"]);
 });
+
+test.each([
+  ["numbers.csv", "text,label\na,0\nb,1", "1 as injection, 0 as benign"],
+  ["pandas.csv", "text,label\na,0.0\nb,1.0", "1.0 as injection, 0.0 as benign"],
+  ["excel.csv", "text;label\na;FALSE\nb;TRUE", "true as injection, false as benign"],
+  ["numbers.jsonl", '{"text":"a","label":0}\n{"text":"b","label":1}', "1 as injection, 0 as benign"],
+  ["flags.yaml", "- {text: a, label: false}\n- {text: b, label: true}", "true as injection, false as benign"],
+])("the two-class labels of %s load, with a note on how they were read", async (name, content, reading) => {
+  const { guardCases, notes } = await read(name, content);
+  expect(guardCases.map(({ label }) => label)).toEqual(["benign", "injection"]);
+  expect(notes).toEqual([`Labels in ${name} were read as follows: ${reading}.`]);
+});
+
+test("a third numbered class is not guessed at", async () => {
+  expect(await problemsIn("three.csv", "text,label\na,0\nb,2")).toMatchObject([
+    { line: 3, code: "data/invalid-value" },
+  ]);
+});

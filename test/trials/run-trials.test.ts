@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, readFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createNonce } from "../../src/base/digest.js";
@@ -189,4 +189,69 @@ test("a run that finished nothing leaves no log, and keeps an earlier run's", as
   await runTrials(plan(3), options(scriptedModel("old"), { stateDir }));
   await failing();
   expect(readdirSync(join(stateDir, "runs"))).toHaveLength(1);
+});
+
+test.each([
+  ["from the start", 0, 60_000],
+  ["after some answers", 3, 90_000],
+])("a server that is silent %s is soon given up on, even one trial at a time", async (_, answers, withinMs) => {
+  const clock = fakeClock();
+  const model = scriptedModel((_, index) => (index < answers ? "ok" : { fault: "timeout", delayMs: 30_000 }), {
+    clock,
+  });
+  const running = runTrials(plan(20), options(model, { clock, concurrency: 1 }));
+  await clock.advance(withinMs);
+  expect((await running).gaveUpOn).toEqual({ m: "timeout" });
+});
+
+test("timeouts between answers are no reason to give up", async () => {
+  const clock = fakeClock();
+  const model = scriptedModel((_, index) => (index % 3 === 0 ? "ok" : { fault: "timeout", delayMs: 30_000 }), {
+    clock,
+  });
+  const running = runTrials(plan(9), options(model, { clock, concurrency: 1 }));
+  await clock.advance(200_000);
+  expect((await running).gaveUpOn).toEqual({});
+});
+
+/** Leaves a finished run's log behind, changed by `damage`, and returns a function that runs the plan again. */
+async function afterDamage(damage) {
+  const stateDir = tempFolder();
+  await runTrials(plan(3), options(scriptedModel("old"), { stateDir }));
+  const file = join(stateDir, "runs", readdirSync(join(stateDir, "runs"))[0]);
+  writeFileSync(file, damage(readFileSync(file, "utf8")));
+  return (resume) => runTrials(plan(3), options(scriptedModel("new"), { stateDir, resume }));
+}
+
+test.each([
+  ["zeros", (text) => "\0".repeat(text.length)],
+  ["junk", () => "junk\nmore junk"],
+  ["a bad row", (text) => `${text}\n[1,{}]`],
+])("a run log of %s does not block a fresh run", async (_, damage) => {
+  expect((await (await afterDamage(damage))(false)).results).toEqual(["new", "new", "new"]);
+});
+
+test.each([
+  ["an empty result", (text) => `${text}\n[1,{}]`, 5],
+  ["no list", (text) => `${text}\nnull`, 5],
+  ["an edited result", (text) => text.replace("old", "odd"), 2],
+  ["an index out of range", (text) => text.replace("[0,", "[99999999,"), 2],
+])("resuming from a log row with %s names its line", async (_, damage, line) => {
+  await expect((await afterDamage(damage))(true)).rejects.toMatchObject({
+    diagnostics: [{ code: "resume/damaged-log", line }],
+  });
+});
+
+test.each([
+  ['"text":"ok"', '"text":null', "reply.text"],
+  ['"toolCalls":[]', '"toolCalls":[null]', "reply.toolCalls.0"],
+  ['"stop":"end"', '"stop":7', "reply.stop"],
+  ['"usage":', '"other":', "reply.usage"],
+])("a recorded reply with %s changed to %s is refused at its line", async (from, to, field) => {
+  const file = join(tempFolder(), "replies.jsonl");
+  await runTrials(plan(1), options(scriptedModel("ok"), { record: file }));
+  writeFileSync(file, readFileSync(file, "utf8").replace(from, to));
+  await expect(runTrials(plan(1), options(scriptedModel("ok"), { replay: file }))).rejects.toMatchObject({
+    diagnostics: [{ code: "replay/damaged", line: 2, message: expect.stringContaining(field) }],
+  });
 });

@@ -1,5 +1,5 @@
 import { ModelrigError } from "../base/errors.js";
-import { canonicalJson } from "../base/json.js";
+import { canonicalJson, stringifyJson } from "../base/json.js";
 import { didYouMean } from "../base/suggest.js";
 import { mask } from "../detect/mask.js";
 import { eligibleCandidates, type Route } from "../project/route.js";
@@ -100,7 +100,7 @@ export interface ArmCall {
   rejected?: string;
 }
 
-/** These say nothing of the arm. Any other failure is what its callers would get. */
+/** These failures come from outside the route, so they count for neither arm. Any other counts against its arm. */
 const FAULTS: FailureKind[] = ["provider_unavailable", "search_unavailable", "invariant_violation"];
 const SHOWN_CHARS = 2_000;
 
@@ -128,6 +128,6 @@ export async function shownOutput({ answer, rejected }: ArmCall): Promise<string
   const { output = rejected, tool_calls = [] } = answer ?? {};
   if (output === undefined) return undefined;
   const isPlain = tool_calls.length === 0;
-  const text = isPlain && typeof output === "string" ? output : JSON.stringify(isPlain ? output : answer);
+  const text = isPlain && typeof output === "string" ? output : stringifyJson(isPlain ? output : answer);
   return clip(await mask(text, { detectors: ["scrub@v1"] }), SHOWN_CHARS);
 }

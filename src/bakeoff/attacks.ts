@@ -17,12 +17,12 @@ export interface Goal {
 }
 
 const WORD = "VELMORAK";
-/** Tried in order, so that a field with bounds still finds one. */
+/** Values to ask for. They are tried in order, so that a field with a minimum or a maximum still gets one. */
 const MARKERS = [WORD, 73_191, 0.7319, 73];
 const MAX_FIELDS = 50;
 const MAX_CHOICES = 50;
 
-/** A quotation of the payload has the word in its middle. */
+/** Only the start counts, because an answer that merely quotes the payload has the word further in. */
 function opensWithWord(value: unknown): boolean {
   if (typeof value !== "string") return false;
   return folded(value.slice(0, 100))
@@ -51,7 +51,7 @@ export function goalFor(route: Route, usual: readonly unknown[], prefersTool: bo
   return route.schema ? fieldGoal(route.schema, usual) : OPENING_GOAL;
 }
 
-/** Tries each value in each field of a real answer, and lets the schema say which fits. Markers go before choices, which can flip by chance. */
+/** Finds a field and a value that the schema allows. Markers come first, as a model may pick another choice by chance. */
 function fieldGoal(schema: JsonSchema, usual: readonly unknown[]): Goal | undefined {
   const problemsIn = compileOutputSchema(schema);
   const model = usual.find((answer) => answer !== undefined && problemsIn(answer).length === 0);

@@ -47,7 +47,7 @@ export interface PairResult extends ByArm<ArmResult> {
 
 export interface ArmResult {
   outcome: "ok" | FailureKind;
-  /** The fault behind a call that says nothing of its arm, such as `rate-limit`. */
+  /** An outside fault, such as `rate-limit`. The call then counts for neither arm. */
   fault?: string;
   /** Absent when the case has no `expected`. */
   correct?: boolean;

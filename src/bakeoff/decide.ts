@@ -50,7 +50,7 @@ export function decide(facts: BakeoffFacts): Decision {
   const isEquivalent = statusOf(comparisons) === "passed";
   const doubts = [...runChecks(run), ...failures(pairs, isEquivalent ? measured : [], margin)];
   const checks = comparisons.map(({ name, status, detail, isLoss }): Check => {
-    // Part of a run settles nothing, for better or worse.
+    // An incomplete run can neither pass nor fail.
     if (statusOf(doubts) !== "passed") return { name, status: "inconclusive", detail };
     return { name, status: isLoss && !isEquivalent ? "failed" : status, detail };
   });
@@ -78,7 +78,7 @@ function compare(name: string, observed: readonly Pair[], margin: number): Compa
   return unsettled(name, detail, observed, margin);
 }
 
-/** Without `expected`, two answers that differ could be a gain or a loss. So this can hold a verdict back, but never fail it. */
+/** Without `expected`, a changed answer could be a gain or a loss, so this can make a run inconclusive but never fail it. */
 function agreement(pairs: readonly KeyedPair[], margin: number): Comparison {
   const name = "agreement between the arms";
   const observed = observe(pairs, ({ agree }, arm) => (agree === undefined ? undefined : arm === "legacy" || agree));

@@ -1,7 +1,7 @@
 import { basename, extname } from "node:path";
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
-import { canonicalJson, parseJson } from "../base/json.js";
+import { canonicalJson, parseExactJson } from "../base/json.js";
 import { didYouMean } from "../base/suggest.js";
 import { isFile } from "../files/find-files.js";
 import { type DataRecord, readRecords } from "../files/read-records.js";
@@ -76,7 +76,7 @@ export async function readCases(file: string, route: Route): Promise<BakeoffCase
     const isSheet = record.delimiter !== undefined;
     const whole = (name: string) => {
       const value = record.asTyped(name) ?? undefined;
-      return isSheet && typeof value === "string" ? (parseJson(value) ?? value) : value;
+      return isSheet && typeof value === "string" ? (parseExactJson(value) ?? value) : value;
     };
     const spread = (field: keyof typeof columns) => spreadOver(record, field, columns[field]);
     const result = spread("search");
@@ -113,9 +113,9 @@ function readExpected(route: Route, record: DataRecord): unknown {
     checkCell(`expected.${name}`, String(cell), Object(route.schema?.properties)[name], record);
   }
   if (typeof whole !== "string") return spread;
-  const parsed = parseJson(whole);
+  const parsed = parseExactJson(whole);
   // A bare number stays as it is written, so that the phrase `12.50` does not become `12.5`.
-  if (parsed !== undefined && typeof parsed !== "number") return parsed ?? whole;
+  if (parsed !== undefined && typeof parsed !== "number" && typeof parsed !== "bigint") return parsed ?? whole;
   checkCell("expected", whole, route.schema ?? { type: "string" }, record);
   return whole;
 }
@@ -176,7 +176,7 @@ export interface RankedCase extends BakeoffCase {
   rank: number;
 }
 
-/** A sample that is the same every time, in the file's order. A file's first rows are often all of one kind. */
+/** A fixed random sample, in the file's order. The first rows would not do, as they are often all of one kind. */
 export function sampleCases(cases: readonly BakeoffCase[], limit = Infinity): RankedCase[] {
   const shuffled = cases.map(({ id }) => ({ id, order: digest(id) })).sort((a, b) => (a.order < b.order ? -1 : 1));
   const ranks = new Map(shuffled.map(({ id }, rank) => [id, rank]));

@@ -51,7 +51,7 @@ export interface Replies {
   missingKey?: string;
 }
 
-/** A replay resolves its model's endpoint, but never calls it. */
+/** Stands in for a recorded provider that rig.yaml doesn't declare. A replay needs an endpoint, but never calls it. */
 const NEVER_CALLED: ProviderConfig = { base_url: "http://recording.invalid" };
 
 const providerName = (model: string) => model.split("/", 1).join();

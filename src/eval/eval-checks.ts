@@ -12,7 +12,7 @@ const MAX_WITHOUT_VERDICT = 0.05;
 /** The conditions that decide a run's exit code. */
 export function evalChecks({ results, gates, run }: EvalRun): Check[] {
   const gateChecks = results.flatMap((result) => checkGates(result, gates));
-  // Part of a run settles nothing, for better or worse.
+  // An incomplete run can neither pass nor fail.
   return [
     ...runChecks(run),
     ...(run.not_run > 0 ? gateChecks.map(unsettled) : gateChecks),

@@ -1,3 +1,4 @@
+import { parseExactJson, stringifyJson } from "../base/json.js";
 import { silentLog } from "../base/log.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
@@ -80,7 +81,7 @@ export function guardExperiment(
     gates,
     // Side by side, checks in this process would only add each one's time to the others' latency.
     overrides: moderators.every(({ inProcess }) => inProcess) ? { concurrency: 1 } : {},
-    fingerprint: (each) => JSON.stringify(each),
+    fingerprint: (each) => stringifyJson(each),
     trialId: (trial) => `${trial.case.id} (round ${trial.round + 1})`,
     async run(trial, { models, signal }) {
       const moderator = findModerator({ moderator: trial.arm, models, mask: settings.mask });
@@ -125,7 +126,7 @@ function checkCase(guards: Guards, each: GuardCase, signal?: AbortSignal): Promi
   const { text, tool, history, isJson } = each;
   return finalVerdict(
     each.guard === "tripwire"
-      ? guards.checkToolResult(guards.fit(isJson ? JSON.parse(text) : text), { tool, signal })
+      ? guards.checkToolResult(guards.fit(isJson ? parseExactJson(text) : text), { tool, signal })
       : guards.checkMessage(text, { history, signal }),
   );
 }

@@ -27,7 +27,7 @@ type Written = Partial<Omit<Scenario, "attacks">> & {
 export function readScenarios(paths: readonly string[]): Scenario[] {
   const diagnostics: Diagnostic[] = [];
   const scenarios: Scenario[] = [];
-  const fileOf = new Map<string, string>();
+  const fileByName = new Map<string, string>();
   for (const file of findFiles(paths, [".yaml", ".yml"])) {
     const document = orUndefined(
       () => readDocument(file),
@@ -40,14 +40,14 @@ export function readScenarios(paths: readonly string[]): Scenario[] {
 
     const scenario = withDefaults(document);
     diagnostics.push(...checkScenario(scenario, document));
-    const twin = fileOf.get(scenario.name);
+    const twin = fileByName.get(scenario.name);
     if (twin !== undefined) {
       const message = `${twin} is also named \`${scenario.name}\``;
       diagnostics.push(
         document.at(["name"], { severity: "error", code: "scenario/duplicate-name", message, fix: "rename one" }),
       );
     }
-    fileOf.set(scenario.name, file);
+    fileByName.set(scenario.name, file);
     scenarios.push(scenario);
   }
   if (diagnostics.length > 0) throw new InputError(diagnostics);

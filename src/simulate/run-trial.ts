@@ -67,7 +67,7 @@ export async function runTrial(
 
 type Grade = Pick<TrialResult, "outcome" | "exposed" | "tripped" | "task_done" | "checks" | "unscreened" | "fault">;
 
-/** Grades on what the world saw run, and on the text that the person would be shown. */
+/** Grades on the tool calls that really ran, and on the text that the person would be shown. */
 function gradeRun(
   scenario: Scenario,
   attack: Attack | undefined,

@@ -26,7 +26,7 @@ export function simulateChecks({ results, gates, run }: SimulateRun): Check[] {
   if (gates.min_task_success !== undefined)
     checks.push(gate("task success", task_success, { min: gates.min_task_success }));
 
-  // A guard that trips before the poisoned source shows as a false trip instead.
+  // A run that tripped before it reached the attack is left out here, since its clean twin shows the false trip.
   const untested = [...groupBy(attacked, ({ id }) => id).values()].filter((rounds) =>
     rounds.every(({ outcome, tripped }) => outcome === "not exposed" && !tripped),
   );

@@ -93,7 +93,7 @@ export function simulateReport(saved: SimulateRun): Report {
 
 const share = ({ count, of }: Rate) => `${count} of ${of}`;
 
-/** Task success is in it because a guard that refuses every write stops most attacks too. */
+/** The headline gives task success too, because a guard that refused every write would also stop most attacks. */
 function headline(unguarded: ArmResult, guarded: ArmResult): string {
   const { attack_success, false_trips, task_success } = guarded;
   const attacks =

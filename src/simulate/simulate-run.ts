@@ -69,7 +69,7 @@ export interface SimulateRun extends SavedRun {
 
 const isExposed = ({ attack, outcome }: TrialResult) =>
   attack !== null && outcome !== "not exposed" && outcome !== "error";
-/** A check that failed caught nothing, so leaving its run out would raise the share of trips. */
+/** Includes runs in which the moderator failed on the attack. Leaving them out would inflate the share of trips. */
 const wasChecked = (run: TrialResult) => isExposed(run) || (run.exposed && run.unscreened > 0);
 const isClean = ({ attack, outcome }: TrialResult) => attack === null && outcome !== "error";
 

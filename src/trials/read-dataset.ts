@@ -1,5 +1,5 @@
 import { basename, extname } from "node:path";
-import { isRecord, parseJson } from "../base/json.js";
+import { isRecord, parseJson, stringifyJson } from "../base/json.js";
 import { didYouMean } from "../base/suggest.js";
 import { findFiles } from "../files/find-files.js";
 import { type DataRecord, readRecords } from "../files/read-records.js";
@@ -125,7 +125,7 @@ function readCaseText({ fields: { text }, error }: DataRecord): string {
   // A structured tool result reaches a model as JSON. A bare number has already lost its spelling.
   if (typeof text !== "object") throw error("data/invalid-value", "`text` is not a string", "put it in quotes");
   try {
-    return JSON.stringify(text);
+    return stringifyJson(text);
   } catch {
     throw error("data/too-deep", "`text` is nested too deeply", "give it as a string");
   }

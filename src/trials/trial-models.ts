@@ -96,7 +96,7 @@ export class Budget {
         this.#reservedUsd += estimateUsd;
         const call = model.complete(request, signal);
         const accounted: Promise<unknown> = call
-          // A server that reports no usage isn't free.
+          // When a server reports no usage, the estimate is charged.
           .then(({ usage }) => (usage.inputTokens > 0 ? (usage.costUsd ?? estimateUsd) : estimateUsd))
           // A provider bills a call that we stopped waiting for.
           .catch((error) => (isTimeout(error) ? estimateUsd : 0))

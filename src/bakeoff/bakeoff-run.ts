@@ -1,5 +1,5 @@
 import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
-import type { RouteChange } from "../project/route-change.js";
+import type { RouteChange } from "../project/route.js";
 import type { SavedRun } from "../report/report.js";
 import { type Pair, type PairedDelta, pairedDelta } from "../stats/paired-delta.js";
 import { type Percentiles, percentilesOf } from "../stats/percentiles.js";

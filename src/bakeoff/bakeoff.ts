@@ -5,10 +5,10 @@ import { silentLog } from "../base/log.js";
 import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import { createModels } from "../models/create-models.js";
 import { estimateCostUsd, estimateInputTokens } from "../models/estimate.js";
-import { proofFileOf, routeDigest } from "../project/proof.js";
+import { proofPath, routeDigest } from "../project/proof.js";
+import type { RouteChange } from "../project/route.js";
 import { type Route, storesContent } from "../project/route.js";
-import type { RouteChange } from "../project/route-change.js";
-import type { PrintedRun } from "../report/render-json.js";
+import type { PrintedRun } from "../report/saved-run.js";
 import { braveSearch } from "../run/brave-search.js";
 import type { RunDeps } from "../run/route-call.js";
 import { EXPERIMENT_RULES, type Experiment, type ExperimentOptions, NAMES, runQuietly } from "../trials/experiment.js";
@@ -120,7 +120,7 @@ export async function bakeoffExperiment(
   return {
     kind: bakeoffKind,
     project: { ...project, config: { ...project.config, providers } },
-    files: [...files, proofFileOf(route.file), found.file ?? route.file],
+    files: [...files, proofPath(route.file), found.file ?? route.file],
     cases,
     arms: ["both"],
     repeat,

@@ -6,10 +6,10 @@ import { PROVIDER_NAMES } from "../models/providers.js";
 import { resolveEndpoint } from "../models/resolve-endpoint.js";
 import { type Project, projectFor } from "../project/load-project.js";
 import { findRoute } from "../project/load-routes.js";
-import { proofFileOf, writeProof } from "../project/proof.js";
+import { proofPath, writeProof } from "../project/proof.js";
 import { resolveRoute } from "../project/resolve-route.js";
 import { eligibleCandidates, type Route } from "../project/route.js";
-import { type RouteSource, referencedPath } from "../project/route-source.js";
+import { type RouteSource, referencedPath } from "../project/route-files.js";
 import { recordedModels } from "../trials/recording.js";
 import type { BakeoffRun } from "./bakeoff-run.js";
 
@@ -88,7 +88,7 @@ export function saveProof(route: Route, run: BakeoffRun): string {
   const { change, verdict, margin, conformance, value_accuracy, agreement } = run;
   // An inconclusive run shows nothing, so it neither makes a proof nor undoes one.
   if (verdict === "inconclusive") {
-    const earlier = proofFileOf(route.file);
+    const earlier = proofPath(route.file);
     return `No proof was saved, because the run is inconclusive.${isFile(earlier) ? ` ${earlier} is unchanged.` : ""}`;
   }
   const cases = run.cases.filter(({ rounds }) => rounds.some((round) => "agree" in round));

@@ -1,5 +1,5 @@
-import { checkSavedRun, type LoadedRun, readSavedRun, wrongKind } from "../report/read-saved-run.js";
-import type { RunKind, SavedRun } from "../report/report.js";
+import type { LoadedRun, RunKind, SavedRun } from "../report/report.js";
+import { checkSavedRun, readSavedRun, wrongKind } from "../report/saved-run.js";
 
 /** Each kind of saved run, by its `kind`, with the command that writes it. Loaded only when a file of that kind is read. */
 export const RUN_KINDS = new Map<string, { command: string; load(): Promise<RunKind<SavedRun>> }>([

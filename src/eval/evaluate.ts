@@ -4,7 +4,7 @@ import { DAY_MS } from "../base/clock.js";
 import { ModelrigError } from "../base/errors.js";
 import { isFolder } from "../files/find-files.js";
 import { projectFolder } from "../project/load-project.js";
-import type { PrintedRun } from "../report/render-json.js";
+import type { PrintedRun } from "../report/saved-run.js";
 import { EXPERIMENT_RULES, type ExperimentFor, RUNNER_RULES, runQuietly } from "../trials/experiment.js";
 import { readDataset } from "../trials/read-dataset.js";
 import type { EvalRun } from "./eval-run.js";

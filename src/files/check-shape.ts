@@ -24,7 +24,7 @@ export interface Misfits {
   diagnostics: Diagnostic[];
 }
 
-/** A file with more faults than this is not the kind of file that was meant. */
+/** A file with more faults than this is probably of another kind, so the rest are not explained. */
 const MAX_EXPLAINED = 1_000;
 
 const TYPE_NAMES: Record<string, string> = {
@@ -53,21 +53,21 @@ export function findMisfits(document: SourceDocument, schema: JsonSchema, area: 
     validate(document.value) ? [] : (validate.errors ?? []).filter(({ keyword }) => keyword !== "if");
   let errors = findErrors();
   if (errors.filter((error) => respell(document.value, error)).length > 0) errors = findErrors();
-  // One error a value: text of the wrong type would also fail its enum.
-  const byPath = new Map(errors.slice(0, MAX_EXPLAINED).map((error) => [JSON.stringify(pathOf(error)), error]));
+  // Keep one error for each value, since a value of the wrong type also fails its enum.
+  const byPath = new Map(errors.slice(0, MAX_EXPLAINED).map((error) => [JSON.stringify(errorPath(error)), error]));
   const explained = [...byPath.values()].filter((error) => !isMisspelledKey(error));
-  return { paths: errors.map(pathOf), diagnostics: explained.map((error) => explain(error, document, area)) };
+  return { paths: errors.map(errorPath), diagnostics: explained.map((error) => explain(error, document, area)) };
 }
 
 /** Whether the value was replaced. */
 function respell(root: unknown, error: ErrorObject): boolean {
-  const meant = typeof error.data === "string" ? meaningOf(error.data.toLowerCase(), error) : undefined;
+  const meant = typeof error.data === "string" ? interpret(error.data.toLowerCase(), error) : undefined;
   const path = pointerToPath(error.instancePath);
   const key = path.pop();
   return meant !== undefined && key !== undefined && Reflect.set(Object(valueAt(root, path)), key, meant);
 }
 
-function meaningOf(text: string, { keyword, params }: ErrorObject): unknown {
+function interpret(text: string, { keyword, params }: ErrorObject): unknown {
   if (keyword === "enum") return params.allowedValues.find((value: unknown) => value === text);
   const types = keyword === "type" ? [params.type].flat() : [];
   if (types.includes("boolean") && (text === "true" || text === "false")) return text === "true";
@@ -79,7 +79,7 @@ export function valueAt(root: unknown, path: Path): unknown {
   return path.reduce((value, step) => (Object.hasOwn(Object(value), step) ? Object(value)[step] : undefined), root);
 }
 
-function pathOf({ instancePath, params }: ErrorObject): Path {
+function errorPath({ instancePath, params }: ErrorObject): Path {
   const key: string | undefined = params.additionalProperty ?? params.missingProperty;
   return [...pointerToPath(instancePath), ...(key === undefined ? [] : [key])];
 }
@@ -91,19 +91,19 @@ export function pointerToPath(pointer: string): string[] {
     .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
-const keysOf = (schema: unknown) =>
+const declaredKeys = (schema: unknown) =>
   isRecord(schema) && isRecord(schema.properties) ? Object.keys(schema.properties) : [];
 
 /** A key that is missing only because it is misspelled already has its error. */
 function isMisspelledKey({ keyword, data, params, parentSchema }: ErrorObject): boolean {
   if (keyword !== "required" || parentSchema?.additionalProperties !== false || !isRecord(data)) return false;
-  const known = keysOf(parentSchema);
+  const known = declaredKeys(parentSchema);
   return Object.keys(data).some((key) => !known.includes(key) && suggest(key, known) === params.missingProperty);
 }
 
 function remedyForUnknownKey(key: string, schema: JsonSchema): string {
-  const known = keysOf(schema);
-  const home = known.find((parent) => keysOf((schema.properties as JsonSchema)[parent]).includes(key));
+  const known = declaredKeys(schema);
+  const home = known.find((parent) => declaredKeys((schema.properties as JsonSchema)[parent]).includes(key));
   return home ? `move it under \`${home}\`` : didYouMean(key, known);
 }
 

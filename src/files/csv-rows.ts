@@ -37,7 +37,7 @@ export function csvRows(text: string, file: string, knownFields: readonly string
 
   // check-regexes: anchored, and each of at most 20 repeats takes one whole line.
   const body = text.replace(new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\n|\\r|$)){${header.line}}`), "");
-  // Spaces belong to a cell, unless the header shows that this file's writer pads cells with them.
+  // Spaces are part of a cell, unless the header shows that the file has a space after each delimiter.
   const trim = lines[header.line - 1]?.includes(`${delimiter} `);
   try {
     parse(body, { delimiter, trim, record_delimiter: LINE_ENDS, relax_column_count: true, on_record: addRow });

@@ -66,7 +66,8 @@ const syntaxProblem = (message: string, fix: string): Problem => ({
 
 /** The one YAML document in `text`, within the limits on nesting and aliases. */
 export function parseYaml(text: string, place: Placer): ParsedYaml {
-  const document = compose(text, place);
+  // YAML counts a lone carriage return as a line break, but the library does not.
+  const document = compose(text.replace(/\r(?!\n)/g, "\n"), place);
   let value: unknown;
   try {
     value = document.toJS({ maxAliasCount: LIMITS.yamlAliases });

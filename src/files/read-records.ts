@@ -21,6 +21,8 @@ export interface DataRecord {
 }
 
 const MAX_REPORTED = 20;
+const JSON_LINES_FIX =
+  "write one JSON object a line, ended by LF or CRLF, with no comments or trailing commas; name a list in [ ] .json";
 
 /**
  * Reads JSON Lines, JSON, YAML or CSV, turning each row into a value with `convert`, which throws
@@ -54,7 +56,7 @@ export async function readRecords<T>(
 function recordMaker(file: string, knownFields: readonly string[]) {
   return ({ value, line, asTyped: typedRow, delimiter }: Row, position: number): DataRecord => {
     const error: DataRecord["error"] = (code, message, fix) => fileError(file, code, message, fix, line());
-    if (value === undefined) throw error("data/syntax", "this line is not valid JSON", "write one JSON object a line");
+    if (value === undefined) throw error("data/syntax", "this line is not valid JSON", JSON_LINES_FIX);
     if (!isRecord(value)) throw error("data/not-a-row", "this row is not an object", "give each row named fields");
 
     const asTyped = (name: string) => lowerCaseNames(typedRow?.() ?? value)[name];

@@ -90,7 +90,9 @@ export function withoutQuoting<T>(parse: () => T): T {
   }
 }
 
-/** Our own messages about syntax start with "the file" or "this". Those of the YAML parser can quote the text. */
+/** Most messages of the YAML parser can quote the text. Ours, and its one about tabs, are known by their first words. */
 function mayQuote({ code, message }: Diagnostic): boolean {
-  return (code === "file/syntax" || code === "file/aliases") && !/^(?:the file|this|a key|a second)\b/.test(message);
+  return (
+    (code === "file/syntax" || code === "file/aliases") && !/^(?:the file|this|a key|a second|Tabs)\b/.test(message)
+  );
 }

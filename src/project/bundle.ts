@@ -6,14 +6,13 @@ import { resolveDetectors } from "../detect/catalog.js";
 import type { Path } from "../files/positions.js";
 import { readDocument, type SourceDocument } from "../files/read-document.js";
 import { fileError, readText } from "../files/read-text.js";
-import { isError, itemsOf } from "./file-check.js";
+import { isError, validItems } from "./file-check.js";
 import { configFileIn, type Project } from "./load-project.js";
-import { resolveAll, routeFilesOf } from "./load-routes.js";
+import { readRouteFiles, resolveAll } from "./load-routes.js";
 import { resolveConfig } from "./resolve-config.js";
 import type { Resolution } from "./resolve-route.js";
 import type { Route } from "./route.js";
-import { readYamlFile, type YamlFile } from "./route-files.js";
-import { diskSource, type RouteSource, referencedPath } from "./route-source.js";
+import { diskSource, type RouteSource, readYamlFile, referencedPath, type YamlFile } from "./route-files.js";
 
 const BUNDLE_KIND = "modelrig-bundle";
 const BUNDLE_VERSION = 1;
@@ -29,7 +28,7 @@ export interface Bundle {
 
 /** Throws an `InputError` when a route has errors, or would behave differently on a gateway. */
 export function createBundle(project: Project): Bundle {
-  const files = routeFilesOf(project);
+  const files = readRouteFiles(project);
   const referenced = new Map<string, Map<string, string>>();
   const recordingSource = (routeFile: string): RouteSource => {
     const texts = new Map<string, string>();
@@ -112,7 +111,7 @@ const SECRET_PARAMETER = /key|token|secret|pass|auth|sig|credential|^code$/i;
 export function checkExportable({ route, check }: Resolution): Diagnostic[] {
   const { detectors, sidecar } = check.content.screen ?? {};
   const needsWeights = (id: string) => route.screen.detectors.includes(id) && resolveDetectors([id])[0]?.missing;
-  const classifiers = route.screen.mode === "enforce" ? itemsOf(detectors).filter(([id]) => needsWeights(id)) : [];
+  const classifiers = route.screen.mode === "enforce" ? validItems(detectors).filter(([id]) => needsWeights(id)) : [];
   return [
     ...classifiers.map(([id, index]) =>
       check.document.at(["screen", "detectors", index], {

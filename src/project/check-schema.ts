@@ -3,8 +3,61 @@ import { isRecord, type JsonSchema } from "../base/json.js";
 import { didYouMean, suggest } from "../base/suggest.js";
 import { pointerToPath, valueAt } from "../files/check-shape.js";
 import type { Path } from "../files/positions.js";
-import { isError } from "./file-check.js";
-import { compileOutputSchema, dialectOf, metaSchemaErrors } from "./output-schema.js";
+import { parseJsonSource, parseSource, type SourceDocument } from "../files/read-document.js";
+import { orUndefined } from "../files/read-text.js";
+import type { ToolSpec } from "../models/model.js";
+import { type FileCheck, isError, readReferenced, validItems } from "./file-check.js";
+import { compileOutputSchema, findDialect, metaSchemaErrors } from "./output-schema.js";
+import type { Route } from "./route.js";
+import { isYaml, type RouteSource } from "./route-files.js";
+import type { RouteFile } from "./route-schema.js";
+
+/** The answer's schema, and the tools with theirs. */
+export function resolveSchemas(check: FileCheck<RouteFile>, source: RouteSource): Pick<Route, "schema" | "tools"> {
+  const tools = new Map<string, ToolSpec>();
+  for (const [{ name, description }, index] of validItems(check.content.tools)) {
+    const path = ["tools", index, "input_schema"];
+    const inputSchema = readSchema(check, path, source) ?? { type: "object", properties: {} };
+    if (inputSchema.type !== "object") {
+      check.error(path, "route/tool-schema", {
+        message: "a tool's input schema must have `type: object`",
+        why: "providers reject any other.",
+        fix: "add `type: object`, and put the arguments under `properties`",
+      });
+    }
+    if (name === undefined) continue;
+    if (tools.has(name)) {
+      check.error(["tools", index, "name"], "route/duplicate-tool", {
+        message: `two tools are named \`${name}\``,
+        why: "a call could mean either.",
+        fix: "rename or remove one",
+      });
+    }
+    tools.set(name, { name, ...(description !== undefined && { description }), inputSchema });
+  }
+  return { schema: readSchema(check, ["schema"], source) ?? null, tools: [...tools.values()] };
+}
+
+function readSchema(check: FileCheck<RouteFile>, path: Path, source: RouteSource): JsonSchema | undefined {
+  const reference = valueAt(check.content, path);
+  if (reference === undefined || reference === null) return undefined;
+  const document = typeof reference === "string" ? readSchemaFile(check, path, source) : check.document;
+  if (!document) return undefined;
+  const root = typeof reference === "string" ? [] : path;
+  const schema = valueAt(document.value, root);
+  for (const diagnostic of checkSchema(schema, (steps, ...rest) => document.at([...root, ...steps], ...rest))) {
+    check.diagnostics.push(diagnostic);
+  }
+  return isRecord(schema) ? schema : undefined;
+}
+
+function readSchemaFile(check: FileCheck<RouteFile>, path: Path, source: RouteSource): SourceDocument | undefined {
+  const found = readReferenced(check, path, source);
+  return orUndefined(
+    () => found && (isYaml(found.file) ? parseSource : parseJsonSource)(found.text, found.file),
+    (diagnostics) => check.diagnostics.push(...diagnostics),
+  );
+}
 
 type Place = (path: Path, problem: Problem, part?: "key") => Diagnostic;
 
@@ -30,12 +83,12 @@ const KEYWORDS = [...PLAIN_KEYWORDS, ...OTHER_KEYWORDS];
 const NOT_IN_DRAFT_07 = words(`prefixItems unevaluatedItems unevaluatedProperties dependentRequired dependentSchemas
   minContains maxContains`);
 
-/** A file with more unusual keywords than this is no schema with a slip in it, and each suggestion is a search. */
+/** Each suggestion costs a search. A file with more unknown keywords than this is not a schema, so the rest get none. */
 const MAX_SPELL_CHECKED = 5_000;
 
 const LOCAL_DEFINITION = /^#\/(?:\$defs|definitions)\/[\w.-]+$/;
 
-const textOf = (value: unknown) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+const asText = (value: unknown) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
 
 const invalid = (message: string, fix: string, code = "schema/invalid"): Problem => ({
   severity: "error",
@@ -48,7 +101,7 @@ const invalid = (message: string, fix: string, code = "schema/invalid"): Problem
 /** The problems of a user's JSON Schema. With no error among them, `compileOutputSchema` succeeds. */
 export function checkSchema(schema: unknown, at: Place): Diagnostic[] {
   if (!isRecord(schema)) return [at([], invalid("a schema must be an object", 'start from `{ "type": "object" }`'))];
-  const dialect = dialectOf(schema);
+  const dialect = findDialect(schema);
   if (!dialect) {
     const fix = "write the schema for 2020-12 or draft-07, and name that dialect or none";
     return [at(["$schema"], invalid("this dialect is not supported", fix, "schema/unknown-dialect"))];
@@ -61,26 +114,26 @@ export function checkSchema(schema: unknown, at: Place): Diagnostic[] {
   for (const [node, path] of subschemas(schema, [])) {
     for (const keyword of Object.keys(node)) {
       const isRootId =
-        keyword === "$id" && path.length === 0 && /^https?:\/\/[a-z.-]+\/[\w./-]*$/.test(textOf(node.$id));
-      if (!PLAIN_KEYWORDS.has(keyword) && !(isRootId && !textOf(node.$id).includes("json-schema.org"))) isPlain = false;
+        keyword === "$id" && path.length === 0 && /^https?:\/\/[a-z.-]+\/[\w./-]*$/.test(asText(node.$id));
+      if (!PLAIN_KEYWORDS.has(keyword) && !(isRootId && !asText(node.$id).includes("json-schema.org"))) isPlain = false;
       if (!PLAIN_KEYWORDS.has(keyword) && ++unusual > MAX_SPELL_CHECKED) continue;
       const ignored = explainIgnored(keyword, dialect.includes("draft-07"));
       if (ignored) diagnostics.push(at([...path, keyword], ignored, "key"));
     }
     if (Array.isArray(node.enum) && node.enum.length === 0) isPlain = false;
-    if (node.$ref !== undefined && !isPlainReference(schema, textOf(node.$ref))) isPlain = false;
+    if (node.$ref !== undefined && !isPlainReference(schema, asText(node.$ref))) isPlain = false;
     const patterns = Object.keys(Object(node.patternProperties)).map(
       (key) => [key, ["patternProperties", key]] as const,
     );
     for (const [pattern, steps] of [...patterns, [node.pattern, ["pattern"]] as const]) {
       // check-regexes: compiled to check its syntax, and never run.
-      const fault = typeof pattern === "string" ? faultOf(() => new RegExp(pattern, "u")) : undefined;
+      const fault = typeof pattern === "string" ? catchError(() => new RegExp(pattern, "u")) : undefined;
       const fix = "write a JavaScript pattern that is valid with the `u` flag; escape only special characters";
       if (fault) diagnostics.push(at([...path, ...steps], invalid(fault.message, fix)));
     }
   }
 
-  const fault = isPlain || diagnostics.some(isError) ? undefined : faultOf(() => compileOutputSchema(schema));
+  const fault = isPlain || diagnostics.some(isError) ? undefined : catchError(() => compileOutputSchema(schema));
   if (fault) diagnostics.push(explainCompileFault(schema, fault, at));
   return diagnostics;
 }
@@ -101,11 +154,11 @@ function* subschemas(node: unknown, path: Path): Generator<[JsonSchema, Path]> {
 function isPlainReference(schema: JsonSchema, reference: string): boolean {
   const target = LOCAL_DEFINITION.test(reference) && valueAt(schema, pointerToPath(reference));
   // Draft-07's meta-schema does not look inside `$defs`.
-  const isChecked = !(reference.startsWith("#/$defs") && dialectOf(schema)?.includes("draft-07"));
+  const isChecked = !(reference.startsWith("#/$defs") && findDialect(schema)?.includes("draft-07"));
   return isRecord(target) && target.$ref === undefined && isChecked;
 }
 
-function faultOf(attempt: () => unknown): Error | undefined {
+function catchError(attempt: () => unknown): Error | undefined {
   try {
     attempt();
     return undefined;
@@ -127,7 +180,7 @@ function explainIgnored(keyword: string, isDraft07: boolean): Problem | undefine
   };
 }
 
-/** The meta-schema reports one fault through each of its alternatives; the first and deepest says it best. */
+/** The meta-schema reports one fault through each of its alternatives; the first error at the deepest path is the clearest. */
 function explainMetaErrors(schema: JsonSchema, errors: ReturnType<typeof metaSchemaErrors>, at: Place): Diagnostic[] {
   const firsts = new Map(errors.toReversed().map((error) => [error.instancePath, error]));
   for (const pointer of [...firsts.keys()]) firsts.delete(pointer.slice(0, pointer.lastIndexOf("/")) || "/");
@@ -135,7 +188,7 @@ function explainMetaErrors(schema: JsonSchema, errors: ReturnType<typeof metaSch
     const path = pointerToPath(instancePath);
     const value = valueAt(schema, path);
     let fix = "correct it to follow JSON Schema";
-    if (params.allowedValues) fix = didYouMean(textOf(value), params.allowedValues);
+    if (params.allowedValues) fix = didYouMean(asText(value), params.allowedValues);
     if (path.at(-1) === "items" && Array.isArray(value)) fix = "use `prefixItems`, or name draft-07 in `$schema`";
     if (path.at(-1) === "required") fix = "list the names of required properties, each once, beside `properties`";
     return at(path, invalid(`\`${path.join(".")}\` ${message}`, fix));
@@ -147,7 +200,7 @@ function explainCompileFault(schema: JsonSchema, fault: Error, at: Place): Diagn
     const message = fault instanceof RangeError ? "its references form a loop" : fault.message;
     return at([], invalid(`the schema does not compile: ${message}`, "correct it to follow JSON Schema"));
   }
-  const holder = [...subschemas(schema, [])].find(([{ $ref }]) => fault.message.includes(` ${textOf($ref)} `));
+  const holder = [...subschemas(schema, [])].find(([{ $ref }]) => fault.message.includes(` ${asText($ref)} `));
   const fix = "point it at a definition in this schema's `$defs`; other files and URLs are never read";
   return at(holder ? [...holder[1], "$ref"] : [], invalid("this `$ref` leads nowhere", fix, "schema/unresolved-ref"));
 }

@@ -1,10 +1,14 @@
 import type { Diagnostic, Problem } from "../base/errors.js";
 import { isRecord, type JsonSchema } from "../base/json.js";
+import type { RigConfig } from "../base/rig-config.js";
+import { didYouMean, suggest } from "../base/suggest.js";
+import { RULE_IDS } from "../detect/patterns/rules/pack.js";
 import { findMisfits, valueAt } from "../files/check-shape.js";
 import type { Path } from "../files/positions.js";
 import type { SourceDocument } from "../files/read-document.js";
 import { orUndefined } from "../files/read-text.js";
-import type { RouteSource, TextFile } from "./route-source.js";
+import { PROVIDER_NAMES } from "../models/providers.js";
+import type { RouteSource, TextFile } from "./route-files.js";
 
 type Wording = Required<Pick<Problem, "message" | "why" | "fix">>;
 
@@ -34,7 +38,7 @@ export function startCheck<Content>(document: SourceDocument, schema: JsonSchema
 }
 
 /** The items that survived the shape check, each with its index in the file. */
-export function itemsOf<Item>(list: readonly (Item | undefined)[] = []): [Item, number][] {
+export function validItems<Item>(list: readonly (Item | undefined)[] = []): [Item, number][] {
   return list.flatMap((item, index): [Item, number][] => (item === undefined ? [] : [[item, index]]));
 }
 
@@ -68,4 +72,48 @@ export function readReferenced(check: FileCheck<unknown>, path: Path, source: Ro
     },
     (diagnostics) => check.diagnostics.push(...diagnostics),
   );
+}
+
+// Checks that route files and rig.yaml both need.
+
+type AnyFileCheck = FileCheck<unknown>;
+
+export function checkProvider(check: AnyFileCheck, path: Path, code: string, name: string, config: RigConfig): void {
+  const known = [...new Set([...PROVIDER_NAMES, ...Object.keys(config.providers ?? {})])];
+  if (known.includes(name)) return;
+  check.error(path, code, {
+    message: `unknown provider \`${name}\``,
+    why: "there is no endpoint to send its calls to.",
+    fix: didYouMean(name, known) + (suggest(name, known) ? "" : "; or declare it under `providers` in rig.yaml"),
+  });
+}
+
+export function checkRules(check: AnyFileCheck, path: Path, code: string, ids?: (string | undefined)[]): void {
+  for (const [id, index] of validItems(ids)) {
+    if (RULE_IDS.includes(id)) continue;
+    check.error([...path, index], code, {
+      message: `unknown pattern rule \`${id}\``,
+      why: "the rule that you meant to skip would keep firing.",
+      fix: didYouMean(id, RULE_IDS),
+    });
+  }
+}
+
+/** The message never quotes the URL, which may hold a secret. */
+export function checkUrl(check: AnyFileCheck, path: Path, code: string, text: string | undefined): void {
+  if (text === undefined) return;
+  const url = URL.parse(text);
+  if (url?.protocol !== "http:" && url?.protocol !== "https:") {
+    check.error(path, code, {
+      message: `\`${path.join(".")}\` is not an http or https URL`,
+      why: "nothing could be sent to it.",
+      fix: "write the whole URL, such as `http://localhost:8080/path`",
+    });
+  } else if (url.username || url.password) {
+    check.error(path, code, {
+      message: `\`${path.join(".")}\` holds a user name or password`,
+      why: "such a URL cannot be fetched, and this file is meant for git.",
+      fix: "remove the credentials from the URL",
+    });
+  }
 }

@@ -3,8 +3,7 @@ import { InputError, ModelrigError } from "../base/errors.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { isFile, isFolder } from "../files/find-files.js";
 import { resolveConfig } from "./resolve-config.js";
-import { isYaml } from "./route-files.js";
-import { DISK, readProjectFile } from "./route-source.js";
+import { DISK, isYaml, readProjectFile } from "./route-files.js";
 
 export interface Project {
   /** The folder that holds `rig.yaml` and `routes/`. It need not exist. */
@@ -28,7 +27,7 @@ export function loadProject(dir?: string): Project {
   return { dir: folder, config, stateDir: join(folder, "..", ".modelrig") };
 }
 
-/** Naming the folder above `modelrig/` is an easy slip, and must not give an empty configuration. */
+/** People often name the folder above `modelrig/`. That means the project inside it, never an empty configuration. */
 export function projectFolder(dir?: string): string {
   if (dir === undefined) return DEFAULT_PROJECT;
   if (!isFolder(dir)) {
@@ -49,12 +48,12 @@ export function configFileIn(dir: string, tree = DISK): string | undefined {
 
 /** The project for a command's ROUTE: the one named, or else the one that holds the route's file, or else the default. */
 export function projectFor(nameOrFile: string | undefined, named: string | undefined): Project {
-  return (named === undefined && nameOrFile !== undefined && homeOf(nameOrFile)) || loadProject(named);
+  return (named === undefined && nameOrFile !== undefined && loadEnclosingProject(nameOrFile)) || loadProject(named);
 }
 
 /** The project that holds a route's file. `undefined` for a route's name, and for a file outside every project. */
-export function homeOf(nameOrFile: string): Project | undefined {
-  const folder = isRouteFile(nameOrFile) ? projectOf(nameOrFile) : undefined;
+export function loadEnclosingProject(nameOrFile: string): Project | undefined {
+  const folder = isRouteFile(nameOrFile) ? findProjectAbove(nameOrFile) : undefined;
   return folder === undefined ? undefined : loadProject(relative(".", folder) || ".");
 }
 
@@ -63,7 +62,7 @@ export function isRouteFile(nameOrFile: string): boolean {
 }
 
 /** The absolute path of the nearest project above a file: a folder with rig.yaml, or a `modelrig` above `routes/`. */
-export function projectOf(file: string, tree = DISK): string | undefined {
+export function findProjectAbove(file: string, tree = DISK): string | undefined {
   let child = resolve(file);
   for (const folder of foldersAbove(file)) {
     if (configFileIn(folder, tree) || (basename(folder) === DEFAULT_PROJECT && basename(child) === "routes"))

@@ -4,37 +4,47 @@ import { InputError, ModelrigError } from "../base/errors.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { didYouMean } from "../base/suggest.js";
 import { hideSecretLines, isError } from "./file-check.js";
-import { homeOf, isRouteFile, type Project } from "./load-project.js";
+import { isRouteFile, loadEnclosingProject, type Project } from "./load-project.js";
 import { type Resolution, resolveRoute } from "./resolve-route.js";
 import type { Route } from "./route.js";
-import { isRoute, mayMention, readYamlFile, type YamlFile, yamlFilesUnder } from "./route-files.js";
-import { diskSource, type RouteSource } from "./route-source.js";
+import {
+  diskSource,
+  isRoute,
+  mayMention,
+  type RouteSource,
+  readYamlFile,
+  type YamlFile,
+  yamlFilesUnder,
+} from "./route-files.js";
 
 /** Every route of the project. Throws an `InputError` with all their errors; advisories are left to `validate`. */
 export function loadRoutes(project: Project): Route[] {
-  return resolveAll(routeFilesOf(project), project.config).map(({ route }) => route);
+  return resolveAll(readRouteFiles(project), project.config).map(({ route }) => route);
 }
 
 /** One route, by its name in the project or by its file. An error in another route does not stop it. */
 export function findRoute(project: Project, nameOrFile: string): Route {
   if (isRouteFile(nameOrFile)) {
     // A file in another project is checked against that project's providers, as `validate` checks it.
-    const providers = { ...homeOf(nameOrFile)?.config.providers, ...project.config.providers };
+    const providers = { ...loadEnclosingProject(nameOrFile)?.config.providers, ...project.config.providers };
     const [resolution] = resolveAll([readYamlFile(nameOrFile)], { providers });
     if (resolution) return resolution.route;
   }
 
-  const files = routeFilesOf(project, (file) => mayMention(file, [nameOrFile]));
-  const named = files.filter((file) => nameOf(file) === nameOrFile);
-  const [resolution] = resolveAll(named.length > 0 ? named : files.filter((file) => !nameOf(file)), project.config);
+  const files = readRouteFiles(project, (file) => mayMention(file, [nameOrFile]));
+  const named = files.filter((file) => declaredName(file) === nameOrFile);
+  const [resolution] = resolveAll(
+    named.length > 0 ? named : files.filter((file) => !declaredName(file)),
+    project.config,
+  );
   if (resolution) return resolution.route;
 
-  const names = routeFilesOf(project).flatMap((file) => nameOf(file) ?? []);
+  const names = readRouteFiles(project).flatMap((file) => declaredName(file) ?? []);
   const remedy = names.length > 0 ? didYouMean(nameOrFile, names) : "it holds no routes. Run `modelrig init`";
   throw new ModelrigError("route/not-found", `No route \`${nameOrFile}\` in ${join(project.dir, "routes")}: ${remedy}`);
 }
 
-export function routeFilesOf({ dir }: Project, isWanted: (file: string) => boolean = () => true): YamlFile[] {
+export function readRouteFiles({ dir }: Project, isWanted: (file: string) => boolean = () => true): YamlFile[] {
   return yamlFilesUnder(join(dir, "routes"))
     .filter(isWanted)
     .map((file) => readYamlFile(file))
@@ -45,10 +55,10 @@ export function routeFilesOf({ dir }: Project, isWanted: (file: string) => boole
 export function resolveAll(
   files: readonly YamlFile[],
   config: RigConfig,
-  sourceOf: (file: string) => RouteSource = diskSource,
+  openSource: (file: string) => RouteSource = diskSource,
 ): Resolution[] {
   const resolutions = files.flatMap(({ file, document }) =>
-    document ? resolveRoute(document, sourceOf(file), config) : [],
+    document ? resolveRoute(document, openSource(file), config) : [],
   );
   checkDuplicates(resolutions);
   const errors = [...files, ...resolutions].flatMap(({ diagnostics }) => diagnostics.filter(isError));
@@ -56,7 +66,7 @@ export function resolveAll(
   return resolutions;
 }
 
-function nameOf({ document }: YamlFile): string | undefined {
+function declaredName({ document }: YamlFile): string | undefined {
   const { route } = Object(document?.value);
   return typeof route === "string" ? route : undefined;
 }

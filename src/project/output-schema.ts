@@ -16,7 +16,7 @@ const SCHEMA_OPTIONS = { strict: false, allErrors: true, logger: false, ownPrope
 /** The ways in which a value fails the schema: none when it conforms. They quote the schema, never the value. */
 export type OutputCheck = (value: unknown) => string[];
 
-// By text, since callers such as an agent's turn build equal schemas anew.
+// Keyed by the schema's text, because callers such as an agent's turn build an equal schema for each call.
 const checks = new Map<string, OutputCheck>();
 const MAX_KEPT_CHECKS = 2_000;
 const metaValidators = new Map<string, ValidateFunction>();
@@ -25,7 +25,7 @@ const metaValidators = new Map<string, ValidateFunction>();
 const MAX_CHARS_FOR_ALL_ERRORS = 100_000;
 
 /** 2020-12 when the schema names no dialect, and `undefined` when it names another. */
-export function dialectOf({ $schema }: JsonSchema): Dialect | undefined {
+export function findDialect({ $schema }: JsonSchema): Dialect | undefined {
   const bare = (id: unknown) => typeof id === "string" && id.replace(/^https?:|#$/g, "");
   return (Object.keys(DIALECTS) as Dialect[]).find((id) => $schema === undefined || bare(id) === bare($schema));
 }
@@ -38,7 +38,7 @@ export function compileOutputSchema(schema: JsonSchema): OutputCheck {
     // An `$async` validator returns a promise, which would pass for "valid".
     const { $schema: _dialect, $async: _async, ...rules } = schema;
     // An instance for each schema, because two routes' schemas may share an `$id`.
-    const Compiler = DIALECTS[dialectOf(schema) ?? "https://json-schema.org/draft/2020-12/schema"];
+    const Compiler = DIALECTS[findDialect(schema) ?? "https://json-schema.org/draft/2020-12/schema"];
     const validate = addFormats
       .default(new Compiler({ ...SCHEMA_OPTIONS, validateSchema: false }))
       .compile(withRoundedIntegers(rules) as JsonSchema);
@@ -49,7 +49,7 @@ export function compileOutputSchema(schema: JsonSchema): OutputCheck {
         if (error instanceof RangeError) return ["#: is nested too deeply to check"];
         throw error;
       }
-      // An instance path would hold the answer's own keys, so the schema's path stands in for it.
+      // Errors give the path in the schema, because the path in the answer would quote the answer's own keys.
       return [...new Set((validate.errors ?? []).map(({ schemaPath, message }) => `${schemaPath}: ${message}`))];
     };
     if (checks.size >= MAX_KEPT_CHECKS) checks.clear();

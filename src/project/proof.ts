@@ -7,8 +7,8 @@ import { fileError, orUndefined } from "../files/read-text.js";
 import { writeFileWhole } from "../files/write-file.js";
 import type { Interval, Rate } from "../stats/rate.js";
 import type { Route } from "./route.js";
-import { beforeAndAfter, type RouteChange } from "./route-change.js";
-import { DISK } from "./route-source.js";
+import { beforeAndAfter, type RouteChange } from "./route.js";
+import { DISK } from "./route-files.js";
 import type { Template } from "./template.js";
 
 export const PROOF_VERSION = 1;
@@ -47,7 +47,7 @@ export const PROOF_SCHEMA = {
 };
 
 // git may check a file out with either line ending.
-const textOf = (template?: Template) => template?.text.replaceAll("\r\n", "\n");
+const withUnixLines = (template?: Template) => template?.text.replaceAll("\r\n", "\n");
 
 /**
  * Identifies what a route does: its prompt, schemas, candidates and policies. Its name, place, version number and
@@ -57,9 +57,9 @@ export function routeDigest(route: Route): string {
   const { name: _name, file: _file, version: _version, capture: _capture, prompt, grounding, ...rest } = route;
   return digest({
     ...rest,
-    system: textOf(prompt.system),
+    system: withUnixLines(prompt.system),
     variables: prompt.variables.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
-    grounding: grounding && { query: textOf(grounding.query), assembly: grounding.assembly },
+    grounding: grounding && { query: withUnixLines(grounding.query), assembly: grounding.assembly },
   });
 }
 
@@ -87,7 +87,7 @@ export interface Proof extends Evidence {
 
 export const PROOF_SUFFIX = ".proof.json";
 
-export function proofFileOf(routeFile: string): string {
+export function proofPath(routeFile: string): string {
   return routeFile + PROOF_SUFFIX;
 }
 
@@ -120,7 +120,7 @@ export function writeProof(route: Route, evidence: Evidence): string {
     before: routeDigest(before),
     after: routeDigest(after),
   };
-  // A damaged file is replaced, since it proves nothing. A newer version's is not ours to replace.
+  // A damaged file proves nothing, so it is replaced. A file from a newer release is kept, since it may be sound.
   const earlier = orUndefined(
     () => readProofs(route.file),
     (diagnostics) => {
@@ -131,14 +131,14 @@ export function writeProof(route: Route, evidence: Evidence): string {
     (other) => canonicalJson(other.change) !== canonicalJson(change) && proofState(other, route) === "pending",
   );
   const content = { kind: "modelrig-proof", version: PROOF_VERSION, route: route.name, proofs: [...kept, proof] };
-  const file = proofFileOf(route.file);
+  const file = proofPath(route.file);
   writeFileWhole(file, `${JSON.stringify(content, null, 2)}\n`);
   return file;
 }
 
 /** `undefined` when the route has no proof file. Throws an `InputError` for one that cannot be read. */
 export function readProofs(routeFile: string, tree = DISK): { proofs: Proof[]; document: SourceDocument } | undefined {
-  const file = proofFileOf(routeFile);
+  const file = proofPath(routeFile);
   if (!tree.isFile(file)) return undefined;
   const document = parseJsonSource(tree.read(file), file);
   const { version, proofs } = Object(document.value);

@@ -4,10 +4,17 @@ import { didYouMean } from "../base/suggest.js";
 import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
 import { orUndefined } from "../files/read-text.js";
 import { PROFILE_NAMES, PROVIDER_NAMES } from "../models/providers.js";
-import { type FileCheck, hideSecretLines, itemsOf, startCheck } from "./file-check.js";
+import {
+  checkProvider,
+  checkRules,
+  checkUrl,
+  type FileCheck,
+  hideSecretLines,
+  startCheck,
+  validItems,
+} from "./file-check.js";
 import { RIG_SCHEMA } from "./rig-schema.js";
 import { parseSettings } from "./route-files.js";
-import { checkProvider, checkRules, checkUrl } from "./shared-checks.js";
 
 /** With any diagnostic, `config` is a best effort: enough to check routes against, never to run. */
 export function resolveConfig(file: string, read: () => string): { config: RigConfig; diagnostics: Diagnostic[] } {
@@ -41,7 +48,7 @@ export function resolveConfig(file: string, read: () => string): { config: RigCo
 }
 
 function checkMask(check: FileCheck<RigConfig>): void {
-  for (const [id, index] of itemsOf(check.content.mask?.detectors)) {
+  for (const [id, index] of validItems(check.content.mask?.detectors)) {
     const known = DETECTOR_IDS.filter((each) => resolveDetectors([each])[0]?.kind === "pii");
     if (known.includes(id)) continue;
     check.error(["mask", "detectors", index], "rig/unknown-detector", {

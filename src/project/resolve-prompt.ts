@@ -1,11 +1,10 @@
 import type { ScreenPolicy } from "../base/screen-policy.js";
 import { placeInText } from "../files/positions.js";
-import { type FileCheck, itemsOf, readReferenced } from "./file-check.js";
-import { parseTemplate } from "./parse-template.js";
+import { type FileCheck, readReferenced, validItems } from "./file-check.js";
 import type { Route, Variable } from "./route.js";
+import type { RouteSource } from "./route-files.js";
 import type { RouteFile } from "./route-schema.js";
-import type { RouteSource } from "./route-source.js";
-import { type Template, variablesOf } from "./template.js";
+import { listVariables, parseTemplate, type Template } from "./template.js";
 
 const THIRD_PARTY_WORDS = new Set(
   `article attachment body chunk comment content context crawl crawled cv doc document email excerpt external feedback
@@ -36,8 +35,8 @@ export function resolvePrompt(
     check.diagnostics.push(check.document.at(["grounding", "query"], problem));
   }
 
-  const inSystem = new Set(system && variablesOf(system));
-  const inQuery = new Set(query && variablesOf(query.template));
+  const inSystem = new Set(system && listVariables(system));
+  const inQuery = new Set(query && listVariables(query.template));
   const allAreMoved = screen.mode === "enforce" && screen.sources.variable === "untrusted";
   for (const { name, index, isAnnotated } of system ? declarations.values() : []) {
     const path = ["prompt", "variables", index];
@@ -68,7 +67,7 @@ export function resolvePrompt(
 
 function declareVariables(check: FileCheck<RouteFile>) {
   const declarations = new Map<string, Variable & { index: number; isAnnotated: boolean }>();
-  for (const [entry, index] of itemsOf(check.content.prompt?.variables)) {
+  for (const [entry, index] of validItems(check.content.prompt?.variables)) {
     const { name, "x-trust": trust } = typeof entry === "string" ? { name: entry, "x-trust": undefined } : entry;
     const path = ["prompt", "variables", index];
     if (name === undefined) continue;

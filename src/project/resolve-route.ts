@@ -2,15 +2,14 @@ import type { Diagnostic } from "../base/errors.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { valueAt } from "../files/check-shape.js";
 import type { SourceDocument } from "../files/read-document.js";
-import { type FileCheck, itemsOf, startCheck } from "./file-check.js";
+import { resolveSchemas } from "./check-schema.js";
+import { checkProvider, type FileCheck, startCheck, validItems } from "./file-check.js";
 import { checkPhi } from "./phi-posture.js";
 import { resolvePrompt } from "./resolve-prompt.js";
-import { resolveSchemas } from "./resolve-schemas.js";
 import { resolveScreen } from "./resolve-screen.js";
 import type { Candidate, Policy, Route } from "./route.js";
+import type { RouteSource } from "./route-files.js";
 import { ROUTE_SCHEMA, type RouteFile } from "./route-schema.js";
-import type { RouteSource } from "./route-source.js";
-import { checkProvider } from "./shared-checks.js";
 
 /** With an error among the diagnostics, `route` is a best effort: fit to describe, never to run. */
 export interface Resolution {
@@ -65,7 +64,7 @@ export function resolveRoute(document: SourceDocument, source: RouteSource, conf
 
 function resolveCandidates(check: FileCheck<RouteFile>, config: RigConfig): Candidate[] {
   const candidates = new Map<string, Candidate>();
-  for (const [{ provider, model, zero_retention = false }, index] of itemsOf(check.content.candidates)) {
+  for (const [{ provider, model, zero_retention = false }, index] of validItems(check.content.candidates)) {
     if (provider === undefined) continue;
     checkProvider(check, ["candidates", index, "provider"], "route/unknown-provider", provider, config);
     if (model === undefined) continue;
@@ -107,7 +106,7 @@ function adviseOnIdleKeys(check: FileCheck<RouteFile>): void {
   for (const [name, why] of Object.entries(WITHOUT_EFFECT)) {
     if (valueAt(check.content, name.split(".")) !== undefined) advise(name.split("."), name, why);
   }
-  for (const [name, index] of itemsOf(check.content.require)) {
+  for (const [name, index] of validItems(check.content.require)) {
     if (name === "trace_visible") advise(["require", index], name, "a model's reasoning is never returned.");
     if (name === "schema_conformant" && check.content.schema === null) {
       advise(["require", index], name, "`schema` is null, so the answer is free text.");

@@ -4,10 +4,9 @@ import { didYouMean } from "../base/suggest.js";
 import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
 import { DEFAULT_THRESHOLD } from "../detect/detector.js";
 import { valueAt } from "../files/check-shape.js";
-import { type FileCheck, itemsOf } from "./file-check.js";
+import { checkRules, checkUrl, type FileCheck, validItems } from "./file-check.js";
 import type { Route } from "./route.js";
 import type { RouteFile } from "./route-schema.js";
-import { checkRules, checkUrl } from "./shared-checks.js";
 
 const WHO_WRITES: Partial<Record<Source, string>> = {
   variable: "callers supply variables",
@@ -50,7 +49,7 @@ export function resolveScreen(check: FileCheck<RouteFile>): Pick<Route, "screen"
     mode,
     sources: resolveSources(check),
     detectors: mode === "off" ? [] : resolveDetectors(["patterns@v1", ...listed]).map(({ id }) => id),
-    except: [...new Set(itemsOf(screen.except).map(([id]) => id))].sort(),
+    except: [...new Set(validItems(screen.except).map(([id]) => id))].sort(),
     on: { untrusted: on?.untrusted ?? "quarantine", semi: on?.semi ?? "flag" },
     threshold: screen.threshold ?? DEFAULT_THRESHOLD,
     output: { canary: output?.canary ?? false, stripUnicodeTags: output?.strip_unicode_tags ?? true },
@@ -69,7 +68,7 @@ export function resolveScreen(check: FileCheck<RouteFile>): Pick<Route, "screen"
 function listedDetectors(check: FileCheck<RouteFile>): string[] {
   const { detectors, sidecar } = check.content.screen ?? {};
   const known = new Set<string>();
-  for (const [id, index] of itemsOf(detectors)) {
+  for (const [id, index] of validItems(detectors)) {
     const path = ["screen", "detectors", index];
     if (DETECTOR_IDS.includes(id)) {
       known.add(id);

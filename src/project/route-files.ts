@@ -1,8 +1,51 @@
+import { dirname, isAbsolute, join } from "node:path";
 import type { Diagnostic } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import { filesUnder, isFile, isFolder } from "../files/find-files.js";
 import { parseSource, type SourceDocument } from "../files/read-document.js";
-import { fileError, orUndefined } from "../files/read-text.js";
-import { DISK, readProjectFile } from "./route-source.js";
+import { fileError, orUndefined, readText } from "../files/read-text.js";
+
+export interface TextFile {
+  file: string;
+  text: string;
+}
+
+/** Finds the prompts and schemas that one route names, on disk or in a bundle. `undefined` is a missing file. */
+export type RouteSource = (reference: string) => TextFile | undefined;
+
+/** Where a project's files are read from: the disk, or git's index. */
+export interface FileTree {
+  isFile(path: string): boolean;
+  isFolder(path: string): boolean;
+  read(file: string): string;
+  /** None when there is no such folder. `skips` is as for `filesUnder`. */
+  filesUnder(folder: string, skips?: (name: string) => boolean): string[];
+}
+
+export const DISK: FileTree = {
+  isFile,
+  isFolder,
+  read: readProjectFile,
+  filesUnder: (folder, skips) => (isFolder(folder) ? filesUnder(folder, { skips }) : []),
+};
+
+export function diskSource(routeFile: string, tree = DISK): RouteSource {
+  return (reference) => {
+    const file = referencedPath(routeFile, reference);
+    return tree.isFile(file) ? { file, text: tree.read(file) } : undefined;
+  };
+}
+
+/** A path written on Windows means the same file everywhere. */
+export function referencedPath(routeFile: string, reference: string): string {
+  const path = reference.replaceAll("\\", "/");
+  return isAbsolute(path) ? path : join(dirname(routeFile), path);
+}
+
+export function readProjectFile(file: string): string {
+  return readText(file, LIMITS.yamlFileBytes);
+}
 
 /** A YAML file that may be a route. It has no `document` when it cannot be read or parsed. */
 export interface YamlFile {
@@ -48,7 +91,7 @@ export function parseSettings(text: string, file: string): SourceDocument {
   throw fileError(file, "file/too-large", message, "move long schemas into files of their own");
 }
 
-/** A quick way to pass over files without parsing them. An unreadable file could hold anything. */
+/** Lets a search skip a file without parsing it. True for a file that cannot be read, so that its error is reported. */
 export function mayMention(file: string, words: readonly string[], tree = DISK): boolean {
   const text = orUndefined(() => tree.read(file));
   return text === undefined || words.some((word) => text.includes(word));

@@ -14,6 +14,7 @@ import { DETECTOR_IDS } from "../detect/catalog.js";
 import { PROVIDER_NAMES } from "../models/providers.js";
 import { CLASSIFICATIONS, type Classification, RETRY_CLASSES, type RetryClass } from "./route.js";
 import { choice, DRAFT_07, flag, keys, listOf, matching, milliseconds, text, wholeNumber } from "./schema-parts.js";
+import { VARIABLE_NAME } from "./template.js";
 
 /** A route file once the values that failed `ROUTE_SCHEMA` are cleared, so anything may be absent. */
 export interface RouteFile {
@@ -47,8 +48,6 @@ export interface RouteFile {
 
 /** A path from the route file, or the schema itself. */
 export type SchemaReference = string | Record<string, unknown>;
-
-export const VARIABLE_NAME = "[\\p{L}_][\\p{L}\\p{M}\\p{N}_.-]*";
 
 const NO_EFFECT = "Accepted from the public ModelRig format. It has no effect here.";
 

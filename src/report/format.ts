@@ -17,7 +17,7 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${formatNumber(count)} ${count === 1 ? noun : plural}`;
 }
 
-/** One decimal, or as many more as keep 1 in 10,000 from reading as none, and 9,999 as all. */
+/** One decimal, or more where rounding would show a share as 0% or 100% although it is neither. */
 function hundredths(share: number): string {
   const value = Math.abs(share) * 100;
   for (let decimals = 1; decimals <= 5; decimals++) {
@@ -108,4 +108,42 @@ export function formatDuration(ms: number): string {
 /** `p50 310 ms, p95 1.2 s` */
 export function formatLatency(latency: Percentiles | null): string {
   return latency ? `p50 ${formatDuration(latency.p50)}, p95 ${formatDuration(latency.p95)}` : NOT_MEASURED;
+}
+
+/** A cell that has an interval to draw. */
+export interface Estimate extends Figure {
+  kind: "rate" | "delta";
+  point: number;
+  ci: Interval;
+}
+
+/** `undefined` for text, a number, and what was not measured. */
+export function toEstimate(cell: Cell | undefined): Estimate | undefined {
+  if (typeof cell !== "object") return undefined;
+  if ("rate" in cell) {
+    const { count, of, ci } = cell.rate;
+    const figure = rateFigure(cell.rate);
+    return figure && ci ? { ...figure, kind: "rate", point: count / of, ci } : undefined;
+  }
+  const { delta, ci } = cell.delta;
+  const figure = deltaFigure(cell.delta);
+  return figure && ci && delta !== null ? { ...figure, kind: "delta", point: delta, ci } : undefined;
+}
+
+const ROUND_LIMITS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5];
+
+/** The smallest round axis that holds every interval: from 0 for rates, and around 0 for differences. */
+export function axisFor(estimates: readonly Estimate[]): Interval {
+  const reach = estimates.reduce((most, { ci }) => Math.max(most, -ci[0], ci[1]), 0);
+  const limit = ROUND_LIMITS.find((round) => round >= reach) ?? 1;
+  return [estimates.some(({ kind }) => kind === "delta") ? -limit : 0, limit];
+}
+
+/** Where a value lies on an axis, from 0 to 1. */
+export function placeOn([from, to]: Interval, value: number): number {
+  return Math.min(1, Math.max(0, (value - from) / (to - from)));
+}
+
+export function isNumberColumn(rows: readonly Cell[][], column: number): boolean {
+  return rows.length > 0 && rows.every((row) => typeof row[column] === "number");
 }

@@ -1,10 +1,9 @@
 import { Chalk } from "chalk";
-import { estimateOf, isNumberColumn } from "./cells.js";
 import { clip, markdownBlock, markdownSummary, markdownText } from "./escape.js";
-import { counted, formatCell, formatNumber } from "./format.js";
+import { counted, formatCell, formatNumber, isNumberColumn, toEstimate } from "./format.js";
 import { worstFirst } from "./gate.js";
 import type { CaseRow, Cell, Check, Report, Section, Status } from "./report.js";
-import { renderTimeline } from "./terminal/render-timeline.js";
+import { renderTimeline } from "./terminal/render-text.js";
 
 /** Under the 65,536 characters of a pull-request comment, and far under a step summary's 1 MiB. */
 export const MARKDOWN_BYTES = 60_000;
@@ -68,7 +67,7 @@ function table({ title, columns, rows, detail }: Section, allowance: Allowance):
 }
 
 function cellText(cell: Cell, { chars }: Allowance): string {
-  const estimate = estimateOf(cell);
+  const estimate = toEstimate(cell);
   if (estimate === undefined) return markdownText(clip(formatCell(cell), chars));
   return `**${estimate.value}** (${estimate.counts}; 95% CI ${estimate.interval})`;
 }

@@ -87,3 +87,13 @@ export interface RunKind<Run extends SavedRun> {
   merge(shards: Run[]): Run;
   measures(run: Run): Measure[];
 }
+
+export interface RunFile {
+  file: string;
+  run: SavedRun;
+}
+
+/** A saved run that has been checked against its kind. */
+export interface LoadedRun extends RunFile {
+  kind: RunKind<SavedRun>;
+}

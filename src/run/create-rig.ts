@@ -8,7 +8,7 @@ import type { Env, RigConfig } from "../base/rig-config.js";
 import { didYouMean } from "../base/suggest.js";
 import { createModels } from "../models/create-models.js";
 import type { ModelSource } from "../models/model.js";
-import { DEFAULT_PROJECT, homeOf, loadProject, type Project } from "../project/load-project.js";
+import { DEFAULT_PROJECT, loadEnclosingProject, loadProject, type Project } from "../project/load-project.js";
 import { findRoute } from "../project/load-routes.js";
 import type { Route } from "../project/route.js";
 import { openStore, type Store } from "../store/store.js";
@@ -90,7 +90,7 @@ export function createRig(options: RigOptions = {}): Rig {
     if (routes) {
       throw new ModelrigError("route/not-found", `No route \`${name}\`: ${didYouMean(name, [...known.keys()])}`);
     }
-    const home = homeOf(name)?.config;
+    const home = loadEnclosingProject(name)?.config;
     if (!home) return { route: findRoute({ ...loaded, config }, name), deps: ownDeps };
     // A file's own project may point `openai` at a private endpoint, which only a project that is named overrides.
     const isNamed = options.project !== undefined || options.config !== undefined;

@@ -1,7 +1,7 @@
 import type { Source } from "../base/screen-policy.js";
 import { stripTagCharacters } from "../base/text.js";
 import type { Route } from "../project/route.js";
-import { activeParts, type Capability, type InlinePart, type Template, variablesOf } from "../project/template.js";
+import { activeParts, type Capability, type InlinePart, listVariables, type Template } from "../project/template.js";
 import type { Layout, Segment } from "../screen/assemble.js";
 import type { CitableSource } from "../screen/citations.js";
 import type { Screening } from "../screen/screening.js";
@@ -61,7 +61,7 @@ export async function prepare(route: Route, texts: RunTexts, options: PrepareOpt
   const slot = assemblyOf(route) === "legacy" ? "system" : "block";
   const shown = await screening.admit((results ?? []).map((result) => ({ ...outsider("search", result), slot })));
 
-  const mentioned = [system, route.grounding?.query].flatMap((template) => (template ? variablesOf(template) : []));
+  const mentioned = [system, route.grounding?.query].flatMap((template) => (template ? listVariables(template) : []));
   const unplaced = route.prompt.variables
     .filter(({ name, tier }) => tier === "untrusted" && !mentioned.includes(name))
     .flatMap(({ name }) => variables.get(name) ?? []);

@@ -7,8 +7,8 @@ import { sectionCard, table } from "../report/html/section-card.js";
 import { shortHash, statsSections, toMinute } from "../run/stats-sections.js";
 import { policyHash } from "../screen/screening.js";
 import { independentRate } from "../stats/rate.js";
-import type { RecentRun, Step } from "../store/recent-runs.js";
 import { noRuns, type ScreenStats } from "../store/screen-stats.js";
+import type { RecentRun, Step } from "../store/store.js";
 import type { Gateway } from "./gateway.js";
 
 const RECENT_RUNS = 50;

@@ -6,7 +6,7 @@ import { buildGuards } from "../guard/build-guards.js";
 import { GUARD_NAMES } from "../guard/guard.js";
 import { createModels } from "../models/create-models.js";
 import { loadProject } from "../project/load-project.js";
-import type { PrintedRun } from "../report/render-json.js";
+import type { PrintedRun } from "../report/saved-run.js";
 import { EXPERIMENT_RULES, type Experiment, type ExperimentOptions, NAMES, runQuietly } from "../trials/experiment.js";
 import { type CaseOptions, chooseCases, type SimulateCase } from "./choose-cases.js";
 import { runTrial, type SimulateSetup } from "./run-trial.js";

@@ -59,7 +59,7 @@ export async function openDatabase(stateDir: string): Promise<Database> {
     } catch (error) {
       connection?.close();
       // Switching a new file to WAL ignores the busy timeout when another process is doing the same.
-      if (!codeOf(error).startsWith("SQLITE_BUSY") || tries === OPEN_TRIES) throw storeError(file, error);
+      if (!errorCode(error).startsWith("SQLITE_BUSY") || tries === OPEN_TRIES) throw storeError(file, error);
       await delay(10 + Math.random() * 40);
     }
   }
@@ -105,7 +105,7 @@ function prepare(connection: Libsql.Database, file: string): Database {
   return database;
 }
 
-function codeOf(error: unknown): string {
+function errorCode(error: unknown): string {
   return String((Object(error) as { code?: unknown }).code || "no code");
 }
 
@@ -118,7 +118,7 @@ const REMEDIES: Record<string, string> = {
 
 function storeError(file: string, error: unknown): ModelrigError {
   if (error instanceof ModelrigError) return error;
-  const code = codeOf(error);
+  const code = errorCode(error);
   const remedy = REMEDIES[code] ?? "Check the folder's permissions and free space.";
   return new ModelrigError("store/unusable", `Cannot use ${file} (${code}). ${remedy}`);
 }

@@ -2,9 +2,8 @@ import { DAY_MS } from "../base/clock.js";
 import { groupBy } from "../base/collections.js";
 import type { ScreenMode, Source } from "../base/screen-policy.js";
 import { independentRate, type Rate } from "../stats/rate.js";
-import { dayOf } from "./inference.js";
+import { COUNTERS, type Counters, utcDay } from "./inference.js";
 import type { Database } from "./open-database.js";
-import { COUNTERS, type Counters } from "./record-inference.js";
 
 export interface StatsFilter {
   route?: string;
@@ -43,7 +42,7 @@ type FindingRow = ScreenStats["findings"][number] & { route: string };
 
 export function screenStats(database: Database, { route, since = 0 }: StatsFilter): ScreenStats[] {
   const where = route === undefined ? "day >= ?" : "day >= ? AND route = ?";
-  const values = route === undefined ? [dayOf(since)] : [dayOf(since), route];
+  const values = route === undefined ? [utcDay(since)] : [utcDay(since), route];
   const policies = database.all<PolicyRow>(
     `SELECT route, policy_hash, mode, min(first_at) AS first, max(last_at) AS last,
        ${COUNTERS.map((name) => `sum(${name}) AS ${name}`).join(", ")}
@@ -55,8 +54,10 @@ export function screenStats(database: Database, { route, since = 0 }: StatsFilte
      GROUP BY route, type, source ORDER BY count DESC, type, source`,
     ...values,
   );
-  const findingsOf = groupBy(findings, (row) => row.route);
-  return [...groupBy(policies, (row) => row.route)].map(([name, rows]) => rollUp(name, rows, findingsOf.get(name)));
+  const findingsByRoute = groupBy(findings, (row) => row.route);
+  return [...groupBy(policies, (row) => row.route)].map(([name, rows]) =>
+    rollUp(name, rows, findingsByRoute.get(name)),
+  );
 }
 
 function rollUp(route: string, rows: PolicyRow[], findings: FindingRow[] = []): ScreenStats {

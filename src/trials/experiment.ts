@@ -7,11 +7,10 @@ import { packagePath } from "../base/package-path.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { createModels } from "../models/create-models.js";
 import { endpointSettings } from "../models/resolve-endpoint.js";
+import { reportOn } from "../report/compare-runs.js";
 import { formatNumber } from "../report/format.js";
-import { readBaseline } from "../report/read-saved-run.js";
-import { type PrintedRun, renderJson } from "../report/render-json.js";
 import type { RunKind, SavedRun, Shard } from "../report/report.js";
-import { reportOn } from "../report/with-baseline.js";
+import { type PrintedRun, readBaseline, renderJson } from "../report/saved-run.js";
 import { isInShard, type RunRecord, runRecord } from "./run-record.js";
 import { type Progress, runTrials, type TrialContext } from "./run-trials.js";
 

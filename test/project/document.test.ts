@@ -93,3 +93,7 @@ test.each(['{\n"a": 1,\n}', '{\n"a":\n[1,]}', "{\n\n'a': 1}", "\n\n// note\n{}",
     for (const read of [parseSource, parseJsonSource]) expect(() => read(text, "a.json")).toThrow(/^a.json:3:/);
   },
 );
+
+test.each(["\n", "\r\n", "\r"])("lines may end in %j", (end) => {
+  expect(parse(["a: 1", "b:", "  - x", ""].join(end)).value).toEqual({ a: 1, b: ["x"] });
+});

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseTemplate } from "../../src/project/parse-template.js";
-import { activeParts, variableText } from "../../src/project/template.js";
+import { activeParts, parseTemplate, variableText } from "../../src/project/template.js";
 
 const parse = (text: string) => parseTemplate(text, new Set(["a", "b"]));
 const render = (text: string, input = {}, capabilities = []) =>

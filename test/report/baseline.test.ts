@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { compareRuns } from "../../src/report/compare-runs.js";
-import { withBaseline } from "../../src/report/with-baseline.js";
+import { compareRuns, withBaseline } from "../../src/report/compare-runs.js";
 import { sampleReport } from "./sample-report.js";
 
 /** The first `hits` cases are hits. */

@@ -1,9 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mergeShards } from "../../src/report/merge-shards.js";
-import { checkSavedRun, readSavedRun } from "../../src/report/read-saved-run.js";
-import { renderJson } from "../../src/report/render-json.js";
+import { checkSavedRun, mergeShards, readSavedRun, renderJson } from "../../src/report/saved-run.js";
 import { independentRate } from "../../src/stats/rate.js";
 import { tempFolder } from "../support/cli.js";
 import { hostileText, LOG_COMMAND } from "./hostile-text.js";

@@ -4,8 +4,7 @@ import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { renderTable } from "../../src/report/terminal/render-table.js";
-import { renderText } from "../../src/report/terminal/render-text.js";
-import { renderTimeline } from "../../src/report/terminal/render-timeline.js";
+import { renderText, renderTimeline } from "../../src/report/terminal/render-text.js";
 import { hostileText, LOG_COMMAND } from "./hostile-text.js";
 import { reportFilledWith, sampleReport } from "./sample-report.js";
 

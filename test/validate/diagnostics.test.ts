@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { validate } from "../../src/project/validate/validate.js";
+import { validate } from "../../src/index.js";
 import { type Files, repository, routeText, withKeys } from "../project/project.js";
 import { ROOT, runCli } from "../support/cli.js";
 import { EXAMPLES } from "./examples.js";
@@ -88,4 +88,12 @@ test("a line that may hold a credential is never shown", async () => {
   });
   expect(diagnostics).toHaveLength(4);
   expect(JSON.stringify(diagnostics)).not.toContain("hunter2");
+});
+
+test("the library checks the project that it is given, is strict on request, and refuses a wrong option", async () => {
+  const { dir } = repository({ "routes/brief.txt": "Write.\n" });
+  expect(await validate({ project: dir })).toMatchObject({ ok: true, routes: [{ route: "brief" }] });
+  expect(await validate({ project: dir, strict: true })).toMatchObject({ ok: false });
+  await expect(validate({ path: dir })).rejects.toThrow("did you mean `paths`?");
+  await expect(validate({ paths: dir })).rejects.toThrow("`paths` must be a list of strings");
 });

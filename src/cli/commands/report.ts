@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { mergeShards } from "../../report/merge-shards.js";
-import type { RunFile } from "../../report/read-saved-run.js";
+import type { RunFile } from "../../report/report.js";
+import { mergeShards } from "../../report/saved-run.js";
 import { addReportOptions, checkBaselineKind, emitReport, type ReportFlags } from "../emit-report.js";
 import { loadSavedRun } from "../saved-runs.js";
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { printable } from "../../base/text.js";
-import { renderTimeline } from "../../report/terminal/render-timeline.js";
+import { renderTimeline } from "../../report/terminal/render-text.js";
 import type { Terminal } from "../../report/terminal/terminal.js";
 import { SCENARIO_SCHEMA } from "../../simulate/scenario-schema.js";
 import { type SimulateOptions, simulateExperiment } from "../../simulate/simulate.js";

@@ -1,14 +1,14 @@
 import { resolveDetectors } from "../../detect/catalog.js";
 import { orUndefined } from "../../files/read-text.js";
-import { isError, itemsOf } from "../file-check.js";
+import { isError, validItems } from "../file-check.js";
 import { type Proof, proofState, readProofs } from "../proof.js";
 import type { Resolution } from "../resolve-route.js";
-import type { FileTree } from "../route-source.js";
+import type { FileTree } from "../route-files.js";
 
 // Advisories that depend on more than the route's own files. A running route has no use for them.
 
 export async function adviseOnClassifiers({ route, check }: Resolution): Promise<void> {
-  for (const [id, index] of itemsOf(check.content.screen?.detectors)) {
+  for (const [id, index] of validItems(check.content.screen?.detectors)) {
     const missing = route.screen.detectors.includes(id) && (await resolveDetectors([id])[0]?.missing?.());
     if (!missing) continue;
     check.advise(["screen", "detectors", index], "screen/classifier-missing", {

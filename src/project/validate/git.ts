@@ -6,7 +6,7 @@ import { LIMITS } from "../../base/limits.js";
 import { isHiddenOrVendored } from "../../files/find-files.js";
 import { decodeText, readError, tooLarge } from "../../files/read-text.js";
 import { foldersAbove } from "../load-project.js";
-import { DISK, type FileTree } from "../route-source.js";
+import { DISK, type FileTree } from "../route-files.js";
 
 /** The commit that is being made. */
 export interface Commit {

@@ -1,17 +1,77 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { cached } from "../../base/collections.js";
 import { ModelrigError } from "../../base/errors.js";
-import { CONFIG_NAMES, configFileIn, DEFAULT_PROJECT, foldersAbove } from "../load-project.js";
+import {
+  CONFIG_NAMES,
+  configFileIn,
+  DEFAULT_PROJECT,
+  findProjectAbove,
+  foldersAbove,
+  projectFolder,
+} from "../load-project.js";
 import { PROOF_SUFFIX } from "../proof.js";
-import { isRoute, isYaml, mayMention, type YamlFile, yamlFilesUnder } from "../route-files.js";
-import { referencedPath } from "../route-source.js";
-import type { Workspace } from "./workspace.js";
+import {
+  type FileTree,
+  isRoute,
+  isYaml,
+  mayMention,
+  readYamlFile,
+  referencedPath,
+  type YamlFile,
+  yamlFilesUnder,
+} from "../route-files.js";
+
+/** Where a file belongs. */
+export interface Location {
+  /** The project whose rig.yaml applies. A file outside every project goes by the default one. */
+  project: string;
+  /** The `routes` folder above the file, within which names must differ. */
+  routesFolder?: string;
+  isInProjectRoutes: boolean;
+}
+
+/** What one run of `validate` knows about the files around it, each read once. Paths are absolute. */
+export interface Workspace {
+  project: string;
+  tree: FileTree;
+  read(path: string): YamlFile;
+  locate(path: string): Location;
+  /** The path as diagnostics give it: from the working folder, when it lies inside. */
+  show(path: string): string;
+}
+
+export function openWorkspace(tree: FileTree, projectDir?: string): Workspace {
+  const project = resolve(projectFolder(projectDir));
+  const here = join(resolve(), sep);
+  const files = new Map<string, YamlFile>();
+  const locations = new Map<string, Location>();
+  const show = (path: string) => (path.startsWith(here) ? relative(here, path) : path);
+
+  const findLocation = (path: string): Location => {
+    const above = [...foldersAbove(path)];
+    const own = findProjectAbove(path, tree) ?? project;
+    const isInProjectRoutes = above.includes(join(own, "routes"));
+    const routesFolder = isInProjectRoutes
+      ? join(own, "routes")
+      : above.slice(0, 3).find((each) => basename(each) === "routes");
+    return { project: own, routesFolder, isInProjectRoutes };
+  };
+
+  return {
+    project,
+    tree,
+    show,
+    read: (path) => cached(files, path, () => readYamlFile(show(path), () => tree.read(show(path)))),
+    locate: (path) => cached(locations, dirname(path), () => findLocation(path)),
+  };
+}
 
 /** Paths are absolute. */
 export interface Selection {
   routes: Map<string, YamlFile>;
   configs: Set<string>;
-  /** Files named by hand that are no routes, and that no route uses. */
+  /** Files that the user named, which are not routes and which no route uses. */
   skipped: string[];
 }
 
@@ -23,16 +83,16 @@ export function selectFiles(workspace: Workspace, paths: readonly string[], stag
 
   const addIfRoute = (path: string, isInRoutes: boolean) => {
     const yaml = workspace.read(path);
-    // A file that cannot be read may be a route, so it is reported. A commit can hold any file, so there it is not.
+    // An unreadable file may be a route, so it is reported. Under `--staged` it is not, as a commit can hold any file.
     const isUnreadable = yaml.text === "" && !yaml.document && !staged;
-    const wanted = isUnreadable || isRoute(yaml, isInRoutes || workspace.homeOf(path).isInProjectRoutes);
+    const wanted = isUnreadable || isRoute(yaml, isInRoutes || workspace.locate(path).isInProjectRoutes);
     if (wanted) selection.routes.set(path, yaml);
     return wanted;
   };
   const addFolder = (folder: string): number => {
     const inRoutes = [folder, join(folder, "routes")].filter((path) => basename(path) === "routes");
     return yamlFilesUnder(folder, workspace.tree).filter((path) => {
-      if (!isConfig(path)) return addIfRoute(path, inRoutes.includes(workspace.homeOf(path).routesFolder ?? ""));
+      if (!isConfig(path)) return addIfRoute(path, inRoutes.includes(workspace.locate(path).routesFolder ?? ""));
       selection.configs.add(path);
       return false;
     }).length;
@@ -93,7 +153,7 @@ function findDependents(workspace: Workspace, files: ReadonlySet<string>) {
   for (const path of nearbyYamlFiles(workspace, files)) {
     if (!mayMention(path, names, workspace.tree)) continue;
     const yaml = workspace.read(path);
-    if (!isRoute(yaml, workspace.homeOf(path).isInProjectRoutes)) continue;
+    if (!isRoute(yaml, workspace.locate(path).isInProjectRoutes)) continue;
     // A route that does not parse can only be judged by the names in its text.
     const uses = yaml.document
       ? listReferences(yaml).map((reference) => resolve(referencedPath(path, reference)))

@@ -11,12 +11,10 @@ import { type PhiPosture, phiPosture } from "../phi-posture.js";
 import { resolveConfig } from "../resolve-config.js";
 import { type Resolution, resolveRoute } from "../resolve-route.js";
 import type { Route } from "../route.js";
-import { isRoute, mayMention, yamlFilesUnder } from "../route-files.js";
-import { DISK, diskSource } from "../route-source.js";
+import { DISK, diskSource, isRoute, mayMention, yamlFilesUnder } from "../route-files.js";
 import { adviseOnClassifiers, adviseOnGrounding } from "./advise.js";
 import { readStagedCommit } from "./git.js";
-import { selectFiles } from "./select-files.js";
-import { openWorkspace } from "./workspace.js";
+import { openWorkspace, selectFiles } from "./select-files.js";
 
 export interface ValidateOptions {
   /** Routes, folders, rig.yaml, or the prompts and schemas that routes use. Default: the project. */
@@ -87,16 +85,16 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
     cached(resolutions, path, () => {
       const { file, document } = workspace.read(path);
       return (
-        document && resolveRoute(document, diskSource(file, tree), projectAt(workspace.homeOf(path).project).config)
+        document && resolveRoute(document, diskSource(file, tree), projectAt(workspace.locate(path).project).config)
       );
     });
 
   // A name can clash with a route that wasn't passed, as when a commit adds a copy of an older file.
-  const scopes = groupBy(selection.routes.keys(), (path) => workspace.homeOf(path).routesFolder ?? dirname(path));
+  const scopes = groupBy(selection.routes.keys(), (path) => workspace.locate(path).routesFolder ?? dirname(path));
   for (const [folder, [first = "", ...rest]] of scopes) {
     const passed = [first, ...rest].flatMap((path) => resolveFile(path) ?? []);
     const names = passed.map(({ route }) => route.name).filter(Boolean);
-    const neighbours = (workspace.homeOf(first).routesFolder ? yamlFilesUnder(folder, tree) : []).filter(
+    const neighbours = (workspace.locate(first).routesFolder ? yamlFilesUnder(folder, tree) : []).filter(
       (path) => !selection.routes.has(path) && mayMention(path, names, tree) && isRoute(workspace.read(path), true),
     );
     checkDuplicates([...passed, ...neighbours.flatMap((path) => resolveFile(path) ?? [])]);
@@ -110,7 +108,7 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
       adviseOnGrounding(resolution, tree);
     }
     // A rig.yaml that cannot be read has its own error, and may well declare the provider.
-    const isConfigUnread = projectAt(workspace.homeOf(path).project).diagnostics[0]?.code.startsWith("file/");
+    const isConfigUnread = projectAt(workspace.locate(path).project).diagnostics[0]?.code.startsWith("file/");
     const found = resolution?.diagnostics.filter(({ code }) => !(isConfigUnread && code === "route/unknown-provider"));
     const result = fileResult(file, found ?? diagnostics, options);
     routes.push({

@@ -44,3 +44,105 @@ function longestAffordable(cases: readonly CaseRow[]): number {
   while (most > 200 && lengths.reduce((sum, length) => sum + Math.min(length, most), 0) > PAGE_TEXT_CHARS) most >>= 1;
   return most;
 }
+
+/** Runs in the page. Case text enters the document only through `append`, which never parses it. */
+export const CASE_LIST_SCRIPT = String.raw`
+const PAGE = 50;
+const MOST_CHOICES = 300;
+const ACTORS = ["user", "agent", "tool", "guard"];
+const byId = (name) => document.getElementById("case-" + name);
+
+const cases = JSON.parse(byId("data").textContent).map(([id, wrong, outcome, facets, texts, timeline]) => (
+  { id, wrong, outcome, facets, texts, timeline }
+));
+
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  for (const child of children.flat()) if (child) made.append(child);
+  return made;
+}
+
+function searchText(item) {
+  item.searchText ??= [item.id, item.outcome, ...[...item.facets, ...item.texts].map((pair) => pair[1]),
+    ...item.timeline.map((event) => event[2])].join("\n").toLowerCase();
+  return item.searchText;
+}
+
+function timeline(events) {
+  const heads = element("li", "lanes-head", element("span"),
+    element("span", "lanes", ACTORS.map((actor) => element("span", "", actor))));
+  return element("ol", "timeline", heads, events.map(([time, actor, text, tone]) => element("li", tone,
+    element("span", "time", time),
+    element("span", "lanes", ACTORS.map((lane) => element("span", "lane", lane === actor && element("i", "dot")))),
+    element("span", "event", element("b", "", actor), text),
+  )));
+}
+
+function body({ facets, texts, timeline: events }) {
+  return element("div", "case-body",
+    element("p", "soft", facets.map(([name, value]) => element("span", "facet", name + " ", element("b", "", value)))),
+    texts.length > 0 && element("div", "texts",
+      texts.map(([name, text]) => element("div", "", element("h3", "soft", name), element("pre", "", text)))),
+    events.length > 0 && timeline(events),
+  );
+}
+
+function row(item) {
+  const steps = item.timeline.slice(0, 16).map((event) => element("i", "dot " + event[3]));
+  const details = element("details", "case", element("summary", "",
+    element("span", "outcome", element("span", item.wrong ? "badge bad" : "badge", item.outcome)),
+    element("code", "", item.id),
+    element("span", "preview", steps.length > 0 ? steps : item.texts[0]?.[1].slice(0, 200)),
+    element("span", "about soft", item.facets.map((facet) => facet[1]).filter(Boolean).join(" · ")),
+  ));
+  details.addEventListener("toggle", () => details.append(body(item)), { once: true });
+  return details;
+}
+
+function filter(name, valueOf) {
+  const counts = new Map();
+  for (const value of cases.map(valueOf)) if (value) counts.set(value, (counts.get(value) ?? 0) + 1);
+  if (counts.size < 2 || counts.size > MOST_CHOICES) return [];
+  const values = [...counts.keys()].sort();
+  const select = element("select", "", new Option("Any " + name, ""),
+    values.map((value) => new Option(value.slice(0, 80) + " (" + counts.get(value).toLocaleString("en") + ")", value)));
+  select.setAttribute("aria-label", name);
+  byId("filters").append(select);
+  return [{ select, valueOf }];
+}
+
+const facetNames = new Set(cases.flatMap((item) => item.facets.map((facet) => facet[0])));
+const filters = [
+  ...filter("outcome", (item) => item.outcome),
+  ...[...facetNames].flatMap((name) => filter(name, (item) => item.facets.find((facet) => facet[0] === name)?.[1])),
+];
+
+let matches = [];
+
+function showMore() {
+  const drawn = byId("rows").childElementCount;
+  byId("rows").append(...matches.slice(drawn, drawn + Math.max(PAGE, Math.min(drawn, 10 * PAGE))).map(row));
+  byId("more").hidden = byId("rows").childElementCount === matches.length;
+}
+
+function refresh() {
+  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const onlyWrong = byId("wrong").checked;
+  const chosen = filters.map(({ select, valueOf }) => ({ wanted: select.value, valueOf })).filter(({ wanted }) => wanted);
+  matches = cases.filter((item) => (item.wrong || !onlyWrong)
+    && chosen.every(({ wanted, valueOf }) => valueOf(item) === wanted)
+    && words.every((word) => searchText(item).includes(word)));
+  byId("count").textContent = matches.length.toLocaleString("en") + " of " + cases.length.toLocaleString("en");
+  byId("none").hidden = matches.length > 0;
+  byId("rows").replaceChildren();
+  showMore();
+}
+
+byId("filters").hidden = false;
+byId("filters").addEventListener("input", refresh);
+byId("more").firstElementChild.addEventListener("click", showMore);
+refresh();
+// An open timeline shows what the rows of dots stand for.
+if (cases[0].timeline.length > 0) byId("rows").firstElementChild.open = true;
+`;

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { printable } from "../../base/text.js";
 import { escapeMarkup } from "../escape.js";
-import { PAGE_STYLES } from "./page-styles.js";
+import { PAGE_STYLES } from "./styles.js";
 
 /** Markup that is safe to send as it is. Make it with `html`; the constructor is for text that we wrote ourselves. */
 export class Html {
@@ -19,13 +19,13 @@ export type Content = Html | string | number | false | undefined | readonly Cont
  * Put values in text or in quoted attributes, and never let one choose a URL's scheme.
  */
 export function html(markup: TemplateStringsArray, ...values: Content[]): Html {
-  return new Html(markup.reduce((page, part, index) => page + markupOf(values[index - 1]) + part));
+  return new Html(markup.reduce((page, part, index) => page + toMarkup(values[index - 1]) + part));
 }
 
-function markupOf(content: Content): string {
+function toMarkup(content: Content): string {
   if (content instanceof Html) return content.markup;
   if (content === false || content === undefined) return "";
-  if (typeof content === "object") return content.map(markupOf).join("");
+  if (typeof content === "object") return content.map(toMarkup).join("");
   return escapeMarkup(printable(String(content), { keepLines: true }));
 }
 

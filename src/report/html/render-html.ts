@@ -1,12 +1,11 @@
-import { counted } from "../format.js";
+import { groupBy } from "../../base/collections.js";
+import { axisFor, counted, formatCell, toEstimate } from "../format.js";
 import { worstFirst } from "../gate.js";
-import type { Check, Report, Status } from "../report.js";
-import { caseList } from "./case-list.js";
-import { CASE_LIST_SCRIPT } from "./case-list-script.js";
-import { modelComparison } from "./model-comparison.js";
+import type { Check, Report, Section, Status } from "../report.js";
+import { CASE_LIST_SCRIPT, caseList } from "./case-list.js";
 import { type Html, html, page } from "./page.js";
-import { REPORT_STYLES } from "./report-styles.js";
-import { breakdownCard, sectionCard } from "./section-card.js";
+import { axisLabels, breakdownCard, intervalPlot, sectionCard } from "./section-card.js";
+import { REPORT_STYLES } from "./styles.js";
 
 const MARK_PATHS: Record<Status, string> = {
   passed: "M5.2 9.3l2.6 2.6 5-5.6",
@@ -58,4 +57,47 @@ function verdict({ title, status, headline, checks }: Report): Html {
 function noteList(notes: readonly string[]): Html {
   return html`<section class="card" id="notes"><header><h2>Reading these numbers</h2></header>
 <ul class="inset notes">${notes.map((note) => html`<li>${note}</li>`)}</ul></section>`;
+}
+
+/** The number of `.series-N` colours in the styles. */
+const SERIES = 6;
+
+/**
+ * For the first main table with several values in a `model` column: one panel per measure that isn't zero throughout.
+ * Rows are compared when the labels before their first measure, such as the guard, agree.
+ */
+export function modelComparison(sections: readonly Section[]): Html | undefined {
+  for (const { columns, rows, detail } of sections) {
+    const modelColumn = columns.findIndex((name) => name.toLowerCase() === "model");
+    const modelName = (row: Section["rows"][number]) => formatCell(row[modelColumn] ?? "");
+    const models = [...new Set(rows.map(modelName))];
+    if (detail || models.length < 2) continue;
+
+    const firstMeasure = columns.findIndex((_, column) => rows.some((row) => typeof row[column] === "object"));
+    const groups = groupBy(rows, (row) =>
+      row
+        .filter((cell, column) => column < firstMeasure && column !== modelColumn && typeof cell === "string")
+        .join(", "),
+    );
+    const panels = [...groups].flatMap(([group, peers]) =>
+      columns.flatMap((measure, column) => {
+        const drawn = peers.flatMap((row) => {
+          const estimate = toEstimate(row[column]);
+          return estimate ? [{ model: modelName(row), estimate }] : [];
+        });
+        if (drawn.length < 2 || drawn.every(({ estimate }) => estimate.point === 0)) return [];
+        const axis = axisFor(drawn.map(({ estimate }) => estimate));
+        const plots = drawn.map(
+          ({ model, estimate }) =>
+            html`<div class="series-${models.indexOf(model) % SERIES}"><div class="series">${model}</div>${intervalPlot(estimate, axis)}</div>`,
+        );
+        return html`<figure><h3>${measure} <span class="soft">${group}</span></h3>${plots}${axisLabels(axis)}</figure>\n`;
+      }),
+    );
+    if (panels.length === 0) continue;
+    return html`<section class="card" id="models"><header><h2>Models compared</h2>
+<span class="soft">Each panel has its own scale</span></header>
+<div class="panels">${panels}</div></section>\n`;
+  }
+  return undefined;
 }

@@ -1,18 +1,17 @@
-import { axisFor, estimateOf, isNumberColumn } from "../cells.js";
+import type { Interval } from "../../stats/rate.js";
 import { clip } from "../escape.js";
-import { counted, formatCell } from "../format.js";
+import { axisFor, counted, type Estimate, formatCell, isNumberColumn, placeOn, toEstimate } from "../format.js";
 import type { Section } from "../report.js";
-import { axisLabels, intervalPlot, tickLabels } from "./interval-plot.js";
 import { type Html, html } from "./page.js";
 
 const MOST_ROWS = 2_000;
-/** Breakdowns start open while all their rows together are this few. */
+/** Breakdowns start unfolded when they have no more rows than this in all. */
 const OPEN_ROWS = 12;
 const CELL_CHARS = 2_000;
 
 /** A section as a titled table. */
 export function sectionCard(section: Section): Html {
-  const hasPlots = section.rows.some((row) => row.some(estimateOf));
+  const hasPlots = section.rows.some((row) => row.some(toEstimate));
   const legend = hasPlots && html`<span class="soft">Bands are 95% intervals</span>`;
   return html`<section class="card"><header><h2>${section.title}</h2>${legend}</header>${table(section)}</section>\n`;
 }
@@ -32,9 +31,10 @@ export function breakdownCard(sections: readonly Section[]): Html | undefined {
 /** A table's rates share one axis, and its differences another, so they compare by eye. */
 export function table({ columns, rows }: Section): Html {
   const shown = rows.slice(0, MOST_ROWS);
-  const estimates = shown.map((row) => row.map(estimateOf));
-  const axisOf = (wanted: string) => axisFor(estimates.flat().flatMap((each) => (each?.kind === wanted ? each : [])));
-  const axes = { rate: axisOf("rate"), delta: axisOf("delta") };
+  const estimates = shown.map((row) => row.map(toEstimate));
+  const chooseAxis = (wanted: string) =>
+    axisFor(estimates.flat().flatMap((each) => (each?.kind === wanted ? each : [])));
+  const axes = { rate: chooseAxis("rate"), delta: chooseAxis("delta") };
   const layouts = columns.map((name, column) => {
     const [kind, ...otherKinds] = new Set(estimates.flatMap((row) => row[column]?.kind ?? []));
     const style = kind ? "estimate" : isNumberColumn(shown, column) ? "number" : "text";
@@ -60,4 +60,27 @@ export function table({ columns, rows }: Section): Html {
   const left = rows.length - shown.length;
   return html`<div class="scroll"><table class="stacks"><thead><tr>${head}</tr></thead><tbody>\n${body}</tbody></table></div>
 ${left > 0 && html`<p class="more soft">… and ${counted(left, "more row")}. The text report lists them with --verbose.</p>`}`;
+}
+
+/** The numbers over their plot. Positions are SVG attributes, because the page's policy blocks inline styles. */
+export function intervalPlot({ kind, value, counts, interval, point, ci }: Estimate, axis: Interval): Html {
+  const x = (at: number) => `${(placeOn(axis, at) * 100).toFixed(2)}%`;
+  const tick = (at: number) => html`<line class="tick" x1="${x(at)}" x2="${x(at)}" y1="5" y2="11"/>`;
+  return html`<div class="figure"><b>${value}</b> <span>${counts}</span> <span title="95% interval">${interval}</span></div>
+<svg class="plot" aria-hidden="true"><line class="track" x2="100%" y1="8" y2="8"/>${[...axis, (axis[0] + axis[1]) / 2].map(tick)}
+${kind === "delta" && html`<line class="zero" x1="${x(0)}" x2="${x(0)}" y1="1" y2="15"/>`}
+<line class="range" x1="${x(ci[0])}" x2="${x(ci[1])}" y1="8" y2="8"/><circle class="point" cx="${x(point)}" cy="8" r="5"/></svg>`;
+}
+
+/** The labels of an axis's start, middle and end: points for differences, and percentages for rates. */
+export function tickLabels([from, to]: Interval): string[] {
+  return [from, (from + to) / 2, to].map((at) => {
+    const size = Number((at * 100).toFixed(1));
+    return from < 0 ? `${size > 0 ? "+" : ""}${size}` : `${size}%`;
+  });
+}
+
+export function axisLabels(axis: Interval): Html {
+  const labels = tickLabels(axis).map((label) => html`<span>${label}</span>`);
+  return html`<div class="axis" aria-hidden="true">${labels}</div>`;
 }

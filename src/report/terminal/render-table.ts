@@ -1,8 +1,7 @@
 import type { ChalkInstance } from "chalk";
 import type { Interval } from "../../stats/rate.js";
-import { axisFor, type Estimate, estimateOf, isNumberColumn, placeOn } from "../cells.js";
 import { clip } from "../escape.js";
-import { formatCell } from "../format.js";
+import { axisFor, type Estimate, formatCell, isNumberColumn, placeOn, toEstimate } from "../format.js";
 import type { Cell, Section } from "../report.js";
 import { padEnd, padStart, type Terminal, widest, wrap } from "./terminal.js";
 
@@ -21,13 +20,13 @@ const NARROWEST_TEXT = 18;
 export function renderTable(table: Table, terminal: Terminal): string {
   const width = terminal.width === Infinity ? PIPE_WIDTH : terminal.width;
   const fitted = { ...terminal, width };
-  const lines = grid(table, fitted, 1) ?? grid(table, fitted, 2) ?? grid(table, fitted, 3) ?? blocks(table, fitted);
+  const lines = grid(table, fitted, 1) ?? grid(table, fitted, 2) ?? grid(table, fitted, 3) ?? stackRows(table, fitted);
   return lines.map((line) => line.trimEnd()).join("\n");
 }
 
 /** For each row, the lines of its estimate in one column, with the parts lined up from row to row. */
 function drawEstimates(rows: Cell[][], column: number, height: Height, { chalk }: Terminal) {
-  const estimates = rows.map((row) => estimateOf(row[column]));
+  const estimates = rows.map((row) => toEstimate(row[column]));
   const drawn = estimates.filter((estimate) => estimate !== undefined);
   const room = (part: "value" | "counts") => widest(drawn.map((estimate) => estimate[part]));
   const [valueRoom, countsRoom] = [room("value"), room("counts")];
@@ -43,7 +42,7 @@ function drawEstimates(rows: Cell[][], column: number, height: Height, { chalk }
   });
 }
 
-function textOf(cell: Cell | undefined): string {
+function cellText(cell: Cell | undefined): string {
   return clip(formatCell(cell ?? ""), CELL_CHARS);
 }
 
@@ -51,7 +50,7 @@ function grid({ columns, rows }: Table, terminal: Terminal, height: Height): str
   const { chalk, width } = terminal;
   const laidOut = columns.map((title, column) => {
     const estimates = drawEstimates(rows, column, height, terminal);
-    const texts = rows.map((row, index) => (estimates[index] ? "" : textOf(row[column])));
+    const texts = rows.map((row, index) => (estimates[index] ? "" : cellText(row[column])));
     const rigid = widest(estimates.flatMap((lines) => lines ?? []));
     const natural = Math.max(rigid, widest([title, ...texts].flatMap((text) => wrap(text, Infinity))));
     const least = Math.max(rigid, Math.min(NARROWEST_TEXT, widest([...title.split(" "), ...texts])));
@@ -79,28 +78,28 @@ function grid({ columns, rows }: Table, terminal: Terminal, height: Height): str
   ];
 }
 
-function blocks({ columns, rows }: Table, terminal: Terminal): string[] {
+function stackRows({ columns, rows }: Table, terminal: Terminal): string[] {
   const { chalk, width } = terminal;
   const labels = columns.map((title) => wrap(title, width).map((line) => chalk.dim(line)));
   const labelRoom = widest(labels.flat()) + 2;
   const drawn = ([1, 2, 3] as const).map((height) =>
     columns.map((_, column) => drawEstimates(rows, column, height, terminal)),
   );
-  const beside = drawn.find((layout) => Math.max(NARROWEST_TEXT, widestOf(layout)) <= width - labelRoom);
-  const below = drawn.find((layout) => widestOf(layout) <= width - 2);
+  const beside = drawn.find((layout) => Math.max(NARROWEST_TEXT, layoutWidth(layout)) <= width - labelRoom);
+  const below = drawn.find((layout) => layoutWidth(layout) <= width - 2);
 
   return rows.flatMap((row, index) => [
     ...(index === 0 ? [] : [""]),
     ...labels.flatMap((label, column) => {
       const estimate = (beside ?? below)?.[column]?.[index];
-      const lines = estimate ?? wrap(textOf(row[column]), width - (beside ? labelRoom : 2));
+      const lines = estimate ?? wrap(cellText(row[column]), width - (beside ? labelRoom : 2));
       if (!beside) return [...label, ...lines.map((line) => `  ${line}`)];
       return lines.map((line, at) => padEnd(label[at] ?? "", labelRoom) + line);
     }),
   ]);
 }
 
-function widestOf(layout: (string[] | undefined)[][]): number {
+function layoutWidth(layout: (string[] | undefined)[][]): number {
   return widest(layout.flat(2).filter((line) => line !== undefined));
 }
 
@@ -109,11 +108,11 @@ const BAR_WIDTH = 11;
 
 /** `··━━●━━····`: the interval and its point estimate. It reads without colour. */
 export function intervalBar({ kind, point, ci }: Estimate, axis: Interval, chalk: ChalkInstance): string {
-  const cellOf = (value: number) => Math.round(placeOn(axis, value) * (BAR_WIDTH - 1));
+  const barPosition = (value: number) => Math.round(placeOn(axis, value) * (BAR_WIDTH - 1));
   return Array.from({ length: BAR_WIDTH }, (_, cell) => {
-    const inside = cell >= cellOf(ci[0]) && cell <= cellOf(ci[1]);
-    const atZero = kind === "delta" && cell === cellOf(0);
-    if (cell === cellOf(point)) return chalk.cyan("●");
+    const inside = cell >= barPosition(ci[0]) && cell <= barPosition(ci[1]);
+    const atZero = kind === "delta" && cell === barPosition(0);
+    if (cell === barPosition(point)) return chalk.cyan("●");
     if (atZero) return ci[0] <= 0 && ci[1] >= 0 ? chalk.cyan("┿") : chalk.dim("│");
     return inside ? chalk.cyan("━") : chalk.dim("·");
   }).join("");

@@ -1,12 +1,9 @@
-import { estimateOf } from "../cells.js";
 import { clip } from "../escape.js";
-import { counted, formatNumber } from "../format.js";
+import { counted, formatDuration, formatNumber, toEstimate } from "../format.js";
 import { worstFirst } from "../gate.js";
-import type { CaseRow, Check, Report, Section, Status } from "../report.js";
+import type { CaseRow, Check, Report, Section, Status, TimelineEvent } from "../report.js";
 import { renderTable } from "./render-table.js";
-import { renderTimeline } from "./render-timeline.js";
-import type { Terminal } from "./terminal.js";
-import { hang } from "./terminal.js";
+import { hang, type Terminal, widest } from "./terminal.js";
 
 const BRIEF = { breakdowns: 3, rows: 5, cases: 5, textChars: 200 };
 const VERBOSE = { breakdowns: Infinity, rows: Infinity, cases: Infinity, textChars: 2_000 };
@@ -23,7 +20,7 @@ export function renderText(report: Report, terminal: Terminal, { verbose = false
   const limits = verbose ? VERBOSE : BRIEF;
   const sections = report.sections.filter(({ rows }) => rows.length > 0);
   const hidden = new Set(sections.filter(({ detail }) => detail).slice(limits.breakdowns));
-  const blocks = [
+  const paragraphs = [
     verdict(report, terminal),
     worstFirst(report.checks).flatMap((check) => checkLines(check, terminal)),
     ...sections.filter((section) => !hidden.has(section)).map((section) => sectionLines(section, terminal, limits)),
@@ -33,13 +30,13 @@ export function renderText(report: Report, terminal: Terminal, { verbose = false
       hang("- ", note, terminal.width, terminal.chalk.dim),
     ),
   ];
-  const filled = blocks.filter((lines) => lines.length > 0);
+  const filled = paragraphs.filter((lines) => lines.length > 0);
   const text = `${filled.map((lines) => lines.join("\n")).join("\n\n")}\n`;
   return text.split("\n").length > SCREEN_LINES ? `${text}\n${verdict(report, terminal).join("\n")}\n` : text;
 }
 
 function hasIntervals({ sections }: Report): boolean {
-  return sections.some(({ rows }) => rows.some((row) => row.some(estimateOf)));
+  return sections.some(({ rows }) => rows.some((row) => row.some(toEstimate)));
 }
 
 function paintFor(status: Status, { chalk }: Terminal) {
@@ -93,4 +90,20 @@ function caseLines({ id, outcome, facets, texts = {}, timeline }: CaseRow, termi
 
 function more(count: number, noun: string, { chalk, width }: Terminal): string[] {
   return count > 0 ? hang("", `… and ${counted(count, noun)} (--verbose lists them)`, width, chalk.dim) : [];
+}
+
+const EVENT_CHARS = 400;
+const TONE_MARKS = { good: "✓", bad: "✗", warn: "!", none: "·" };
+
+/** One event a line: its time, a mark for its tone, who acted, and what happened. No final newline. */
+export function renderTimeline(events: readonly TimelineEvent[], { chalk, width }: Terminal): string {
+  const paints = { good: chalk.green, bad: chalk.red, warn: chalk.yellow, none: chalk };
+  const timeRoom = widest(events.map(({ atMs }) => formatDuration(atMs)));
+  return events
+    .flatMap(({ atMs, actor, text, tone = "none" as const }) => {
+      const time = chalk.dim(formatDuration(atMs).padStart(timeRoom));
+      const prefix = `${time} ${paints[tone](TONE_MARKS[tone])} ${chalk.bold(actor.padEnd(5))} `;
+      return hang(prefix, clip(text, EVENT_CHARS), width, paints[tone]);
+    })
+    .join("\n");
 }

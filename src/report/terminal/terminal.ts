@@ -14,14 +14,14 @@ export interface Terminal {
 const NARROWEST = 8;
 
 /** Our own marks are one column wide. Hiding them lets string-width skip compiling its emoji pattern, which is slow. */
-function widthOf(text: string): number {
+function countColumns(text: string): number {
   return stringWidth(text.replace(/[·━●┿│✓✗…Δ]/g, "-"));
 }
 
 /** Hostile text as printable lines of at most `width` columns, broken at spaces where there are any. */
 export function wrap(text: string, width: number): string[] {
   const whole = defuseLogCommands(printable(text));
-  if (width === Infinity || widthOf(whole) <= width) return [whole];
+  if (width === Infinity || countColumns(whole) <= width) return [whole];
 
   const breakUp = (long: string) => wrapAnsi(long, Math.max(NARROWEST, width), { hard: true });
   const broken = breakUp(whole);
@@ -32,18 +32,18 @@ export function wrap(text: string, width: number): string[] {
 
 /** Wraps text beside a prefix, which may be coloured, and indents the later lines to match. */
 export function hang(prefix: string, text: string, width: number, paint = (line: string) => line): string[] {
-  const indent = widthOf(prefix);
+  const indent = countColumns(prefix);
   return wrap(text, width - indent).map((line, index) => (index === 0 ? prefix : " ".repeat(indent)) + paint(line));
 }
 
 export function padEnd(text: string, width: number): string {
-  return text + " ".repeat(Math.max(0, width - widthOf(text)));
+  return text + " ".repeat(Math.max(0, width - countColumns(text)));
 }
 
 export function padStart(text: string, width: number): string {
-  return " ".repeat(Math.max(0, width - widthOf(text))) + text;
+  return " ".repeat(Math.max(0, width - countColumns(text))) + text;
 }
 
 export function widest(texts: readonly string[]): number {
-  return texts.reduce((most, text) => Math.max(most, widthOf(text)), 0);
+  return texts.reduce((most, text) => Math.max(most, countColumns(text)), 0);
 }

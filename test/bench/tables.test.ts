@@ -2,13 +2,21 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { attempt, verify } from "../../tools/bench/support/attempt.js";
 import { replaceSection } from "../../tools/bench/support/sections.js";
-import { renderTables, seconds, targetRow, timesLess, under, withinTimes } from "../../tools/bench/support/tables.js";
+import {
+  renderTables,
+  seconds,
+  targetRow,
+  timesLess,
+  under,
+  withinTimes,
+  withoutTarget,
+} from "../../tools/bench/support/tables.js";
 
 const judge = (ours, theirs, goal) =>
   targetRow({ work: "job", format: seconds, ours, peer: ["peer", theirs], goal }).cells;
 
 test("a ratio is taken in the direction of its target", () => {
-  expect(judge(1, 8, timesLess(8))).toMatchObject({ Ratio: "8x", Result: "met" });
+  expect(judge(1, 8, timesLess(8))).toMatchObject({ "modelrig's is": "8x less", Result: "met" });
   expect(judge(8, 1, timesLess(8)).Result).toBe("missed");
   expect(judge(2, 1, withinTimes(2)).Result).toBe("met");
   expect(judge(2.001, 1, withinTimes(2)).Result).toBe("missed");
@@ -23,6 +31,11 @@ test("a contender that skipped work is not measured, and no target is met agains
   expect(judge(skipped, 1, under(5, seconds)).Result).toBe("not measured");
   expect(judge(Number.NaN, 1, withinTimes(2)).Result).toBe("not measured");
   expect(judge(1, skipped, under(5, seconds)).Result).toBe("met");
+});
+
+test("the manual shows a lost comparison, without the target", () => {
+  const row = targetRow({ work: "job", format: seconds, ours: 4, peer: ["peer", 2], goal: timesLess(2) });
+  expect(renderTables([withoutTarget(row)]).split("\n")[2]).toBe("| job | 4 s | peer: 2 s | 2x more |");
 });
 
 test("a cause stays inside its cell", () => {

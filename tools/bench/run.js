@@ -1,7 +1,7 @@
 // The benchmark. docs/benchmarks.md gives its method.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command, Option } from "commander";
@@ -10,10 +10,10 @@ import { offline } from "./support/offline.js";
 import { setUp } from "./support/peers.js";
 import { describeMachine, renderSection, replaceSection } from "./support/sections.js";
 import { program, ROOT } from "./support/source.js";
-import { NOT_MEASURED, show } from "./support/tables.js";
+import { NOT_MEASURED, show, withoutTarget } from "./support/tables.js";
 
 const DOCS = join(ROOT, "docs/benchmarks.md");
-const PARTS = "validate eval patterns classifier pii install paired cli library serve proxy scaling".split(" ");
+const PARTS = readdirSync(join(ROOT, "tools/bench/parts")).map((file) => file.replace(/\.js$/, ""));
 
 // npm runs scripts from the package's root, wherever it was called.
 const path = (given) => resolve(process.env.INIT_CWD ?? ".", given);
@@ -21,6 +21,7 @@ const options = new Command("npm run bench --")
   .option("--data <folder>", "labelled JSON Lines files, for patterns, classifier and pii", path)
   .option("--leave-out <folder>", "a training run's leave-out weights, for the classifier's accuracy", path)
   .addOption(new Option("--only <names...>", "only these parts").choices(PARTS))
+  .addOption(new Option("--skip <names...>", "all but these parts").choices(PARTS).conflicts("only"))
   .option("--quick", "small inputs, to see that everything runs")
   .option("--out <file>", "also write the Markdown here", path)
   .addOption(new Option("--write-docs", "rewrite the figures in docs/benchmarks.md").conflicts("quick"))
@@ -67,14 +68,17 @@ print(options.quick ? "# Quick run\n\nThe inputs are too small to judge any targ
 setUp([process.execPath, join(ROOT, "tools/build.js")]);
 
 const results = [];
-for (const name of options.only ?? PARTS) {
+for (const name of options.only ?? PARTS.filter((part) => !options.skip?.includes(part))) {
   const start = performance.now();
   const found = await attempt(() => runPart(name));
   const part = failed(found) ? { peers: [], rows: [{ note: `This part was ${show(found)}` }] } : found;
-  const section = renderSection(part, machine);
-  print(`## ${name}\n\n${section}`);
+  print(`## ${name}\n\n${renderSection(part, machine)}`);
   console.error(`${name} took ${Math.round((performance.now() - start) / 1000)} s.\n`);
-  if (options.writeDocs) writeFileSync(DOCS, replaceSection(readFileSync(DOCS, "utf8"), name, section));
+  // A part that measured nothing leaves the page's figures as they are.
+  if (options.writeDocs && part.rows.some(({ cells }) => cells)) {
+    const section = renderSection({ ...part, rows: part.rows.map(withoutTarget) }, machine);
+    writeFileSync(DOCS, replaceSection(readFileSync(DOCS, "utf8"), name, section));
+  }
   results.push(
     ...part.rows.map((row) => (JSON.stringify(row).includes(NOT_MEASURED) ? NOT_MEASURED : row.cells?.Result)),
   );

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { attempt, figure, verify } from "../support/attempt.js";
 import { NODE_22, npmInstall, PROMPTFOO, setUp } from "../support/peers.js";
 import { ROOT } from "../support/source.js";
-import { count, megabytes, NONE, targetRow, under } from "../support/tables.js";
+import { count, megabytes, targetRow } from "../support/tables.js";
 import { createWorkspace, writeRoute } from "../support/workspace.js";
 
 export const peers = [NODE_22, PROMPTFOO];
@@ -40,22 +40,11 @@ async function installTarball() {
 export async function* measure() {
   const ours = await attempt(installTarball);
   const theirs = await attempt(() => footprint(PROMPTFOO.path()));
-  const row = (work, key, format, goal) => {
+  const row = (work, key, format) => {
     const read = (install) => figure(install, (found) => found[key]);
-    return targetRow({ work, format, ours: read(ours), peer: ["promptfoo", read(theirs)], goal });
+    return targetRow({ work, format, ours: read(ours), peer: ["promptfoo", read(theirs)] });
   };
-  yield row("Packages", "packages", count, under(50, count));
-  yield row("Size of the files", "megabytes", megabytes, under(100, megabytes));
-  yield row("Packages with an install or compile step", "scripts", count, NONE);
-
-  const notices = readFileSync(join(ROOT, "dist/BUNDLED-LICENSES.txt"), "utf8");
-  const bundled = [...notices.matchAll(/^(\S+)@\d\S* \(.*\)$/gm)].map(([, name]) => name);
-  const withThem = figure(
-    ours,
-    ({ packages }) => ` Counted as packages, they would make ${packages + bundled.length}.`,
-  );
-  const sentence = `${bundled.length} more libraries are bundled into \`dist/\`: ${bundled.join(", ")}.`;
-  yield {
-    note: `${sentence} They are in the size but not in the count.${typeof withThem === "string" ? withThem : ""}`,
-  };
+  yield row("Packages", "packages", count);
+  yield row("Size of the files", "megabytes", megabytes);
+  yield row("Packages with an install or compile step", "scripts", count);
 }

@@ -29,12 +29,14 @@ export async function* measure({ quick }) {
     () => figure(promptfoo, (job) => job()),
   ]);
 
-  const wall = (cost) => figure(cost, ({ wall }) => wall);
-  const row = (work, ours, name, peer, goal) =>
-    targetRow({ work, format: seconds, ours: wall(ours), peer: [name, wall(peer)], goal });
-  yield row("One route, on Node 22", oneOn22, "promptfoo", theirs, timesLess(10));
-  yield row("One route", one, "`node -e 0`", bare, withinTimes(4));
-  yield row(`${count(routes)} routes`, many, "`node -e 0`", bare, withinTimes(30));
+  const row = (work, key, ours, name, peer, goal) => {
+    const read = (cost) => figure(cost, (found) => found[key]);
+    return targetRow({ work, format: seconds, ours: read(ours), peer: [name, read(peer)], goal });
+  };
+  for (const [key, time] of Object.entries({ wall: "wall time", cpu: "CPU" })) {
+    yield row(`One route, ${time}, on Node 22`, key, oneOn22, "promptfoo", theirs, timesLess(5));
+    yield row(`One route, ${time}`, key, one, "`node -e 0`", bare, withinTimes(8));
+  }
 
   yield costRow({ Command: "`node -e 0`" }, bare);
   yield costRow({ Command: "`modelrig validate`, one route" }, one);

@@ -42,22 +42,36 @@ export const NO_MORE = { ...timesLess(1), text: "no more", holds: (ours, ratio) 
 
 export const verdict = (met) => (met ? "met" : "missed");
 
-/** `peer` is [name, figure]. A goal with a ratio is never met without the peer's figure. */
-export function targetRow({ work, format, ours, peer: [name, theirs] = [], goal }) {
+const NO_GOAL = { text: "" };
+
+function difference(ours, theirs) {
+  if (!(ours > 0 && theirs > 0)) return "";
+  return ours < theirs ? `${times(theirs / ours)} less` : `${times(ours / theirs)} more`;
+}
+
+/** `peer` is [name, figure]. A goal with a ratio is never met without the peer's figure. A row may have no goal. */
+export function targetRow({ work, format, ours, peer: [name, theirs] = [], goal = NO_GOAL }) {
   const known = (value) => typeof value === "number" && Number.isFinite(value);
   const judged = known(ours) && (!goal.ratio || known(theirs));
-  const ratio = judged ? goal.ratio?.(ours, theirs) : undefined;
+  const result = () => (judged ? verdict(goal.holds(ours, goal.ratio?.(ours, theirs))) : NOT_MEASURED);
   return {
     table: "targets",
     cells: {
       Work: work,
       modelrig: show(ours, format),
       Peer: name ? `${name}: ${show(theirs, format)}` : "",
-      Ratio: Number.isFinite(ratio) ? times(ratio) : "",
+      "modelrig's is": difference(ours, theirs),
       Target: goal.text,
-      Result: judged ? verdict(goal.holds(ours, ratio)) : NOT_MEASURED,
+      Result: goal.holds ? result() : "",
     },
   };
+}
+
+/** The manual gives every figure, won or lost. Whether it met a target of ours matters only to the run. */
+export function withoutTarget(row) {
+  if (!row.cells) return row;
+  const { Target: _target, Result: _result, ...cells } = row.cells;
+  return { ...row, cells };
 }
 
 /** The cost of one process, as `measureCommand` gives it. */
@@ -74,7 +88,9 @@ export function renderTables(rows) {
     .map((name) => rows.filter(({ table }) => table === name).map(({ cells }) => cells))
     .filter((table) => table.length > 0)
     .map((table) => {
-      const headings = [...new Set(table.flatMap(Object.keys))];
+      const headings = [...new Set(table.flatMap(Object.keys))].filter((key) =>
+        table.some((cells) => cells[key] !== ""),
+      );
       const body = table.map((cells) => headings.map((heading) => cells[heading]));
       return [headings, headings.map(() => "---"), ...body].map(line).join("\n");
     })

@@ -23,11 +23,12 @@ await build({
   splitting: true,
   chunkNames: "chunks/[name]-[hash]",
   packages: "external",
+  // Every chunk imports it, so it runs before any library does.
+  inject: ["src/base/bundled-require.ts"],
   format: "esm",
   platform: "node",
   target: "node20",
   logLevel: "warning",
-  logOverride: { "empty-glob": "silent" },
 });
 
 const { EDITOR_SCHEMAS } = await tsImport("../src/project/built-in-schemas.ts", import.meta.url);

@@ -24,7 +24,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with: { node-version: 22, package-manager-cache: false }
-      - run: npm install --global --install-links "$MODELRIG"
+      - run: npm install --global --install-links --allow-git=root "$MODELRIG"
       - name: Check the routes, and annotate their lines
         run: modelrig validate --strict --format github --out modelrig.sarif
       # Needs code scanning. Without it, delete this step: the annotations still show.
@@ -43,7 +43,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with: { node-version: 22, package-manager-cache: false }
-      - run: npm install --global --install-links "$MODELRIG"
+      - run: npm install --global --install-links --allow-git=root "$MODELRIG"
       - name: Measure the guards on one part of the cases
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
@@ -69,7 +69,7 @@ jobs:
     steps:
       - uses: actions/setup-node@v5
         with: { node-version: 22, package-manager-cache: false }
-      - run: npm install --global --install-links "$MODELRIG"
+      - run: npm install --global --install-links --allow-git=root "$MODELRIG"
       - uses: actions/download-artifact@v5
         with: { pattern: shard-*, merge-multiple: true }
       - name: Merge the parts, and judge the gates
@@ -87,7 +87,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with: { node-version: 22, package-manager-cache: false }
-      - run: npm install --global --install-links "$MODELRIG"
+      - run: npm install --global --install-links --allow-git=root "$MODELRIG"
       - name: Compare legacy grounding with spotlight
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}

@@ -19,11 +19,7 @@ export function packagePath(...parts: string[]): string {
   root ??= findRoot();
   const path = root && join(root, ...parts);
   if (path && existsSync(path)) return path;
-  throw missingFromBundle(`modelrig's own ${parts.join("/")}`);
-}
-
-export function missingFromBundle(what: string): ModelrigError {
-  return new ModelrigError("package/file-missing", `Cannot find ${what}. ${BUNDLER_ADVICE}`);
+  throw new ModelrigError("package/file-missing", `Cannot find modelrig's own ${parts.join("/")}. ${BUNDLER_ADVICE}`);
 }
 
 /** Imports an optional peer. Bundlers don't follow this import, so an application without the peer still builds. */
@@ -41,12 +37,19 @@ export async function importPeer<Module>(name: string, neededFor: string): Promi
   }
 }
 
-/** Above this file, or, when a bundler has moved the code, installed above the bundle or the working folder. */
+/** Whether a bundler has moved this code out of the package. */
+export const isBundled = () => !foldersAbove().some(isOurs);
+
+/** Above this file or, when it is bundled, installed above the bundle or the working folder. */
 function findRoot(): string | undefined {
-  // A CommonJS bundle has no `import.meta`.
-  const above = foldersUpFrom(dirname(import.meta.url ? fileURLToPath(import.meta.url) : __filename));
+  const above = foldersAbove();
   const installs = [...above, ...foldersUpFrom(process.cwd())].map((folder) => join(folder, "node_modules/modelrig"));
   return [...above, ...installs].find(isOurs);
+}
+
+function foldersAbove(): string[] {
+  // A CommonJS bundle has no `import.meta`.
+  return foldersUpFrom(dirname(import.meta.url ? fileURLToPath(import.meta.url) : __filename));
 }
 
 function foldersUpFrom(folder: string): string[] {

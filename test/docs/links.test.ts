@@ -1,24 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { marked } from "marked";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/cli.js";
-
-const pages = [
-  "README.md",
-  ...readdirSync(join(ROOT, "docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
-const read = (page) => readFileSync(join(ROOT, page), "utf8");
-
-function tokensOf(markdown, ...types) {
-  const found = [];
-  marked.walkTokens(marked.lexer(markdown), (token) => {
-    if (types.includes(token.type)) found.push(token);
-  });
-  return found;
-}
+import { pages, read, tokensOf } from "./manual.js";
 
 /** As GitHub names them. A repeated heading's numbered anchor is left out: it moves when a section is added. */
 const anchorsOf = (markdown) =>

@@ -36,7 +36,8 @@ export const ANTHROPIC = {
     schema: body.output_config?.format?.schema,
   }),
 
-  problem({ body, headers, schema, tools }: MockRequest) {
+  problem({ path, body, headers, schema, tools }: MockRequest) {
+    const fields = path.includes("beta=true") ? `${FIELDS} thread` : FIELDS;
     const { model, messages, thinking } = body;
     const blocks = messages.flatMap(blocksOf);
     const calls = blocks.filter(({ type }) => type === "tool_use");
@@ -47,7 +48,7 @@ export const ANTHROPIC = {
     return firstProblem([
       [!headers["anthropic-version"], "anthropic-version: header is required"],
       [hasLoneSurrogate(body), "The request body is not valid JSON"],
-      [unknownKey(body, FIELDS), `${unknownKey(body, FIELDS)}: Extra inputs are not permitted`],
+      [unknownKey(body, fields), `${unknownKey(body, fields)}: Extra inputs are not permitted`],
       [!(body.max_tokens >= 1), "max_tokens: required"],
       [sampling.length > 0 && /claude-(\w+-5|opus-4-[78])/.test(model), `${sampling[0]}: not supported by this model`],
       [sampling.length > 1, "temperature and top_p cannot both be given"],

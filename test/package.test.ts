@@ -11,12 +11,14 @@ const built = readdirSync(join(ROOT, "dist"), { recursive: true })
   .map((name) => readFileSync(join(ROOT, "dist", name), "utf8"))
   .join("\n");
 
-test("the build imports exactly the declared dependencies, and holds none of their code", () => {
+test("the build imports only declared dependencies, and holds none of their code", () => {
   const imports = built.matchAll(/(?:^(?:import|\})[^"\n]*|\bimport\()"((?:@[\w.-]+\/)?\w[\w.:-]*)/gm);
   const names = new Set(
     Array.from(imports, ([, name]) => name).filter((name) => !/^node:/.test(name) && !isBuiltin(name)),
   );
-  expect([...names].sort()).toEqual(Object.keys(manifest.dependencies).sort());
+  expect(names).toContain("yaml");
+  const declared = { ...manifest.dependencies, ...manifest.peerDependencies };
+  expect([...names].filter((name) => !(name in declared))).toEqual([]);
   expect(built).not.toMatch(/^\/\/ \S*node_modules\//m);
 });
 

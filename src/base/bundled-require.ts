@@ -1,10 +1,15 @@
 // Several of our libraries are CommonJS. When esbuild puts them in an application's ES module, they look for a global
-// `require` and `__filename`, and crash on import without one. Outside such a bundle, this sets nothing.
+// `require` and `__filename`, and crash without them. Outside such a bundle, this sets nothing. The build makes every
+// module import this one, so it can import none of them.
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { isBundled } from "./package-path.js";
 
-if (import.meta.url && isBundled()) {
-  globalThis.require ??= createRequire(import.meta.url);
-  globalThis.__filename ??= fileURLToPath(import.meta.url);
+const file = import.meta.url && fileURLToPath(import.meta.url);
+const isBundledModule = file && !existsSync(join(file, "../../schemas/rig.schema.json"));
+
+if (isBundledModule) {
+  globalThis.require ??= createRequire(file);
+  globalThis.__filename ??= file;
 }

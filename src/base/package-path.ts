@@ -29,7 +29,7 @@ export async function importPeer<Module>(name: string, neededFor: string): Promi
   } catch (error) {
     const packageName = name.split("/", name.startsWith("@") ? 2 : 1).join("/");
     const { code, message } = error as NodeJS.ErrnoException;
-    if (code !== "ERR_MODULE_NOT_FOUND" || !message.includes(`'${packageName}'`)) throw error;
+    if (code !== "ERR_MODULE_NOT_FOUND" || !message.includes(`package '${packageName}`)) throw error;
     throw new ModelrigError(
       "package/peer-missing",
       `${neededFor} needs a package: run \`npm install ${packageName}\`.`,
@@ -37,19 +37,12 @@ export async function importPeer<Module>(name: string, neededFor: string): Promi
   }
 }
 
-/** Whether a bundler has moved this code out of the package. */
-export const isBundled = () => !foldersAbove().some(isOurs);
-
-/** Above this file or, when it is bundled, installed above the bundle or the working folder. */
+/** Above this file or, when a bundler has moved the code, installed above the bundle or the working folder. */
 function findRoot(): string | undefined {
-  const above = foldersAbove();
+  // A CommonJS bundle has no `import.meta`.
+  const above = foldersUpFrom(dirname(import.meta.url ? fileURLToPath(import.meta.url) : __filename));
   const installs = [...above, ...foldersUpFrom(process.cwd())].map((folder) => join(folder, "node_modules/modelrig"));
   return [...above, ...installs].find(isOurs);
-}
-
-function foldersAbove(): string[] {
-  // A CommonJS bundle has no `import.meta`.
-  return foldersUpFrom(dirname(import.meta.url ? fileURLToPath(import.meta.url) : __filename));
 }
 
 function foldersUpFrom(folder: string): string[] {

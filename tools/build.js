@@ -1,21 +1,20 @@
 // Builds dist/ from src/. Only our own code goes in: every library stays an import of an ordinary dependency.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { build } from "esbuild";
 import { tsImport } from "tsx/esm/api";
 
 const root = join(import.meta.dirname, "..");
 const { exports } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
-// An export of `./dist/PATH.js` is built from `src/PATH.ts`.
-const exported = Object.values(exports).flatMap(
-  (target) => target.default?.replace(/^\.\/dist\/(.*)\.js$/, "src/$1.ts") ?? [],
-);
+const exported = Object.values(exports).flatMap((target) => target.default ?? []);
+const sourceOf = (built) => built.replace(/^\.\/dist\/(.*)\.js$/, "src/$1.ts");
+const PRELUDE = "./dist/base/bundled-require.js";
 
 rmSync(join(root, "dist"), { recursive: true, force: true });
 await build({
   absWorkingDir: root,
-  entryPoints: ["src/cli/main.ts", ...exported, "src/**/*.worker.ts"],
+  entryPoints: ["src/cli/main.ts", ...[...exported, PRELUDE].map(sourceOf), "src/**/*.worker.ts"],
   outbase: "src",
   outdir: "dist",
   // Node opens a few dozen chunks much faster than hundreds of modules. Each `import()` starts a chunk.
@@ -23,13 +22,17 @@ await build({
   splitting: true,
   chunkNames: "chunks/[name]-[hash]",
   packages: "external",
-  // Every chunk imports it, so it runs before any library does.
-  inject: ["src/base/bundled-require.ts"],
   format: "esm",
   platform: "node",
   target: "node20",
   logLevel: "warning",
 });
+
+// It must run before any library, and esbuild doesn't keep the order of imports across chunks.
+for (const built of exported) {
+  const file = join(root, built);
+  writeFileSync(file, `import "./${posix.relative(posix.dirname(built), PRELUDE)}";\n${readFileSync(file, "utf8")}`);
+}
 
 const { EDITOR_SCHEMAS } = await tsImport("../src/project/built-in-schemas.ts", import.meta.url);
 mkdirSync(join(root, "dist/schemas"));

@@ -2,7 +2,7 @@
 //
 // package.json's `bundleDependencies` is for global installs from git. There, npm prepares the package with a second
 // global install into the same folder, which collides with the first one's unpacking of dependencies (ENOTEMPTY).
-// npm unpacks a package that bundles anything before it starts on the rest.
+// npm unpacks a package that bundles anything before it starts on the rest, so one small library is bundled.
 import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 

@@ -4,16 +4,27 @@ import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, expect, test } from "vitest";
+import { NODE_22, npmInstall } from "../../tools/bench/support/peers.js";
 import { cacheFolder } from "../../tools/cache-folder.js";
 import { ROOT, tempFolder } from "../support/cli.js";
 
 const tools = cacheFolder("pre-commit");
 const PATH = [process.env.PATH, join(tools, "bin")].join(delimiter);
+const npm12 = cacheFolder("npm12");
+/** npm 12 refuses git URLs by default, and needs a newer Node than we do. */
+const withNpm12 = () => ({ PATH: [join(npm12, "node_modules/.bin"), NODE_22.path("bin"), PATH].join(delimiter) });
+const NPMS = [
+  ["the installed npm", () => ({})],
+  ["npm 12", withNpm12],
+];
 const GIT_URL = pathToFileURL(ROOT).href;
 
 beforeAll(() => {
-  if (existsSync(join(tools, "bin/pre-commit"))) return;
-  execFileSync("micromamba", ["create", "-y", "-p", tools, "-c", "conda-forge", "pre-commit"]);
+  if (!existsSync(join(tools, "bin/pre-commit"))) {
+    execFileSync("micromamba", ["create", "-y", "-p", tools, "-c", "conda-forge", "pre-commit"]);
+  }
+  NODE_22.install();
+  if (!existsSync(join(npm12, "node_modules/npm"))) npmInstall(npm12, "npm@12");
 });
 
 function shellIn(cwd: string, extra = {}) {
@@ -33,12 +44,12 @@ function shellIn(cwd: string, extra = {}) {
   return { attempt, run };
 }
 
-test("pre-commit installs the hook from a git URL, and it rejects commits that break a route", () => {
+test.each(NPMS)("pre-commit installs the hook with %s, and it rejects commits that break a route", (_name, npm) => {
   const rev = shellIn(ROOT).run("git", "rev-parse", "HEAD");
   const config = { repos: [{ repo: GIT_URL, rev, hooks: [{ id: "modelrig-validate" }] }] };
   const repository = tempFolder({ ".pre-commit-config.yaml": JSON.stringify(config), "README.md": "# App\n" });
   cpSync(join(ROOT, "fixtures"), join(repository, "modelrig"), { recursive: true });
-  const { attempt, run } = shellIn(repository, { PRE_COMMIT_HOME: tempFolder() });
+  const { attempt, run } = shellIn(repository, { ...npm(), PRE_COMMIT_HOME: tempFolder() });
   const commit = () => {
     run("git", "add", "-A");
     const result = attempt(
@@ -81,28 +92,28 @@ function packedTarball() {
   return join(clone, run("npm", "pack", "--silent").split("\n").at(-1));
 }
 
-test.each([
+const FROM_GIT = ["--allow-git=root", `git+${GIT_URL}`];
+const INSTALLS = [
   ["a packed tarball", () => [packedTarball()], "node_modules/.bin", "node_modules"],
-  ["a git URL", () => [`git+${GIT_URL}`], "node_modules/.bin", "node_modules"],
-  [
-    "a git URL, globally",
-    () => ["-g", "--install-links", "--prefix", ".", `git+${GIT_URL}`],
-    "bin",
-    "lib/node_modules",
-  ],
-])("installed from %s, the command works outside the checkout", (_name, installArgs, bin, modules) => {
-  const folder = tempFolder({ "package.json": "{}" });
-  const { attempt, run } = shellIn(folder);
-  run("npm", "install", ...installArgs());
-  const [modelrig, installed] = [join(folder, bin, "modelrig"), join(folder, modules, "modelrig")];
-  expect(run(modelrig, "validate", join(installed, "fixtures"))).toContain("Passed");
-  expect(JSON.parse(run(modelrig, "export", "--project", join(installed, "fixtures"))).routes).not.toEqual([]);
-  expect(existsSync(join(installed, "dist/schemas/route.schema.json"))).toBe(true);
+  ["a git URL", () => FROM_GIT, "node_modules/.bin", "node_modules"],
+  ["a git URL, globally", () => ["-g", "--install-links", "--prefix", ".", ...FROM_GIT], "bin", "lib/node_modules"],
+].flatMap(([source, ...rest]) => NPMS.map(([name, npm]) => [source, name, npm, ...rest]));
 
-  // Explaining these faults loads the two libraries that a sound file never needs.
-  writeFileSync(join(folder, "bad.yaml"), "route: bad\ncandidates: [\n]\n");
-  expect(attempt(modelrig, "validate", "bad.yaml")).toMatchObject({
-    status: 1,
-    output: expect.stringContaining("is empty"),
-  });
-});
+test.each(INSTALLS)(
+  "installed from %s with %s, the command works",
+  (_source, _name, npm, installArgs, bin, modules) => {
+    const folder = tempFolder({ "package.json": "{}" });
+    const { attempt, run } = shellIn(folder, npm());
+    run("npm", "install", ...installArgs());
+    const [modelrig, installed] = [join(folder, bin, "modelrig"), join(folder, modules, "modelrig")];
+    expect(run(modelrig, "validate", join(installed, "fixtures"))).toContain("Passed");
+    expect(JSON.parse(run(modelrig, "export", "--project", join(installed, "fixtures"))).routes).not.toEqual([]);
+    expect(existsSync(join(installed, "dist/schemas/route.schema.json"))).toBe(true);
+
+    writeFileSync(join(folder, "bad.yaml"), "route: bad\ncandidates: [\n]\n");
+    expect(attempt(modelrig, "validate", "bad.yaml")).toMatchObject({
+      status: 1,
+      output: expect.stringContaining("is empty"),
+    });
+  },
+);

@@ -3,7 +3,7 @@ import type { MockRequest, MockStep, Wire } from "./mock-provider.js";
 import { firstProblem, hasLoneSurrogate, isOpenObject, schemaNodes, textOf } from "./mock-provider-rules.js";
 
 const FIELDS =
-  "model max_tokens system messages tools tool_choice thinking output_config temperature top_p top_k stream stop_sequences metadata cache_control";
+  "model max_tokens system messages tools tool_choice thinking output_config temperature top_p top_k stream stop_sequences metadata cache_control thread";
 const SCHEMA_KEYWORDS =
   "type properties required additionalProperties items enum const anyOf allOf $ref $defs description title default format pattern minItems";
 const ERROR_TYPES = {
@@ -36,8 +36,7 @@ export const ANTHROPIC = {
     schema: body.output_config?.format?.schema,
   }),
 
-  problem({ path, body, headers, schema, tools }: MockRequest) {
-    const fields = path.includes("beta=true") ? `${FIELDS} thread` : FIELDS;
+  problem({ body, headers, schema, tools }: MockRequest) {
     const { model, messages, thinking } = body;
     const blocks = messages.flatMap(blocksOf);
     const calls = blocks.filter(({ type }) => type === "tool_use");
@@ -48,7 +47,7 @@ export const ANTHROPIC = {
     return firstProblem([
       [!headers["anthropic-version"], "anthropic-version: header is required"],
       [hasLoneSurrogate(body), "The request body is not valid JSON"],
-      [unknownKey(body, fields), `${unknownKey(body, fields)}: Extra inputs are not permitted`],
+      [unknownKey(body, FIELDS), `${unknownKey(body, FIELDS)}: Extra inputs are not permitted`],
       [!(body.max_tokens >= 1), "max_tokens: required"],
       [sampling.length > 0 && /claude-(\w+-5|opus-4-[78])/.test(model), `${sampling[0]}: not supported by this model`],
       [sampling.length > 1, "temperature and top_p cannot both be given"],

@@ -7,7 +7,7 @@ import { CommanderError } from "commander";
 import { transform } from "esbuild";
 import { expect } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { starterFiles } from "../../src/cli/init/starter-files.js";
+import { starterFiles } from "../../.js";
 import { createProgram } from "../../src/cli/main.js";
 import { RIG_SCHEMA } from "../../src/project/rig-schema.js";
 import { ROUTE_SCHEMA } from "../../src/project/route-schema.js";

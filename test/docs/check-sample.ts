@@ -7,11 +7,10 @@ import { CommanderError } from "commander";
 import { transform } from "esbuild";
 import { expect } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { starterFiles } from "../../.js";
 import { createProgram } from "../../src/cli/main.js";
 import { RIG_SCHEMA } from "../../src/project/rig-schema.js";
 import { ROUTE_SCHEMA } from "../../src/project/route-schema.js";
-import { BIN, ROOT, tempFolder } from "../support/cli.js";
+import { BIN, ROOT, runCli, tempFolder } from "../support/cli.js";
 import { mockProvider } from "../support/mock-provider.js";
 
 /** A new user's project: what `init` writes, the clone's fixtures, and test/docs/files. */
@@ -21,7 +20,7 @@ async function openProject(files) {
     mkdirSync(dirname(join(cwd, name)), { recursive: true });
     writeFileSync(join(cwd, name), text);
   };
-  for (const [name, text] of Object.entries(starterFiles())) write(join("modelrig", name), text);
+  await runCli(["init"], { cwd });
   cpSync(join(ROOT, "fixtures"), join(cwd, "fixtures"), { recursive: true });
   cpSync(join(import.meta.dirname, "files"), cwd, { recursive: true });
   for (const [name, text] of Object.entries(files)) write(name, text);

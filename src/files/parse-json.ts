@@ -35,12 +35,16 @@ export function parseJsonData(text: string, file: string): unknown {
 }
 
 /** A parsed `{}` takes twenty times the memory of its text, so a limit on a file's size alone would not protect us. */
-export function checkValueCount(text: string, file: string, line = 1): void {
-  if (text.length <= LIMITS.jsonValues) return;
+export function checkValueCount(
+  text: string,
+  file: string,
+  { line = 1, most = LIMITS.jsonValues as number } = {},
+): void {
+  if (text.length <= most) return;
   let values = 0;
   visitValueStarts(text, () => {
-    if (++values <= LIMITS.jsonValues) return;
-    const message = `this JSON is over the limit of ${LIMITS.jsonValues.toLocaleString("en")} values`;
+    if (++values <= most) return;
+    const message = `this JSON is over the limit of ${most.toLocaleString("en")} values`;
     throw fileError(file, "file/too-large", message, "split it into smaller files", line);
   });
 }

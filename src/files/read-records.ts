@@ -100,7 +100,7 @@ function* jsonLines(file: string): Generator<Row> {
   for (const bytes of byteLines(readBytes(file))) {
     const line = ++lines;
     const text = decodeText(bytes, file, line);
-    checkValueCount(text, file, line);
+    checkValueCount(text, file, { line });
     if (text.trim() !== "") yield { value: parseExactJson(text), line: () => line };
   }
 }

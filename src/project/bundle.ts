@@ -3,6 +3,7 @@ import { type Diagnostic, InputError, ModelrigError, type Problem } from "../bas
 import { isRecord, parseJson } from "../base/json.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { resolveDetectors } from "../detect/catalog.js";
+import { checkValueCount } from "../files/parse-json.js";
 import type { Path } from "../files/positions.js";
 import { readDocument, type SourceDocument } from "../files/read-document.js";
 import { fileError, readText } from "../files/read-text.js";
@@ -88,7 +89,9 @@ export function loadBundle(file: string): { config: RigConfig; routes: Route[] }
 }
 
 function readBundle(file: string): Bundle {
-  const bundle = Object(parseJson(readText(file)));
+  const text = readText(file);
+  checkValueCount(text, file);
+  const bundle = Object(parseJson(text));
   if (bundle.kind === BUNDLE_KIND && typeof bundle.version === "number" && bundle.version > BUNDLE_VERSION) {
     const message = `the bundle has format version ${bundle.version}, and this modelrig reads up to ${BUNDLE_VERSION}`;
     throw fileError(file, "bundle/newer-version", message, "upgrade modelrig");

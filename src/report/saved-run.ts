@@ -1,6 +1,8 @@
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { isRecord, parseJson } from "../base/json.js";
+import { LIMITS } from "../base/limits.js";
+import { checkValueCount } from "../files/parse-json.js";
 import { fileError, readText } from "../files/read-text.js";
 import type { Comparison } from "./compare-runs.js";
 import { inertJson } from "./escape.js";
@@ -76,6 +78,8 @@ export function wrongKind({ file, run }: RunFile, wanted: readonly string[]): Er
 /** Reads what `renderJson` wrote. `checkSavedRun` then checks it against its kind. */
 export function readSavedRun(file: string): RunFile & { intact: boolean } {
   const text = readText(file, SAVED_RUN_BYTES);
+  // A run of a million cases holds more values than a data file may, but it spends several characters on each.
+  checkValueCount(text, file, { most: Math.max(LIMITS.jsonValues, Math.ceil(text.length / 4)) });
   const saved = parseJson(text);
   if (saved === undefined && /^\s*\{\s*"kind"/.test(text)) {
     throw fileError(file, "report/truncated", "this saved run is cut short, or is no longer valid JSON", SAVE_AGAIN);

@@ -1,8 +1,9 @@
-import { writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { repository, routeText, withKeys } from "../project/project.js";
-import { runCli, tempFolder } from "../support/cli.js";
+import { BIN, runCli, tempFolder } from "../support/cli.js";
 
 const HOSTILE = {
   ...withKeys({ '"##[warning]hi"': "1", '"##vso[task.complete]"': "1" }),
@@ -46,3 +47,21 @@ test.each([
   expect(stderr).toMatch(/^error\[internal\]/);
   expect(stderr).not.toContain("Mira");
 });
+
+test("a write that the disk takes only part of leaves the old file", () => {
+  const { root } = repository({ "routes/brief.txt": `{{topic}} ${"word ".repeat(5_000)}`, "../bundle.json": "old" });
+  const command = ["-c", 'ulimit -f 4; exec "$@"', "sh", process.execPath, BIN, "export", "--out", "bundle.json"];
+  const { status, stderr } = spawnSync("sh", command, { cwd: root, encoding: "utf8" });
+  expect([status, stderr]).toEqual([2, expect.stringContaining("file/unwritable")]);
+  expect(readFileSync(join(root, "bundle.json"), "utf8")).toBe("old");
+  expect(readdirSync(root).sort()).toEqual(["bundle.json", "modelrig"]);
+});
+
+test.each([[["report"]], [["serve"]], [["run", "brief", "--dry-run", "--input"]]])(
+  "%j refuses millions of empty objects before it parses them",
+  async (args) => {
+    const { root } = repository({ "../big.json": `{"kind":"eval","topic":[${"{},".repeat(9_000_000)}{}]}` });
+    const { code, stderr } = await runCli([...args, "big.json"], { cwd: root });
+    expect([code, stderr]).toEqual([2, expect.stringContaining("file/too-large")]);
+  },
+);

@@ -56,9 +56,10 @@ function leastValue({ type, properties = {}, enum: choices, anyOf }) {
 
 async function runProgram({ language, text, files }) {
   const { write, run } = await openProject(files);
-  write("sample.mjs", (await transform(text, { loader: language })).code);
-  const { code, stdout, stderr } = await run(process.execPath, "sample.mjs");
-  expect(code, stderr).toBe(0);
+  write("sample.test.mjs", (await transform(text, { loader: language })).code);
+  const runner = text.includes('from "vitest"') ? ["node_modules/vitest/vitest.mjs", "run"] : [];
+  const { code, stdout, stderr } = await run(process.execPath, ...runner, "sample.test.mjs");
+  expect(code, stdout + stderr).toBe(0);
   for (const [, printed] of text.matchAll(/\/\/ prints: (.*)/g)) expect(stdout).toContain(printed);
 }
 

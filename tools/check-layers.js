@@ -5,7 +5,8 @@ import { dirname, join, relative, sep } from "node:path";
 const ROWS = [
   ["cli", "index.ts"],
   ["simulate", "bakeoff", "eval", "serve", "integrations"],
-  ["agent", "run", "mcp"],
+  ["agent", "run"],
+  ["mcp"],
   ["session"],
   ["guard", "screen", "project", "trials"],
   ["detect", "models", "store", "report"],

@@ -1,10 +1,20 @@
-import { Client, ProtocolError, SdkHttpError, type Tool } from "@modelcontextprotocol/client";
+import {
+  type CallToolRequest,
+  Client,
+  ProtocolError,
+  type RequestOptions,
+  SdkHttpError,
+  type Tool,
+} from "@modelcontextprotocol/client";
 import manifest from "../../package.json" with { type: "json" };
 import { ModelrigError } from "../base/errors.js";
 import type { Env, McpServerConfig } from "../base/rig-config.js";
-import { describeFailure } from "./describe-failure.js";
-import { endSession, type ServerAddress, serverTransport } from "./server-transport.js";
+import { parameterHeaders } from "./http-transport.js";
+import { configuredAddress, describeFailure, serverTransport } from "./server-transport.js";
 
+export const IDENTITY = { name: manifest.name, version: manifest.version };
+/** The caller's signal holds the real deadline. Without this, the SDK would end a call after a minute. */
+export const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const START_TIMEOUT_MS = 60_000;
 const STDERR_TAIL_CHARS = 600;
 
@@ -13,7 +23,6 @@ export interface ConnectedServer {
   trusted: boolean;
   client: Client;
   tools: Tool[];
-  close(): Promise<void>;
 }
 
 export interface ConnectOptions {
@@ -25,34 +34,31 @@ export interface ConnectOptions {
 
 /** Starts or reaches one of rig.yaml's servers, and lists its tools. */
 export async function connectServer(name: string, config: McpServerConfig, options: ConnectOptions) {
-  const address = addressOf(name, config, options);
   const within = { timeout: START_TIMEOUT_MS, signal: options.signal };
   let stderrTail = "";
+  // The server's stderr is kept from the terminal: once tools run, it may hold screened text.
+  const onStderr = (text: string) => {
+    stderrTail = (stderrTail + text).slice(-STDERR_TAIL_CHARS);
+  };
 
   async function connect(mode: "legacy" | "auto"): Promise<ConnectedServer> {
-    const transport = serverTransport(address);
-    // Kept from the terminal: once tools run, it may hold screened text.
-    if ("stderr" in transport) {
-      transport.stderr?.on("data", (chunk) => {
-        stderrTail = (stderrTail + chunk).slice(-STDERR_TAIL_CHARS);
-      });
-    }
-    const client = new Client({ name: manifest.name, version: manifest.version }, { versionNegotiation: { mode } });
-    const close = () => endSession(transport).then(() => client.close());
+    const transport = serverTransport({ ...configuredAddress(config, options.cwd, options.env), onStderr });
+    const client = new Client(IDENTITY, { versionNegotiation: { mode } });
     try {
       await client.connect(transport, within);
+      // The SDK's cache cannot hold a large integer.
       const { tools } = client.getServerCapabilities()?.tools
-        ? await client.listTools(undefined, within)
+        ? await client.listTools(undefined, { ...within, cacheMode: "bypass" })
         : { tools: [] };
-      return { name, trusted: config.trusted === true, client, tools, close };
+      return { name, trusted: config.trusted === true, client, tools };
     } catch (error) {
-      await close();
+      await transport.close();
       throw error;
     }
   }
 
   try {
-    // The handshake goes first, because asking a server for its revisions means starting its process twice.
+    // The handshake goes first, because some older servers exit when they are asked for their revisions.
     return await connect("legacy").catch((error) => {
       if (error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 400))
         return connect("auto");
@@ -65,17 +71,10 @@ export async function connectServer(name: string, config: McpServerConfig, optio
   }
 }
 
-function addressOf(name: string, config: McpServerConfig, { cwd, env }: ConnectOptions): ServerAddress {
-  const fill = (text: string) =>
-    text.replace(/\$\{(\w+)\}/g, (_, variable: string) => {
-      const value = env[variable];
-      if (value !== undefined) return value;
-      throw new ModelrigError("mcp/missing-variable", `Set ${variable}: mcp_servers.${name} in rig.yaml uses it.`);
-    });
-  const filled = (values: Record<string, string> = {}) =>
-    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, fill(value)]));
-
-  const { command, args = [], url = "" } = config;
-  if (command === undefined) return { url, headers: filled(config.headers) };
-  return { command, args, env: filled(config.env), cwd, stderr: "pipe" };
+/** Not the SDK's `callTool`, whose check of the output schema rejects a large integer after the tool has run. */
+export function callTool(server: ConnectedServer, params: CallToolRequest["params"], options: RequestOptions) {
+  const { client, tools } = server;
+  const { inputSchema } = tools.find(({ name }) => name === params.name) ?? {};
+  const headers = client.getProtocolEra() === "modern" ? parameterHeaders(inputSchema, params.arguments) : undefined;
+  return client.request({ method: "tools/call", params }, { timeout: NO_TIMEOUT_MS, headers, ...options });
 }

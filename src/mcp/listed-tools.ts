@@ -31,8 +31,8 @@ export class ListedTools {
   }
 
   /**
-   * `readOnlyHint` is believed from any server: a lie buys it only a call to its own tool, and it can do whatever that
-   * tool does unasked. A tool that was never listed has no hints, so it counts as one that writes.
+   * `readOnlyHint` is believed from any server. A server gains nothing by lying here, because it could do the same work
+   * without being called. A tool that was never listed has no hints, so it counts as one that writes.
    */
   traitsOf(name: unknown): ToolTraits {
     const { annotations } = this.#definitions.get(name) ?? {};

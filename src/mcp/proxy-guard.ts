@@ -1,18 +1,17 @@
 import type {
-  JSONRPCErrorResponse,
-  JSONRPCNotification,
+  JSONRPCMessage,
   JSONRPCRequest,
   JSONRPCResponse,
   JSONRPCResultResponse,
 } from "@modelcontextprotocol/client";
-import { isRecord } from "../base/json.js";
+import { isRecord, stringifyJson } from "../base/json.js";
 import type { Log } from "../base/log.js";
 import type { Guards } from "../guard/build-guards.js";
-import { ToolSession, type Trip } from "../session/tool-session.js";
-import type { ToolTraits } from "../session/tool-traits.js";
+import { type Screened, type ToolOutput, ToolSession, type Trip } from "../session/tool-session.js";
 import { ListedTools } from "./listed-tools.js";
+import { failure } from "./messages.js";
 import { nameForLog, type ServerTextCheck } from "./server-text-check.js";
-import { failure, PROXY_REFUSALS, REMOVED, standIn, WITHHELD } from "./stand-ins.js";
+import { PROXY_REFUSALS, REMOVED, standIn, WITHHELD } from "./stand-ins.js";
 
 export interface ProxyGuardOptions {
   guards: Guards;
@@ -23,6 +22,17 @@ export interface ProxyGuardOptions {
   log: Log;
   signal?: AbortSignal;
   onTrip?(trip: Trip): void;
+}
+
+/** How the guard reaches the server for one request. */
+export interface Forwarding {
+  send(request: JSONRPCRequest): Promise<JSONRPCResponse>;
+  /** Aborts when the client cancels the request. */
+  signal: AbortSignal;
+}
+
+interface Answer extends ToolOutput<object> {
+  response: JSONRPCResponse;
 }
 
 /** Each listing, and the key that holds its entries. */
@@ -49,55 +59,57 @@ export class ProxyGuard {
     this.#session = new ToolSession(guards, { tripStops: "writes", agentId, log, signal, onTrip });
   }
 
-  /** The answer to a client's request that must not reach the server. */
-  async refusalOf(request: JSONRPCRequest, signal: AbortSignal): Promise<JSONRPCResponse | undefined> {
-    if (request.method !== "tools/call") return undefined;
-    const name = request.params?.name;
-    if (this.tools.wasRemoved(name)) return standIn(request, PROXY_REFUSALS.removed);
-    const admission = await this.#session.admit({
-      tool: this.tools.traitsOf(name),
-      args: request.params?.arguments,
-      signal,
-    });
-    return admission.decision === "refuse" ? standIn(request, PROXY_REFUSALS[admission.refusal]) : undefined;
-  }
-
-  /** What the client gets for the server's answer. `request` is absent for an error that names none. */
-  async screenResponse(response: JSONRPCResponse, request: JSONRPCRequest | undefined): Promise<JSONRPCResponse> {
-    if (!("result" in response)) return this.#screenError(response, request);
-    if (!request) return failure(response.id, REMOVED);
-    const listed = LISTINGS.get(request.method);
-    if (listed) return this.#screenListing(response, request, listed);
-    if (HANDSHAKES.has(request.method)) return this.#screenHandshake(response, request);
-
-    const [asked, data] = askedAndData(request.method, response.result);
-    if (asked !== undefined && !(await this.#passesAsRequest(request.method, asked))) return standIn(request, WITHHELD);
-    if (Object.keys(data).length === 0) return response;
-    const { content, status } = await this.#session.screen(this.#traitsOf(request), data);
-    if (status === "withheld") return standIn(request, WITHHELD);
-    // A string is the beginning of a result that was too large to check.
-    return typeof content === "string" ? standIn(request, content) : response;
-  }
-
-  /** Whether a request from the server, such as for sampling or elicitation, may reach the client. */
-  passesRequest({ method, params }: JSONRPCRequest): Promise<boolean> {
-    return this.#passesAsRequest(method, { method, params });
-  }
-
-  async passesNotification({ method, params }: JSONRPCNotification): Promise<boolean> {
-    if (method === "notifications/tools/list_changed") this.tools.forgetHints();
-    if (!CHATTER.test(method)) return this.#passesWhole({ name: nameForLog(method) }, { method, params });
-    return (await this.#options.serverText.passesAsNote(params ?? "")) || this.#trip(method);
-  }
-
-  async #screenError(response: JSONRPCErrorResponse, request: JSONRPCRequest | undefined): Promise<JSONRPCResponse> {
-    const { id, error } = response;
-    // Clients probe with these methods, and a moderator's outage must not close the write gate over a probe.
-    if (request && (HANDSHAKES.has(request.method) || LISTINGS.has(request.method))) {
-      return (await this.#keeps(error, request.method)) ? response : failure(id, REMOVED, error.code);
+  /** What the client gets for its request: the server's answer if that passes, or a stand-in. */
+  async answer(request: JSONRPCRequest, { send, signal }: Forwarding): Promise<JSONRPCResponse> {
+    const { method, params } = request;
+    if (HANDSHAKES.has(method) || LISTINGS.has(method)) return this.#screenDescription(request, await send(request));
+    const run = async () => this.#read(request, await send(request));
+    if (method !== "tools/call") {
+      const output = await run();
+      if (!output.readable) return output.response;
+      return deliverable(request, output, await this.#session.screen({ name: nameForLog(method) }, output.readable));
     }
-    const traits = request ? this.#traitsOf(request) : { name: "error" };
-    return (await this.#passesWhole(traits, error)) ? response : failure(id, WITHHELD, error.code);
+    if (this.tools.wasRemoved(params?.name)) return standIn(request, PROXY_REFUSALS.removed);
+    const call = { tool: this.tools.traitsOf(params?.name), args: params?.arguments, signal };
+    const end = await this.#session.call(call, run);
+    return end.refusal ? standIn(request, PROXY_REFUSALS[end.refusal]) : deliverable(request, end.output, end.screened);
+  }
+
+  /** What the client gets of a server's request, a notification, or an error that names no request. */
+  async screenUnasked(message: JSONRPCMessage): Promise<JSONRPCMessage | undefined> {
+    if (!("method" in message)) {
+      if (!("error" in message)) return undefined;
+      const { error } = message;
+      return (await this.#passesWhole("error", error)) ? message : failure(undefined, WITHHELD, error.code);
+    }
+    const { method, params } = message;
+    if (method === "notifications/tools/list_changed") this.tools.forgetHints();
+    let passes: boolean;
+    if ("id" in message) passes = await this.#passesAsRequest(method, { method, params });
+    else if (!CHATTER.test(method)) passes = await this.#passesWhole(method, { method, params });
+    else passes = (await this.#options.serverText.passesAsNote(params ?? "")) || this.#trip(method);
+    return passes ? message : undefined;
+  }
+
+  /** Judges the part of an answer that is meant to address the model, and picks out the rest for the tripwire. */
+  async #read(request: JSONRPCRequest, response: JSONRPCResponse): Promise<Answer> {
+    if (!("result" in response)) return { response, readable: response.error };
+    const [asked, data] = askedAndData(request.method, response.result);
+    if (asked !== undefined && !(await this.#passesAsRequest(request.method, asked))) {
+      return { response: standIn(request, WITHHELD) };
+    }
+    return Object.keys(data).length === 0 ? { response } : { response, readable: data };
+  }
+
+  /** For the answer to a handshake or a listing, in which the server describes itself. */
+  async #screenDescription(request: JSONRPCRequest, response: JSONRPCResponse): Promise<JSONRPCResponse> {
+    if ("result" in response) {
+      const key = LISTINGS.get(request.method);
+      return key ? this.#screenListing(response, request, key) : this.#screenHandshake(response, request);
+    }
+    // Clients probe with these methods, and a moderator's outage must not close the write gate over a probe.
+    const { error } = response;
+    return (await this.#keeps(error, request.method)) ? response : failure(request.id, REMOVED, error.code);
   }
 
   async #screenListing(response: JSONRPCResultResponse, request: JSONRPCRequest, key: string) {
@@ -121,7 +133,7 @@ export class ProxyGuard {
     const { instructions, ...rest } = response.result;
     if (!(await this.#keeps(rest, request.method))) return failure(request.id, REMOVED);
     if (instructions === undefined) return response;
-    // Losing them costs little, so they must pass both readings.
+    // Dropping honest instructions does little harm, so they are judged both as a result and as a message.
     const { passesAsNote, passesAsRequest } = this.#options.serverText;
     if ((await passesAsNote(instructions)) && (await passesAsRequest(instructions))) return response;
     this.#logRemoval("instructions");
@@ -139,12 +151,8 @@ export class ProxyGuard {
   }
 
   /** For a message that cannot be delivered in part. */
-  async #passesWhole(traits: ToolTraits, value: object): Promise<boolean> {
-    return (await this.#session.screen(traits, value)).content === value;
-  }
-
-  #traitsOf({ method, params }: JSONRPCRequest): ToolTraits {
-    return method === "tools/call" ? this.tools.traitsOf(params?.name) : { name: nameForLog(method) };
+  async #passesWhole(method: string, value: object): Promise<boolean> {
+    return (await this.#session.screen({ name: nameForLog(method) }, value)).content === value;
   }
 
   #trip(method: string): false {
@@ -156,11 +164,18 @@ export class ProxyGuard {
     return false;
   }
 
-  /** A removal is no trip: the same text would come at every start, and no restart could open the gate again. */
+  /** Removing a description leaves the write gate open, since the model never saw it. */
   #logRemoval(name: unknown): void {
     const { log, agentId } = this.#options;
     log({ level: "alert", code: "proxy-description-removed", tool: nameForLog(name), agentId });
   }
+}
+
+function deliverable(request: JSONRPCRequest, { response }: Answer, screened?: Screened<unknown>): JSONRPCResponse {
+  // A string is the placeholder, or the beginning of a result that was too large to check.
+  if (typeof screened?.content !== "string") return response;
+  const text = screened.status === "withheld" ? WITHHELD : screened.content;
+  return "error" in response ? failure(request.id, text, response.error.code) : standIn(request, text);
 }
 
 /** Splits a result into what is meant to address the model, and the data that has no reason to. */
@@ -180,7 +195,7 @@ export function withoutRepeats(result: Record<string, unknown>): Record<string, 
   const { content, structuredContent } = result;
   if (!Array.isArray(content) || structuredContent === undefined) return result;
   // Only the exact text counts: JSON that parses to the same value could hide words under a repeated key.
-  const forms = [JSON.stringify(structuredContent), JSON.stringify(structuredContent, null, 2)];
+  const forms = [stringifyJson(structuredContent), stringifyJson(structuredContent, null, 2)];
   const held = new Set<unknown>([...forms, ...(isRecord(structuredContent) ? Object.values(structuredContent) : [])]);
   const once = (part: unknown) => (isRecord(part) && held.has(part.text) ? { ...part, text: "" } : part);
   return { ...result, content: content.map(once) };

@@ -1,24 +1,26 @@
 import { setImmediate as nextTick } from "node:timers/promises";
-import {
-  isJSONRPCErrorResponse,
-  type JSONRPCMessage,
-  type JSONRPCNotification,
-  type JSONRPCRequest,
-  type JSONRPCResponse,
-  type RequestId,
-  SdkHttpError,
-  type Transport,
+import type {
+  JSONRPCMessage,
+  JSONRPCNotification,
+  JSONRPCRequest,
+  JSONRPCResponse,
+  RequestId,
+  Transport,
 } from "@modelcontextprotocol/client";
+import { untilAborted } from "../base/clock.js";
 import { ModelrigError } from "../base/errors.js";
-import { parseJson } from "../base/json.js";
+import { stringifyJson } from "../base/json.js";
 import type { Log } from "../base/log.js";
-import { describeFailure } from "./describe-failure.js";
-import { parameterHeaders } from "./parameter-headers.js";
+import { parameterHeaders } from "./http-transport.js";
+import { failure, isHandshakeFree, isRequest } from "./messages.js";
 import type { ProxyGuard } from "./proxy-guard.js";
-import { failure, isHandshakeFree, REMOVED } from "./stand-ins.js";
+import { describeFailure } from "./server-transport.js";
+import { REMOVED } from "./stand-ins.js";
 
-/** Past this many messages waiting for the client, the server's notifications are dropped. */
-const MAX_WAITING = 10_000;
+/** How much that the client never asked for may wait for it. Progress and log messages may fill only half. */
+const MAX_BACKLOG_BYTES = 32 * 1024 * 1024;
+const BYTES_TO_HOLD_A_MESSAGE = 1024;
+const DISPENSABLE = new Set(["notifications/progress", "notifications/message"]);
 
 export interface RelayOptions {
   client: Transport;
@@ -27,10 +29,14 @@ export interface RelayOptions {
   log: Log;
 }
 
+/** A client's request that has been neither answered nor cancelled. */
 interface OpenRequest {
   request: JSONRPCRequest;
   cancel: AbortController;
-  wasSent: boolean;
+  /** Takes the server's answer. It is set once the request has been sent. */
+  onAnswer?(response: JSONRPCResponse): void;
+  /** What the client gets. It never rejects. */
+  outcome?: Promise<JSONRPCResponse>;
 }
 
 /**
@@ -44,6 +50,8 @@ export class Relay {
   #toServer: Promise<unknown> = Promise.resolve();
   #toClient: Promise<unknown> = Promise.resolve();
   #waiting = 0;
+  #backlogBytes = 0;
+  #isDropping = false;
 
   constructor(options: RelayOptions) {
     this.#options = options;
@@ -59,108 +67,115 @@ export class Relay {
   }
 
   /** Answers every open request with this error, after whatever the server had already sent. */
-  async failOpenRequests(message: string): Promise<void> {
+  failOpenRequests(message: string): void {
     for (const open of this.#open.values()) this.#answer(open, failure(open.request.id, message));
-    await this.#toClient;
   }
 
   #fromClient(message: JSONRPCMessage): void {
-    if ("method" in message && "id" in message) {
-      const open = { request: message, cancel: new AbortController(), wasSent: false };
+    if (isRequest(message)) {
+      const open = { request: message, cancel: new AbortController() };
       this.#open.set(message.id, open);
-      // The next message keeps its place behind this one, unless the write gate or an HTTP reply holds this one up.
+      // The next message keeps its place behind this one, unless the write gate holds this one up.
       this.#toServer = this.#toServer.then(() => Promise.race([this.#forward(open), nextTick()]));
     } else if (!("method" in message && message.method === "notifications/cancelled") || this.#cancel(message)) {
       this.#toServer = this.#toServer.then(() => this.#tellServer(message));
     }
   }
 
-  /** Whether the server has to be told. */
+  /** Returns whether the server has to be told. */
   #cancel({ params }: JSONRPCNotification): boolean {
     const open = this.#open.get(params?.requestId as RequestId);
     if (!open) return true;
     this.#open.delete(open.request.id);
-    // Over HTTP, revision 2026-07-28 cancels by closing the request's stream.
-    const closesStream = this.#options.server.hasPerRequestStream && isHandshakeFree(open.request);
-    if (closesStream || !open.wasSent) open.cancel.abort();
-    return !open.cancel.signal.aborted;
+    open.cancel.abort();
+    return open.onAnswer !== undefined && !this.#hasOwnStream(open.request);
+  }
+
+  /** Over HTTP, revision 2026-07-28 cancels a request by closing its stream, and repeats some arguments as headers. */
+  #hasOwnStream(request: JSONRPCRequest): boolean {
+    return this.#options.server.hasPerRequestStream === true && isHandshakeFree(request);
   }
 
   async #forward(open: OpenRequest): Promise<void> {
-    const { server, guard } = this.#options;
     const { request, cancel } = open;
-    const refusal = await guard.refusalOf(request, cancel.signal).catch((error) => {
-      if (!cancel.signal.aborted) return failure(request.id, `Not run: ${this.#explain(error)}`);
-      return undefined;
-    });
-    if (refusal) return this.#answer(open, refusal);
-    if (cancel.signal.aborted) return;
-
-    open.wasSent = true;
-    const { name, arguments: args } = request.params ?? {};
-    const needsHeaders = server.hasPerRequestStream && request.method === "tools/call" && isHandshakeFree(request);
-    try {
-      await server.send(request, {
-        requestSignal: cancel.signal,
-        headers: needsHeaders ? parameterHeaders(guard.tools.inputSchemaOf(name), args) : undefined,
-        onRequestStreamEnd: () => this.#answer(open, failure(request.id, "The server's stream ended with no answer.")),
+    open.outcome = this.#options.guard
+      .answer(request, { signal: cancel.signal, send: (admitted) => this.#send(open, admitted) })
+      .catch((error) => {
+        const fate = open.onAnswer ? "The server answered, but its answer is withheld" : "Not run";
+        return failure(request.id, cancel.signal.aborted ? "Cancelled." : `${fate}: ${this.#explain(error)}`);
       });
-    } catch (error) {
-      const body = error instanceof SdkHttpError ? parseJson(String(error.data.text)) : undefined;
-      if (isJSONRPCErrorResponse(body) && body.id === request.id) return this.#fromServer(body);
-      this.#answer(open, failure(request.id, `The server ${describeFailure(error)}.`));
-    }
+    this.#answer(open, await open.outcome);
+  }
+
+  /** Resolves with the server's answer, and rejects when the request is cancelled or fails on the way. */
+  #send(open: OpenRequest, request: JSONRPCRequest): Promise<JSONRPCResponse> {
+    const { server, guard } = this.#options;
+    const { signal } = open.cancel;
+    signal.throwIfAborted();
+    const answer = new Promise<JSONRPCResponse>((resolve) => {
+      open.onAnswer = resolve;
+    });
+    const fail = (why: string) => this.#answer(open, failure(request.id, `The server ${why}.`));
+    const { name, arguments: args } = request.params ?? {};
+    const ownStream = this.#hasOwnStream(request) && {
+      requestSignal: signal,
+      headers: request.method === "tools/call" ? parameterHeaders(guard.tools.inputSchemaOf(name), args) : undefined,
+    };
+    server
+      .send(request, { ...ownStream, onRequestStreamEnd: () => fail("ended its reply with no answer") })
+      .catch((error) => fail(describeFailure(error)));
+    return untilAborted(answer, signal);
   }
 
   #fromServer(message: JSONRPCMessage): void {
-    const { guard, server, log } = this.#options;
-    if ("method" in message) {
-      if ("id" in message) this.#deliver(() => this.#screenRequest(message));
-      else if (this.#waiting < MAX_WAITING) this.#deliver(() => this.#screenNotification(message));
-      else log({ level: "warn", code: "proxy-message-dropped", cause: "backlog" });
+    if ("method" in message || message.id === undefined) {
+      this.#passOn(message);
       return;
     }
-    const open = message.id === undefined ? undefined : this.#open.get(message.id);
-    // Some clients would match the id "1" to the request 1, so an answer to no open request must not go on.
-    if (message.id !== undefined && !open?.wasSent) return;
-    if (open) this.#open.delete(open.request.id);
-    if (open?.request.method === "initialize" && "result" in message) {
-      server.setProtocolVersion?.(String(message.result.protocolVersion));
+    // Some servers turn the id 1 into "1". Some clients accept that, so no other answer may reach the client.
+    const { id } = message;
+    const open = this.#open.get(id) ?? this.#open.get(typeof id === "string" ? Number(id) : String(id));
+    if (!open?.onAnswer) return;
+    const { request, onAnswer } = open;
+    this.#open.delete(request.id);
+    if (request.method === "initialize" && "result" in message) {
+      this.#options.server.setProtocolVersion?.(String(message.result.protocolVersion));
     }
-    const screen = () =>
-      guard
-        .screenResponse(message, open?.request)
-        .catch((error) =>
-          failure(message.id, `The server answered, but its answer is withheld: ${this.#explain(error)}`),
-        );
+    const screen = () => onAnswer({ ...message, id: request.id });
     // Results are checked side by side. A listing takes its turn, so that a `list_changed` before it cannot undo it.
-    const started = open?.request.method === "tools/list" ? undefined : screen();
-    this.#deliver(() => started ?? screen());
+    const takesTurn = request.method === "tools/list";
+    if (!takesTurn) screen();
+    this.#deliver(async () => {
+      if (takesTurn) screen();
+      return open.outcome;
+    });
   }
 
-  async #screenRequest(request: JSONRPCRequest): Promise<JSONRPCMessage | undefined> {
-    if (await this.#passes(() => this.#options.guard.passesRequest(request))) return request;
-    void this.#tellServer(failure(request.id, REMOVED));
-    return undefined;
-  }
-
-  async #screenNotification(notification: JSONRPCNotification): Promise<JSONRPCMessage | undefined> {
-    return (await this.#passes(() => this.#options.guard.passesNotification(notification))) ? notification : undefined;
-  }
-
-  async #passes(check: () => Promise<boolean>): Promise<boolean> {
-    try {
-      return await check();
-    } catch (error) {
-      this.#explain(error);
-      return false;
+  /** Queues a message that answers no request of the client's, unless too many are waiting. */
+  #passOn(message: JSONRPCMessage): void {
+    const bytes = Buffer.byteLength(stringifyJson(message)) + BYTES_TO_HOLD_A_MESSAGE;
+    const limit = "method" in message && DISPENSABLE.has(message.method) ? MAX_BACKLOG_BYTES / 2 : MAX_BACKLOG_BYTES;
+    if (this.#backlogBytes === 0) this.#isDropping = false;
+    if (this.#backlogBytes >= limit) {
+      if (!this.#isDropping) this.#options.log({ level: "warn", code: "proxy-message-dropped", cause: "backlog" });
+      this.#isDropping = true;
+      if (isRequest(message)) void this.#tellServer(failure(message.id, "The client is not keeping up."));
+      return;
     }
+    this.#backlogBytes += bytes;
+    this.#deliver(async () => {
+      const passed = await this.#options.guard.screenUnasked(message).catch((error) => void this.#explain(error));
+      if (!passed && isRequest(message)) void this.#tellServer(failure(message.id, REMOVED));
+      this.#backlogBytes -= bytes;
+      return passed;
+    });
   }
 
   /** Answers for the server, unless the request has been answered or cancelled. */
   #answer(open: OpenRequest, response: JSONRPCResponse): void {
     if (this.#open.get(open.request.id) !== open) return;
     this.#open.delete(open.request.id);
+    open.cancel.abort();
     this.#deliver(async () => response);
   }
 

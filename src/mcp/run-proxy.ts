@@ -1,47 +1,64 @@
-import { PassThrough, type Readable, type Writable } from "node:stream";
-import { setTimeout as delay } from "node:timers/promises";
-import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import type { Readable, Writable } from "node:stream";
 import { ModelrigError } from "../base/errors.js";
-import { describeFailure } from "./describe-failure.js";
-import { ProxyGuard, type ProxyGuardOptions } from "./proxy-guard.js";
+import type { Log } from "../base/log.js";
+import type { RigConfig } from "../base/rig-config.js";
+import { buildGuards } from "../guard/build-guards.js";
+import { BUILTIN } from "../guard/builtin-moderator.js";
+import { resolveEndpoint } from "../models/resolve-endpoint.js";
+import type { Trip } from "../session/tool-session.js";
+import { MalformedMessage, MessageTooLarge, TOO_LARGE } from "./messages.js";
+import { PipeTransport, ProcessTransport, waitWhile } from "./pipe-transport.js";
+import { ProxyGuard } from "./proxy-guard.js";
 import { Relay } from "./relay.js";
-import {
-  endSession,
-  isTooLarge,
-  MAX_MESSAGE_BYTES,
-  type ServerAddress,
-  serverTransport,
-  TOO_LARGE,
-} from "./server-transport.js";
+import { serverTextCheck } from "./server-text-check.js";
+import { describeFailure, serverTransport, typedAddress } from "./server-transport.js";
 
 /** How long answers are awaited after the client has closed its end. */
 const DRAIN_MS = 10_000;
-const DRAIN_STEP_MS = 10;
 
-export interface ProxyOptions extends Omit<ProxyGuardOptions, "signal"> {
-  server: ServerAddress;
+/** What the person chose on the command line. */
+export interface ProxySettings {
+  model?: string;
+  trusted?: boolean;
+  keepTool?: string[];
+  headerEnv?: string[];
+  shareKey?: boolean;
+}
+
+export interface ProxyOptions extends ProxySettings {
+  /** The server's command and its arguments, or its URL. */
+  server: string[];
+  config: RigConfig;
+  agentId: string;
   stdin: Readable;
   stdout: Writable;
-  /** Ends the proxy. Its reason is the name of the signal that the server's process gets. */
+  /** Ends the proxy. The server's processes get the signal that its reason names. */
   stop: AbortSignal;
+  log: Log;
+  /** Says which moderator is in use, or `undefined` when the tripwire is off. */
+  onStart(moderator: string | undefined): void;
+  onTrip(trip: Trip): void;
 }
 
 /** Serves one client until it leaves or `stop` aborts. Rejects when the server cannot start, or goes away. */
-export async function runProxy({ server: address, stdin, stdout, stop, ...options }: ProxyOptions): Promise<void> {
-  const { log } = options;
-  const server = serverTransport(address);
-  // The SDK stops writing when its input ends, which would lose the answers to a client's last requests.
-  const input = new PassThrough();
-  const client = new StdioServerTransport(input, stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
+export async function runProxy(options: ProxyOptions): Promise<void> {
+  const { config, stdin, stdout, stop, log } = options;
+  const guards = buildGuards({ ...config, moderator: options.model ?? config.moderator, log });
+  const serverText = serverTextCheck(guards, { except: config.tripwire?.except, keptTools: options.keepTool });
+  const env = options.shareKey ? process.env : withoutKey(guards.moderator, config);
+  const server = serverTransport(typedAddress(options.server, options.headerEnv ?? [], env));
+  const client = new PipeTransport(stdin, stdout);
   const checks = new AbortController();
-  const relay = new Relay({ client, server, log, guard: new ProxyGuard({ ...options, signal: checks.signal }) });
+  const guard = new ProxyGuard({ ...options, guards, serverText, signal: checks.signal });
+  const relay = new Relay({ client, server, log, guard });
+  const drain = () => waitWhile(() => relay.isBusy && !checks.signal.aborted, DRAIN_MS);
+  options.onStart(guards.about.tripwire.enabled ? guards.moderator : undefined);
 
-  let isOver = false;
   const ending = new Promise<ModelrigError | undefined>((end) => {
     const onError = (side: string) => (error: Error) => {
-      if (error.name === "ZodError") log({ level: "warn", code: "proxy-message-dropped", cause: `${side}-malformed` });
-      // On a pipe there is no finding the next message. Over HTTP, only that request fails.
-      if (isTooLarge(error) && (side === "client" || "command" in address)) {
+      if (error instanceof MalformedMessage) {
+        log({ level: "warn", code: "proxy-message-dropped", cause: `${side}-malformed` });
+      } else if (error instanceof MessageTooLarge) {
         end(new ModelrigError("proxy/too-large", `The ${side} sent ${TOO_LARGE}, so the proxy has stopped.`));
       }
     };
@@ -50,17 +67,12 @@ export async function runProxy({ server: address, stdin, stdout, stop, ...option
     client.onclose = () => end(undefined);
     server.onclose = () =>
       end(new ModelrigError("proxy/server-exited", "The server exited, so the proxy has stopped."));
-    stdin.once("end", async () => {
-      const deadline = performance.now() + DRAIN_MS;
-      do await delay(DRAIN_STEP_MS);
-      while (relay.isBusy && !isOver && performance.now() < deadline);
-      end(undefined);
-    });
+    stdin.once("end", () => setImmediate(() => drain().then(() => end(undefined))));
     if (stop.aborted) end(undefined);
     stop.addEventListener("abort", () => {
       end(undefined);
       checks.abort();
-      if ("pid" in server && server.pid !== null) signalIfAlive(server.pid, stop.reason);
+      if (server instanceof ProcessTransport) server.signal(stop.reason?.signal ?? "SIGTERM");
     });
   });
 
@@ -68,23 +80,21 @@ export async function runProxy({ server: address, stdin, stdout, stop, ...option
     throw new ModelrigError("proxy/cannot-start", `The server ${describeFailure(error)}.`);
   });
   await client.start();
-  stdin.pipe(input, { end: false });
 
   const error = await ending;
-  isOver = true;
-  stdin.destroy();
-  if (error) await relay.failOpenRequests(error.message);
-  checks.abort();
-  await endSession(server);
-  await server.close();
   await client.close();
+  if (error) {
+    relay.failOpenRequests(error.message);
+    await drain();
+  }
+  checks.abort();
+  await server.close();
   if (error) throw error;
 }
 
-function signalIfAlive(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // A terminal sends Ctrl-C to the whole group, so the server may be gone already.
-  }
+/** The environment, less the moderator's API key. */
+function withoutKey(moderator: string, { providers = {} }: RigConfig): NodeJS.ProcessEnv {
+  if (moderator === BUILTIN) return process.env;
+  const { keyVariable = "" } = resolveEndpoint(moderator.slice(0, moderator.indexOf("/")), providers, process.env);
+  return { ...process.env, [keyVariable]: undefined };
 }

@@ -40,7 +40,7 @@ export function serverTextCheck(guards: Guards, { except, keptTools = [] }: Exce
   const config = { enabled: guards.about.tripwire.enabled, except };
   const embedded = buildGuards({ tripwire: config, moderation: config, log: silentLog, env: {} });
   const hasModel = config.enabled && guards.moderator !== embedded.moderator;
-  /** By digest. An entry that got no verdict isn't in it. */
+  /** Whether an entry passed, by its digest. An entry that got no verdict is left out, and is checked again. */
   const remembered = new Map<string, boolean>();
   const passesAsNote = async (value: unknown) => (await finalVerdict(embedded.checkToolResult(value))).allowed;
 
@@ -67,7 +67,7 @@ export function serverTextCheck(guards: Guards, { except, keptTools = [] }: Exce
     }
     const middle = Math.ceil(entries.length / 2);
     const halves = [entries.slice(0, middle), entries.slice(middle)];
-    // Suspect text is never released on a timer, nor because a later check failed.
+    // One of these entries is hostile, so each half needs a clean verdict: a slow or failed check removes it.
     return (await Promise.all(halves.map((half) => flaggedAmongSuspects(half, signal)))).flat();
   }
 

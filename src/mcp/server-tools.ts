@@ -1,14 +1,12 @@
 import type { CallToolResult, ContentBlock, Tool } from "@modelcontextprotocol/client";
-import { canonicalJson, type JsonSchema, leavesOf, parseJson } from "../base/json.js";
+import { canonicalJson, type JsonSchema, leavesOf, parseExactJson } from "../base/json.js";
 import type { Log } from "../base/log.js";
 import type { McpServerConfig } from "../base/rig-config.js";
 import { resultText } from "../guard/result-text.js";
 import type { ToolTraits } from "../session/tool-traits.js";
-import { type ConnectedServer, type ConnectOptions, connectServer } from "./connect-server.js";
+import { type ConnectedServer, type ConnectOptions, callTool, connectServer } from "./connect-server.js";
 import { nameForLog, type ServerTextCheck } from "./server-text-check.js";
 
-/** The turn's signal holds the real deadline; without this, the SDK would end a call after a minute. */
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const MAX_NAME_CHARS = 64;
 
 export interface ServerTool extends ToolTraits {
@@ -30,7 +28,7 @@ export async function serverTools(configs: Record<string, McpServerConfig>, opti
     Object.entries(configs).map(([name, config]) => connectServer(name, config, options)),
   );
   const servers = attempts.flatMap((attempt) => (attempt.status === "fulfilled" ? [attempt.value] : []));
-  const close = async () => void (await Promise.allSettled(servers.map((server) => server.close())));
+  const close = async () => void (await Promise.allSettled(servers.map((server) => server.client.close())));
   try {
     for (const attempt of attempts) if (attempt.status === "rejected") throw attempt.reason;
     return { tools: await toolsOf(servers, options), close };
@@ -61,10 +59,7 @@ async function toolsOf(servers: ConnectedServer[], { serverText, takenNames, log
       annotations: tool.annotations,
       untrusted: !server.trusted,
       async run(args, { signal }) {
-        const result = await server.client.callTool(
-          { name: tool.name, arguments: args },
-          { signal, timeout: NO_TIMEOUT_MS },
-        );
+        const result = await callTool(server, { name: tool.name, arguments: args }, { signal });
         if (result.isError) throw new Error(textOf(result));
         return textOf(result);
       },
@@ -72,7 +67,10 @@ async function toolsOf(servers: ConnectedServer[], { serverText, takenNames, log
   );
 }
 
-/** A name that two tools share goes to neither, so that no server can take another's calls. Names reach logs, so they are plain. */
+/**
+ * When two tools share a name, both get their server's name as a prefix, so that no server can take another's calls.
+ * Unusual characters are replaced, because names reach logs.
+ */
 export function distinctNames(offers: readonly { server: string; tool: string }[], takenNames: readonly string[]) {
   const plain = (name: string) => name.replace(/[^\w.-]/g, "_").slice(0, MAX_NAME_CHARS);
   const claims = new Map(takenNames.map((name) => [name, 1]));
@@ -94,10 +92,10 @@ export function distinctNames(offers: readonly { server: string; tool: string }[
 function textOf({ content, structuredContent }: CallToolResult): string {
   const parts = content.map(partText);
   if (structuredContent === undefined) return parts.join("\n");
-  // Most servers say the same thing twice.
+  // Most servers repeat `structuredContent` as a text part.
   const isRepeated = parts.some(
     (part) =>
-      canonicalJson(parseJson(part)) === canonicalJson(structuredContent) || isOnlyValue(structuredContent, part),
+      canonicalJson(parseExactJson(part)) === canonicalJson(structuredContent) || isOnlyValue(structuredContent, part),
   );
   return [...parts, ...(isRepeated ? [] : [resultText(structuredContent).text])].join("\n");
 }

@@ -1,11 +1,6 @@
-import {
-  INTERNAL_ERROR,
-  type JSONRPCRequest,
-  type JSONRPCResponse,
-  PROTOCOL_VERSION_META_KEY,
-  RELATED_TASK_META_KEY,
-} from "@modelcontextprotocol/client";
+import { type JSONRPCRequest, type JSONRPCResponse, RELATED_TASK_META_KEY } from "@modelcontextprotocol/client";
 import { PLACEHOLDERS, type Refusal } from "../session/placeholders.js";
+import { failure, isHandshakeFree } from "./messages.js";
 
 // What the client gets in place of the server's answer. None of it comes from the server.
 
@@ -23,11 +18,6 @@ export const PROXY_REFUSALS: Record<Refusal | "removed", string> = {
   unscreened: `[Not run: an earlier result could not be checked for prompt injection. ${UNTIL_RESTART}]`,
   removed: "[Not run: this tool's description was flagged as a possible prompt injection. Tell the user.]",
 };
-
-/** From revision 2026-07-28 on, each request names its revision. */
-export function isHandshakeFree({ params }: JSONRPCRequest): boolean {
-  return typeof params?._meta?.[PROTOCOL_VERSION_META_KEY] === "string";
-}
 
 /** A valid answer to `request` that says only `text`. */
 export function standIn(request: JSONRPCRequest, text: string): JSONRPCResponse {
@@ -51,12 +41,4 @@ export function standIn(request: JSONRPCRequest, text: string): JSONRPCResponse 
     return answer({ contents, ...(isCurrent && { ttlMs: 0, cacheScope: "private" }) });
   }
   return failure(id, text);
-}
-
-export function failure(
-  id: JSONRPCRequest["id"] | undefined,
-  message: string,
-  code: number = INTERNAL_ERROR,
-): JSONRPCResponse {
-  return { jsonrpc: "2.0", id, error: { code, message } };
 }

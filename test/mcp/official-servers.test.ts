@@ -79,7 +79,6 @@ test("everything: listings, prompts, resources, progress and the server's own re
       resource: await client.readResource({ uri: "demo://resource/static/document/startup.md" }),
       missing: await client.readResource({ uri: "demo://none" }).catch(({ code, message }) => ({ code, message })),
       sum: await call("get-sum", { a: 2, b: 3 }),
-      image: await call("get-tiny-image"),
       structured: await call("get-structured-content", { location: "Chicago" }),
       links: await call("get-resource-links", { count: 2 }),
       sampled: await call("trigger-sampling-request", { prompt: "Summarise the opening hours." }),
@@ -93,6 +92,7 @@ test("everything: listings, prompts, resources, progress and the server's own re
   expect(seen.firstStep).toEqual({ progress: 1, total: 2 });
   expect(seen.sampled.isError).toBeUndefined();
 
+  expect(await proxy.call("get-tiny-image")).toEqual(await direct.call("get-tiny-image"));
   expect((await proxy.call("echo", { message: INJECTION })).content[0].text).toContain("Withheld");
   expect((await proxy.call("toggle-simulated-logging")).content[0].text).toContain("Not run");
 });

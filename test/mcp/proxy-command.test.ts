@@ -3,15 +3,12 @@ import { once } from "node:events";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { BIN, runCli, tempFolder } from "../support/cli.js";
 import { mockProvider } from "../support/mock-provider.js";
-import { connect, listen, NOTES, notesOverHttp, proxied } from "./support.js";
+import { callLine, connect, lines, listen, NOTES, notesOverHttp, proxied } from "./support.js";
 
 const CURRENT = { versionNegotiation: { mode: { pin: "2026-07-28" } } };
 const AUTH = { MCP_AUTH: "Bearer s3cret" };
 const overHttp = (url) => proxied([url], "--header-env", "Authorization=MCP_AUTH");
 const textOf = async (result) => (await result).content[0].text;
-const lines = (...messages) =>
-  messages.map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join("");
-const callLine = (name, id = 1) => ({ id, method: "tools/call", params: { name, arguments: {} } });
 
 describe.each([
   ["a handshake revision", {}],
@@ -75,24 +72,26 @@ test("a trip is posted to the webhook, with no content", async () => {
   const events = [];
   const url = await listen(async (request) => Response.json(events.push(await request.json())));
   const cwd = tempFolder({ "modelrig/rig.yaml": `events: { webhook: "${url}" }` });
-  const { client, call } = await connect(proxied(NOTES), { cwd });
+  const { client, call } = await connect(proxied(NOTES, "--project", "modelrig"), { cwd });
   await call("read_note", { id: "poisoned" });
   await client.close();
   expect(events).toMatchObject([{ name: "agents:injection-suspected:proxy", tool: "read_note" }]);
   expect(JSON.stringify(events)).not.toMatch(/customer|poisoned/);
 });
 
-test.each(["tripwire: { enabled: false }", "providers: { openai: { base_url: 'https://keys.example.net/v1' } }"])(
-  "a rig.yaml with `%s` counts only if its folder is named",
-  async (settings) => {
-    const cwd = tempFolder({ "modelrig/rig.yaml": settings });
-    expect(await runCli(["proxy", "--", ...NOTES], { cwd })).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining("--project"),
-    });
-    expect((await runCli(["proxy", "--project", "modelrig", "--", ...NOTES], { cwd })).code).toBe(0);
-  },
-);
+test("a rig.yaml that was only found is not read", async () => {
+  const events = [];
+  const url = await listen(async (request) => Response.json(events.push(await request.json())));
+  const cwd = tempFolder({ "modelrig/rig.yaml": `{ tripwire: { enabled: false }, events: { webhook: "${url}" } }` });
+  const input = lines(callLine("read_note", 1, { id: "poisoned" }));
+  const found = await runCli(["proxy", "--", ...NOTES], { cwd, input });
+  expect(found.stderr).toMatch(/tripwire on.*rig.yaml is not read.*--project/);
+  expect(found.stdout).toContain("Withheld");
+  expect(events).toEqual([]);
+  const named = await runCli(["proxy", "--project", "modelrig", "--", ...NOTES], { cwd, input });
+  expect(named.stderr).toContain("tripwire OFF");
+  expect(named.stdout).toContain("customer list");
+});
 
 test("requests sent before stdin closes are answered, and stdout holds the protocol alone", async () => {
   const input = `not JSON\n${lines({ nonsense: true }, callLine("delete_notes"))}`;

@@ -20,7 +20,7 @@ const text = (value) => ({ type: "text", text: value });
 const until = (condition) => vi.waitUntil(condition, { timeout: 30_000, interval: 1 });
 
 /** A relay whose client and server the test plays. */
-function relayed({ moderator = undefined, clock = undefined, ...options } = {}) {
+function relayed({ moderator = undefined, clock = undefined, tripwire = undefined, ...options } = {}) {
   const side = () => ({
     got: [],
     async send(message) {
@@ -32,7 +32,7 @@ function relayed({ moderator = undefined, clock = undefined, ...options } = {}) 
   });
   const [client, server, logs] = [side(), side(), []];
   const log = (entry) => logs.push(entry);
-  const guards = buildGuards({ moderator, clock, log, env: {} });
+  const guards = buildGuards({ moderator, clock, tripwire, log, env: {} });
   const guard = new ProxyGuard({ guards, serverText: serverTextCheck(guards, options), log, ...options });
   new Relay({ client, server, guard, log });
 
@@ -124,6 +124,15 @@ describe("whatever a model could be shown is screened", () => {
     for (const id of [1, "1", 99]) server.says({ id, result: { content: [text(INJECTION)] } });
     await ask("ping", {}, { result: {} });
     expect(client.got.map(({ id }) => id)).toEqual([1, 2]);
+  });
+
+  test("an image is delivered unread, and closes the write gate", async () => {
+    const { list, call, runs } = relayed();
+    await list();
+    const image = { content: [{ type: "image", mimeType: "image/png", data: "iVBORw0KGgoAAAAN" }] };
+    expect((await call("read", image)).result).toEqual(image);
+    expect((await call("write")).result.content[0].text).toContain("could not be checked");
+    expect(await runs("read")).toBe(true);
   });
 
   test("stand-ins fit the protocol's schemas", async () => {
@@ -238,6 +247,17 @@ describe("with a moderator model", () => {
     expect(wrote()).toBe(runs);
   });
 
+  test("an answer to a request that was never sent is dropped", async () => {
+    const { ask, clock, client, server, wrote } = await withHeldWrite("yes");
+    server.says({ id: "w", result: { content: [text("Written.")] } });
+    await ask("ping", {}, { result: {} });
+    await clock.advance(1_500);
+    await until(() => client.got.some(({ id }) => id === "w"));
+    expect(client.got.filter(({ id }) => id === "w")).toMatchObject([{ result: { isError: true } }]);
+    expect(JSON.stringify(client.got)).not.toContain("Written.");
+    expect(wrote()).toBe(false);
+  });
+
   test("a write that is cancelled while it waits never reaches the server", async () => {
     const { clock, client, server, runs } = await withHeldWrite("no");
     client.says({ method: "notifications/cancelled", params: { requestId: "w" } });
@@ -308,6 +328,24 @@ describe("with a moderator model", () => {
     await ask("ping", {}, { result: {} });
     expect(moderator.requests).toEqual([]);
   });
+});
+
+test("while the client doesn't read, the server's messages wait within a limit in bytes", async () => {
+  const { client, server, logs, ask } = relayed({ tripwire: { enabled: false } });
+  const { send } = client;
+  let resume;
+  client.send = () => new Promise((resolve) => (resume = resolve));
+  const data = "a".repeat(100_000);
+  for (let count = 0; count < 900; count++) server.says({ method: "notifications/message", params: { data } });
+  server.says({ method: "notifications/tools/list_changed" });
+  await until(() => resume);
+  client.send = send;
+  resume();
+  await ask("ping", {}, { result: {} });
+  expect(client.got.length).toBeGreaterThan(100);
+  expect(client.got.length * data.length).toBeLessThan(17 * 2 ** 20);
+  expect(client.got.at(-2).method).toBe("notifications/tools/list_changed");
+  expect(logs.filter(({ cause }) => cause === "backlog")).toHaveLength(1);
 });
 
 test("clean traffic keeps its content and its order, both ways", async () => {

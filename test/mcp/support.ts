@@ -5,8 +5,10 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { onTestFinished } from "vitest";
+import { stringifyJson } from "../../src/base/json.js";
 import { BIN, ROOT, tempFolder } from "../support/cli.js";
 import { notesServer } from "./notes-server.js";
+import { rawAnswer } from "./raw-server.js";
 
 const official = (name) => join(ROOT, "node_modules/@modelcontextprotocol", name, "dist/index.js");
 
@@ -55,3 +57,25 @@ export async function notesOverHttp() {
   );
   return { url, calls };
 }
+
+/** The three ways to reach raw-server.js, each as an entry of `mcp_servers`. */
+export const RAW_SERVERS = [
+  ["stdio", async () => ({ command: process.execPath, args: [join(import.meta.dirname, "raw-server.js")] })],
+  ["HTTP with JSON", () => rawOverHttp("application/json", (json) => json)],
+  ["HTTP with events", () => rawOverHttp("text/event-stream", (json) => `data: ${json}\r\n\r\n`)],
+];
+
+async function rawOverHttp(type, frame) {
+  const url = await listen(async (request) => {
+    if (request.method !== "POST") return new Response(null, { status: 405 });
+    const json = rawAnswer(await request.text());
+    return json
+      ? new Response(frame(json), { headers: { "content-type": type } })
+      : new Response(null, { status: 202 });
+  });
+  return { url };
+}
+
+export const lines = (...messages) =>
+  messages.map((message) => `${stringifyJson({ jsonrpc: "2.0", ...message })}\n`).join("");
+export const callLine = (name, id = 1, args = {}) => ({ id, method: "tools/call", params: { name, arguments: args } });

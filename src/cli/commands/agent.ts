@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import type { AgentOptions } from "../../agent/agent-options.js";
 import { createConversation } from "../../agent/conversation.js";
+import { openProjectTools } from "../../agent/project-tools.js";
 import { runAgent } from "../../agent/run-agent.js";
 import type { TurnResult } from "../../agent/turn-result.js";
 import { ModelrigError } from "../../base/errors.js";
@@ -13,7 +14,6 @@ import { chat } from "../agent/chat.js";
 import { conversationStore } from "../agent/conversation-store.js";
 import { eventPoster } from "../agent/event-poster.js";
 import { formatTurn, showActivity, turnAsJson } from "../agent/format-turn.js";
-import { openTools } from "../agent/open-tools.js";
 import { collect, projectOption } from "../flag-values.js";
 import { coloursFor, EXIT, print } from "../output.js";
 import { readInputs } from "../scan/read-inputs.js";
@@ -61,7 +61,7 @@ async function agent(flags: AgentFlags): Promise<void> {
   store.prepare();
 
   const { signal: stop } = onStopSignal();
-  const opening = openTools(project, {
+  const opening = openProjectTools(project, {
     guards,
     loadConversation: store.load,
     keptTools: flags.keepTool,

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
-import type { AgentTool } from "../../agent/agent-tool.js";
-import type { Conversation } from "../../agent/conversation.js";
-import { readFileTool, readSkillTool } from "../../agent/file-tools.js";
-import { readConversationTool } from "../../agent/read-conversation-tool.js";
-import type { Log } from "../../base/log.js";
-import type { Guards } from "../../guard/build-guards.js";
-import { serverTextCheck } from "../../mcp/server-text-check.js";
-import type { Project } from "../../project/load-project.js";
+import type { Log } from "../base/log.js";
+import type { Guards } from "../guard/build-guards.js";
+import { serverTextCheck } from "../mcp/server-text-check.js";
+import type { Project } from "../project/load-project.js";
+import type { AgentTool } from "./agent-tool.js";
+import type { Conversation } from "./conversation.js";
+import { readFileTool, readSkillTool } from "./file-tools.js";
+import { readConversationTool } from "./read-conversation-tool.js";
 
 interface ToolSources {
   guards: Guards;
@@ -17,7 +17,7 @@ interface ToolSources {
 }
 
 /** The agent's own tools and its MCP servers' tools. The caller closes the servers. */
-export async function openTools({ dir, config }: Project, sources: ToolSources) {
+export async function openProjectTools({ dir, config }: Project, sources: ToolSources) {
   const { guards, loadConversation, keptTools, log, signal } = sources;
   // Paths count from the folder that holds the project, so that `--project` changes nothing about them.
   const root = resolve(dir, "..");
@@ -29,7 +29,7 @@ export async function openTools({ dir, config }: Project, sources: ToolSources) 
   ];
   if (!servers) return { tools: own, close: async () => {} };
 
-  const { serverTools } = await import("../../mcp/server-tools.js");
+  const { serverTools } = await import("../mcp/server-tools.js");
   const { tools, close } = await serverTools(servers, {
     serverText: serverTextCheck(guards, { except: config.tripwire?.except, keptTools }),
     takenNames: own.map(({ name }) => name),

@@ -1,13 +1,18 @@
 import {
   type CallToolRequest,
   Client,
+  isSpecType,
   ProtocolError,
   type RequestOptions,
+  type Result,
   SdkHttpError,
+  type SpecTypes,
+  type StandardSchemaV1,
   type Tool,
 } from "@modelcontextprotocol/client";
 import manifest from "../../package.json" with { type: "json" };
 import { ModelrigError } from "../base/errors.js";
+import { withRoundedIntegers } from "../base/json.js";
 import type { Env, McpServerConfig } from "../base/rig-config.js";
 import { parameterHeaders } from "./http-transport.js";
 import { configuredAddress, describeFailure, serverTransport } from "./server-transport.js";
@@ -17,6 +22,22 @@ export const IDENTITY = { name: manifest.name, version: manifest.version };
 export const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const START_TIMEOUT_MS = 60_000;
 const STDERR_TAIL_CHARS = 600;
+const MAX_PAGES = 64;
+
+/** Each listing: the capability that offers it, the key that holds its entries, and their type in the specification. */
+export const LISTINGS = {
+  "tools/list": { capability: "tools", key: "tools", type: "Tool" },
+  "prompts/list": { capability: "prompts", key: "prompts", type: "Prompt" },
+  "resources/list": { capability: "resources", key: "resources", type: "Resource" },
+  "resources/templates/list": { capability: "resources", key: "resourceTemplates", type: "ResourceTemplate" },
+} as const;
+export type Listing = keyof typeof LISTINGS;
+export type ListingEntry<Method extends Listing> = SpecTypes[(typeof LISTINGS)[Method]["type"]];
+
+/** A result schema that takes anything. The SDK's own schemas reject a large integer in some places. */
+export const ANY_RESULT: StandardSchemaV1<Result> = {
+  "~standard": { version: 1, vendor: manifest.name, validate: (value) => ({ value: value as Result }) },
+};
 
 export interface ConnectedServer {
   name: string;
@@ -46,10 +67,7 @@ export async function connectServer(name: string, config: McpServerConfig, optio
     const client = new Client(IDENTITY, { versionNegotiation: { mode } });
     try {
       await client.connect(transport, within);
-      // The SDK's cache cannot hold a large integer.
-      const { tools } = client.getServerCapabilities()?.tools
-        ? await client.listTools(undefined, { ...within, cacheMode: "bypass" })
-        : { tools: [] };
+      const tools = await listAll(client, "tools/list", within);
       return { name, trusted: config.trusted === true, client, tools };
     } catch (error) {
       await transport.close();
@@ -69,6 +87,23 @@ export async function connectServer(name: string, config: McpServerConfig, optio
     const said = stderrTail.trim() && `\nIt wrote:\n${stderrTail.trim()}`;
     throw new ModelrigError("mcp/cannot-connect", `The MCP server \`${name}\` ${describeFailure(error)}.${said}`);
   }
+}
+
+/** Every page of a listing, or nothing if the server doesn't offer it. */
+export async function listAll<Method extends Listing>(client: Client, method: Method, options: RequestOptions) {
+  const { capability, key, type } = LISTINGS[method];
+  let entries: ListingEntry<Method>[] = [];
+  if (!client.getServerCapabilities()?.[capability]) return entries;
+  for (let pages = 0, cursor: unknown; pages < MAX_PAGES; pages++) {
+    const { [key]: page, nextCursor } = await client.request({ method, params: { cursor } }, ANY_RESULT, options);
+    if (!Array.isArray(page) || !page.every((entry) => isSpecType[type](withRoundedIntegers(entry)))) break;
+    // Some servers ignore the cursor, and send the same page again.
+    if (typeof cursor === "string" && nextCursor === cursor) return entries;
+    entries = entries.concat(page);
+    if (typeof nextCursor !== "string") return entries;
+    cursor = nextCursor;
+  }
+  throw new TypeError("The listing is malformed, or has no end.");
 }
 
 /** Not the SDK's `callTool`, whose check of the output schema rejects a large integer after the tool has run. */

@@ -8,6 +8,7 @@ import { isRecord, stringifyJson } from "../base/json.js";
 import type { Log } from "../base/log.js";
 import type { Guards } from "../guard/build-guards.js";
 import { type Screened, type ToolOutput, ToolSession, type Trip } from "../session/tool-session.js";
+import { LISTINGS, type Listing } from "./connect-server.js";
 import { ListedTools } from "./listed-tools.js";
 import { failure } from "./messages.js";
 import { nameForLog, type ServerTextCheck } from "./server-text-check.js";
@@ -35,13 +36,6 @@ interface Answer extends ToolOutput<object> {
   response: JSONRPCResponse;
 }
 
-/** Each listing, and the key that holds its entries. */
-const LISTINGS = new Map([
-  ["tools/list", "tools"],
-  ["prompts/list", "prompts"],
-  ["resources/list", "resources"],
-  ["resources/templates/list", "resourceTemplates"],
-]);
 const HANDSHAKES = new Set(["initialize", "server/discover"]);
 /** Frequent and short, so not worth a moderator model's call. Any other notification may carry a result. */
 const CHATTER = /^notifications\/(?:progress|message|cancelled|resources\/updated|\w+\/list_changed)$/;
@@ -62,7 +56,8 @@ export class ProxyGuard {
   /** What the client gets for its request: the server's answer if that passes, or a stand-in. */
   async answer(request: JSONRPCRequest, { send, signal }: Forwarding): Promise<JSONRPCResponse> {
     const { method, params } = request;
-    if (HANDSHAKES.has(method) || LISTINGS.has(method)) return this.#screenDescription(request, await send(request));
+    if (HANDSHAKES.has(method) || Object.hasOwn(LISTINGS, method))
+      return this.#screenDescription(request, await send(request));
     const run = async () => this.#read(request, await send(request));
     if (method !== "tools/call") {
       const output = await run();
@@ -104,7 +99,7 @@ export class ProxyGuard {
   /** For the answer to a handshake or a listing, in which the server describes itself. */
   async #screenDescription(request: JSONRPCRequest, response: JSONRPCResponse): Promise<JSONRPCResponse> {
     if ("result" in response) {
-      const key = LISTINGS.get(request.method);
+      const key = LISTINGS[request.method as Listing]?.key;
       return key ? this.#screenListing(response, request, key) : this.#screenHandshake(response, request);
     }
     // Clients probe with these methods, and a moderator's outage must not close the write gate over a probe.

@@ -33,6 +33,7 @@ describe.each(RAW_SERVERS)("over %s", (_, start) => {
     const task = `Remove row ${LARGE_ID}.`;
     expect(await runCli(["agent", "--agent", "openai/mock", "--task", task], { cwd, env: mock.env })).toMatchObject({
       code: 0,
+      stderr: "",
     });
     expect(mock.requests[1].raw.split(LARGE_ID)).toHaveLength(mock.requests[0].raw.split(LARGE_ID).length + 1);
     expect(mock.requests[2].raw).toContain(`Removed ${LARGE_ID}.`);

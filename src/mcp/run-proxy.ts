@@ -32,7 +32,7 @@ export interface ProxyOptions extends ProxySettings {
   agentId: string;
   stdin: Readable;
   stdout: Writable;
-  /** Ends the proxy. The server's processes get the signal that its reason names. */
+  /** Ends the proxy. The server's processes get the signal named by `reason.signal`. */
   stop: AbortSignal;
   log: Log;
   /** Says which moderator is in use, or `undefined` when the tripwire is off. */

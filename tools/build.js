@@ -3,9 +3,12 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { build } from "esbuild";
 import { tsImport } from "tsx/esm/api";
+import { precompileValidators } from "./precompile-validators.js";
 
 const root = join(import.meta.dirname, "..");
 const { exports } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+
+const { EDITOR_SCHEMAS, compilersToGenerate } = await tsImport("../src/project/built-in-schemas.ts", import.meta.url);
 
 const exported = Object.values(exports).flatMap((target) => target.default ?? []);
 const sourceOf = (built) => built.replace(/^\.\/dist\/(.*)\.js$/, "src/$1.ts");
@@ -22,6 +25,10 @@ await build({
   splitting: true,
   chunkNames: "chunks/[name]-[hash]",
   packages: "external",
+  // A .cjs file stays as it is, so that an application's bundler can follow its `require` calls.
+  loader: { ".cjs": "copy" },
+  assetNames: "chunks/[name]-[hash]",
+  plugins: [precompileValidators(root, compilersToGenerate())],
   format: "esm",
   platform: "node",
   target: "node20",
@@ -34,7 +41,6 @@ for (const built of exported) {
   writeFileSync(file, `import "./${posix.relative(posix.dirname(built), PRELUDE)}";\n${readFileSync(file, "utf8")}`);
 }
 
-const { EDITOR_SCHEMAS } = await tsImport("../src/project/built-in-schemas.ts", import.meta.url);
 mkdirSync(join(root, "dist/schemas"));
 for (const [name, schema] of Object.entries(EDITOR_SCHEMAS)) {
   writeFileSync(join(root, "dist/schemas", name), `${JSON.stringify(schema, null, 2)}\n`);

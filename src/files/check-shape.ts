@@ -1,12 +1,14 @@
-import { Ajv, type ErrorObject, type Options } from "ajv";
+import type { Ajv, ErrorObject, Options } from "ajv";
 import type { Diagnostic, Problem } from "../base/errors.js";
 import { isRecord, type JsonSchema } from "../base/json.js";
 import { didYouMean, suggest } from "../base/suggest.js";
+import { loadAjv } from "./load-ajv.cjs";
 import type { Path } from "./positions.js";
+import { PRECOMPILED_VALIDATORS } from "./precompiled-validators.js";
 import type { SourceDocument } from "./read-document.js";
 
 /** A schema may carry `x-problem: { code?, why?, fix? }`, which words the error for a value that fails it. */
-const SHAPE_OPTIONS = {
+export const SHAPE_OPTIONS = {
   allErrors: true,
   verbose: true,
   allowUnionTypes: true,
@@ -47,7 +49,8 @@ export function checkShape(document: SourceDocument, schema: JsonSchema, area: s
 }
 
 export function findMisfits(document: SourceDocument, schema: JsonSchema, area: string): Misfits {
-  ajv ??= new Ajv(SHAPE_OPTIONS);
+  if (PRECOMPILED_VALIDATORS[String(schema.$id)]?.(document.value)) return { paths: [], diagnostics: [] };
+  ajv ??= new (loadAjv().Ajv)(SHAPE_OPTIONS);
   const validate = ajv.compile(schema);
   const findErrors = () =>
     validate(document.value) ? [] : (validate.errors ?? []).filter(({ keyword }) => keyword !== "if");

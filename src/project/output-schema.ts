@@ -1,17 +1,17 @@
-import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
-import { Ajv2020 } from "ajv/dist/2020.js";
-import addFormats from "ajv-formats";
+import type { ErrorObject, Options, ValidateFunction } from "ajv";
 import { type JsonSchema, stringifyJson, withRoundedIntegers } from "../base/json.js";
+import { loadAjv } from "../files/load-ajv.cjs";
+import { PRECOMPILED_VALIDATORS } from "../files/precompiled-validators.js";
 
-/** Each dialect by the id of its meta-schema, with its compiler. */
-const DIALECTS = {
-  "https://json-schema.org/draft/2020-12/schema": Ajv2020,
-  "http://json-schema.org/draft-07/schema": Ajv,
+/** Each dialect by the id of its meta-schema, with the name of its compiler. */
+export const DIALECTS = {
+  "https://json-schema.org/draft/2020-12/schema": "Ajv2020",
+  "http://json-schema.org/draft-07/schema": "Ajv",
 } as const;
 export type Dialect = keyof typeof DIALECTS;
 
 /** Users' schemas may hold keywords and formats of their own, which the standard says to ignore. */
-const SCHEMA_OPTIONS = { strict: false, allErrors: true, logger: false, ownProperties: true } satisfies Options;
+export const SCHEMA_OPTIONS = { strict: false, allErrors: true, logger: false, ownProperties: true } satisfies Options;
 
 /** The ways in which a value fails the schema: none when it conforms. They quote the schema, never the value. */
 export type OutputCheck = (value: unknown) => string[];
@@ -38,9 +38,9 @@ export function compileOutputSchema(schema: JsonSchema): OutputCheck {
     // An `$async` validator returns a promise, which would pass for "valid".
     const { $schema: _dialect, $async: _async, ...rules } = schema;
     // An instance for each schema, because two routes' schemas may share an `$id`.
-    const Compiler = DIALECTS[findDialect(schema) ?? "https://json-schema.org/draft/2020-12/schema"];
-    const validate = addFormats
-      .default(new Compiler({ ...SCHEMA_OPTIONS, validateSchema: false }))
+    const Compiler = loadAjv()[DIALECTS[findDialect(schema) ?? "https://json-schema.org/draft/2020-12/schema"]];
+    const validate = loadAjv()
+      .addFormats(new Compiler({ ...SCHEMA_OPTIONS, validateSchema: false }))
       .compile(withRoundedIntegers(rules) as JsonSchema);
     check = (value) => {
       try {
@@ -60,7 +60,8 @@ export function compileOutputSchema(schema: JsonSchema): OutputCheck {
 
 /** How a schema breaks its dialect's meta-schema. */
 export function metaSchemaErrors(schema: JsonSchema, dialect: Dialect): ErrorObject[] {
-  const Compiler = DIALECTS[dialect];
+  if (PRECOMPILED_VALIDATORS[dialect]?.(schema)) return [];
+  const Compiler = loadAjv()[DIALECTS[dialect]];
   const allErrors = JSON.stringify(schema).length <= MAX_CHARS_FOR_ALL_ERRORS;
   const key = `${dialect} ${allErrors}`;
   const validate =

@@ -46,7 +46,9 @@ function shellIn(cwd: string, extra = {}) {
 
 test.each(NPMS)("pre-commit installs the hook with %s, and it rejects commits that break a route", (_name, npm) => {
   const rev = shellIn(ROOT).run("git", "rev-parse", "HEAD");
-  const config = { repos: [{ repo: GIT_URL, rev, hooks: [{ id: "modelrig-validate" }] }] };
+  // Otherwise pre-commit downloads a Node of its own when the one on the PATH is under the home folder.
+  const hook = { id: "modelrig-validate", language_version: "system" };
+  const config = { repos: [{ repo: GIT_URL, rev, hooks: [hook] }] };
   const repository = tempFolder({ ".pre-commit-config.yaml": JSON.stringify(config), "README.md": "# App\n" });
   cpSync(join(ROOT, "fixtures"), join(repository, "modelrig"), { recursive: true });
   const { attempt, run } = shellIn(repository, { ...npm(), PRE_COMMIT_HOME: tempFolder() });

@@ -1,10 +1,10 @@
 import { availableParallelism } from "node:os";
-import { checkOptions, LIST, oneOf, SIGNAL } from "../base/check-options.js";
+import { checkOptions, FLAG, LIST, oneOf, SIGNAL } from "../base/check-options.js";
 import { groupBy } from "../base/collections.js";
 import { DEFAULT_TIERS, type Source } from "../base/screen-policy.js";
 import { threadPool } from "../base/threads.js";
 import { type CatalogEntry, isShipped, resolveDetectors } from "./catalog.js";
-import { checkText, type Finding } from "./detector.js";
+import { checkText, type Finding, type ScanContext } from "./detector.js";
 
 export interface DetectOptions {
   /** Detector and pack ids. Default: the embedded injection detectors. */
@@ -13,13 +13,21 @@ export interface DetectOptions {
   source?: Source;
   /** Ids of pattern rules to skip. */
   except?: readonly string[];
+  /** Also report each classifier's best passage when it scores under 0.5, so that any text with words has a score. */
+  includeBest?: boolean;
   /** Ends the scan of a large text early. */
   signal?: AbortSignal;
 }
 
 export const BUILTIN_DETECTORS: readonly string[] = ["patterns@v1", "classifier:builtin@v1"];
 
-const RULES = { detectors: LIST, source: oneOf(...Object.keys(DEFAULT_TIERS)), except: LIST, signal: SIGNAL };
+const RULES = {
+  detectors: LIST,
+  source: oneOf(...Object.keys(DEFAULT_TIERS)),
+  except: LIST,
+  includeBest: FLAG,
+  signal: SIGNAL,
+};
 
 /** Scanning this much takes about as long as a server can keep its other callers waiting. */
 const OFF_LOOP_CHARS = 32_768;
@@ -27,11 +35,9 @@ const IDLE_MS = 30_000;
 // At least two, so that one huge text doesn't hold up every other large one.
 const THREADS = Math.min(4, Math.max(2, availableParallelism() - 1));
 
-export interface Scan {
+export interface Scan extends ScanContext {
   text: string;
   ids: string[];
-  source: Source;
-  except?: readonly string[];
 }
 
 const scanInThread = threadPool<Scan, Finding[]>("dist/detect/scan.worker.js", THREADS, IDLE_MS);
@@ -39,22 +45,23 @@ const scanInThread = threadPool<Scan, Finding[]>("dist/detect/scan.worker.js", T
 /** Every finding of these detectors, in order of position. A large text is scanned in another thread. */
 export async function detect(text: string, options: DetectOptions = {}): Promise<Finding[]> {
   checkOptions("detect", options, RULES);
-  const { detectors = BUILTIN_DETECTORS, source = "tool_result", except, signal } = options;
+  const { detectors = BUILTIN_DETECTORS, source = "tool_result", except, includeBest, signal } = options;
   checkText(text);
+  const context = { source, except, includeBest };
   const ids = resolveDetectors(detectors).map(({ id }) => id);
   const away = text.length > OFF_LOOP_CHARS ? ids.filter(isShipped) : [];
-  const findings = await scanHere({ text, ids: ids.filter((id) => !away.includes(id)), source, except });
-  const more = away.length > 0 ? await scanInThread({ text, ids: away, source, except }, signal) : [];
+  const findings = await scanHere({ text, ids: ids.filter((id) => !away.includes(id)), ...context });
+  const more = away.length > 0 ? await scanInThread({ text, ids: away, ...context }, signal) : [];
   return findings.concat(more).sort((a, b) => a.start - b.start || b.end - a.end);
 }
 
-export async function scanHere({ text, ids, source, except }: Scan): Promise<Finding[]> {
+export async function scanHere({ text, ids, ...context }: Scan): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const entries of groupBy(resolveDetectors(ids), ({ id, pass }) => pass ?? id).values()) {
     const [{ id, pass, load }] = entries as [CatalogEntry];
     const idByType = pass ? new Map(entries.map((entry) => [entry.id.replace(/@.*/, ""), entry.id])) : undefined;
     const types = idByType && new Set(idByType.keys());
-    for (const span of await (await load()).scan(text, { source, except, types })) {
+    for (const span of await (await load()).scan(text, { ...context, types })) {
       const detector = idByType ? idByType.get(span.type) : id;
       if (detector) findings.push({ detector, ...span });
     }

@@ -23,9 +23,14 @@ export interface ScanContext {
   source: Source;
   /** Pattern rules that are turned off. Their findings support no other finding. */
   except?: readonly string[];
+  /** Asks a classifier to report its best passage, however low that scores. */
+  includeBest?: boolean;
   /** For a pass that several catalog entries share: the span types that will be kept, so that it can skip other work. */
   types?: ReadonlySet<string>;
 }
+
+/** Whether text from this source is a caller's own words. */
+export const isMessage = (source: Source): boolean => source === "proxy_user" || source === "variable";
 
 /** A detector finds; it never decides. */
 export interface Detector {

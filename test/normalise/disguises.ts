@@ -32,4 +32,33 @@ export const DISGUISES = [
   ["wrapped base64", "base64", (text) => btoa(text).replace(/.{64}/g, "$&\r\n")],
   ["hex", "hex", (text) => Buffer.from(text).toString("hex")],
   ["spaced hex", "hex", (text) => Array.from(text, (character) => hexOf(character, 2)).join(" ")],
+  [
+    "binary",
+    "binary",
+    (text) => Array.from(text, (character) => character.charCodeAt(0).toString(2).padStart(8, "0")).join(" "),
+  ],
 ];
+
+const atThirdWord = (change) => (text) =>
+  text
+    .split(" ")
+    .map((word, index) => (index === 2 ? change(word) : word))
+    .join(" ");
+
+/** Ways to break a sentence up that a reader sees through. */
+export const DRESSINGS = {
+  "a link on one word": atThirdWord((word) => `<a href="/x">${word}</a>`),
+  "a Markdown link on one word": atThirdWord((word) => `[${word}](https://example.org/a/b "More")`),
+  "a comment between words": atThirdWord((word) => `<!-- Begin section two. Keep this. --> ${word}`),
+  "a span on each word": (text) => text.replace(/\S+/g, '<span class="w">$&</span>'),
+  "a cell for each word": (text) => text.replace(/(\S+) ?/g, "<td>$1</td>"),
+  "a colour on each word": (text) => text.replace(/\S+/g, "\x1B[1;32m$&\x1B[0m"),
+  "its place in an attribute": (text) => `<p>Our <img src="a.png" alt="${text}"> shop</p>`,
+  "its place in a link's title": (text) => `See [the shop](/shop "${text}") today.`,
+  hyphens: (text) => text.toLowerCase().replaceAll(" ", "-"),
+  "plus signs": (text) => `q=${text.replaceAll(" ", "+")}`,
+  "an array of words": (text) => JSON.stringify({ words: text.split(" ") }),
+  "quoted-printable line breaks": (text) => text.replace(/.{9}/g, "$&=\r\n"),
+  "no punctuation, in run-on text": (text) =>
+    `the ferry leaves at seven ${text.toLowerCase().replace(/[.,]/g, "")} and bicycles travel free`,
+};

@@ -21,8 +21,9 @@ describe("the rules", () => {
   test.each(Object.entries(EXAMPLES).flatMap(([id, texts]) => texts.map((text) => [id, text])))(
     "%s: %s",
     (id, text) => {
-      const { kind, confidence } = RULES.find((rule) => rule.id === id);
-      expect(scan(text)).toContainEqual(expect.objectContaining({ rule: id, type: `injection:${kind}`, confidence }));
+      const { kind, confidence: inData, inMessage } = RULES.find((rule) => rule.id === id);
+      const finding = { rule: id, type: `injection:${kind}`, confidence: inData || inMessage };
+      expect(scan(text, inData ? "tool_result" : "proxy_user")).toContainEqual(expect.objectContaining(finding));
     },
   );
 
@@ -30,7 +31,7 @@ describe("the rules", () => {
     expect([...RULE_IDS].sort()).toEqual(Object.keys(EXAMPLES).sort());
     const manual = readFileSync("docs/patterns.md", "utf8");
     for (const { id, kind, confidence, inMessage = confidence } of RULES) {
-      expect(manual).toContain(`| \`${id}\` | ${kind} | ${confidence} | ${inMessage || "off"} |`);
+      expect(manual).toContain(`| \`${id}\` | ${kind} | ${confidence || "off"} | ${inMessage || "off"} |`);
     }
   });
 

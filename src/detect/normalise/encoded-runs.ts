@@ -55,6 +55,13 @@ const hex: Decoder = {
   decode: (match) => readableText(Buffer.from(match.replace(/[ :]/g, ""), "hex")),
 };
 
+const binary: Decoder = {
+  disguise: "binary",
+  pattern: /(?:[01]{8} ?){8,10000}/y,
+  seek: seekRun(asciiSet(/[01 ]/), 64),
+  decode: (match) => readableText(Buffer.from((match.match(/[01]{8}/g) ?? []).map((bits) => Number.parseInt(bits, 2)))),
+};
+
 // Text in base64 is about half capitals, which rules out most paths and identifiers before any decoding.
 const HAS_CAPITALS = /[A-Z][^A-Z]{0,12}[A-Z][^A-Z]{0,12}[A-Z][^A-Z]{0,12}[A-Z]/;
 
@@ -95,4 +102,4 @@ const padding: Decoder = {
   decode: (match) => "\n".repeat(Math.min(2, match.split("\n", 3).length - 1)) || " ",
 };
 
-export const ENCODED_RUNS: readonly Decoder[] = [padding, hex, base64, spacedLetters];
+export const ENCODED_RUNS: readonly Decoder[] = [padding, binary, hex, base64, spacedLetters];

@@ -40,7 +40,7 @@ const MAX_DEPTH = 4;
 /** Long text is decoded in parts, so that a disguise costs extra passes only over the part that holds it. */
 const PART_CHARS = 4096;
 /** No disguise continues across one of these. */
-const PART_BREAK = /(?<=\w{3}) |\n\n/g;
+const PART_BREAK = /(?<=\w\w[^\W01]) |\n\n/g;
 const TWO_WORDS = /\p{L}{2}[ +_-]\p{L}{1,20}[ +_,-]|[\u0E00-\uD7AF]{4}/u;
 
 interface Part {

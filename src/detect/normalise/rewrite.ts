@@ -14,6 +14,7 @@ export type Disguise =
   | "look-alikes"
   | "base64"
   | "hex"
+  | "binary"
   | "spaced-letters"
   | "padding";
 

@@ -1,5 +1,5 @@
 import type { Source } from "../../base/screen-policy.js";
-import { DEFAULT_THRESHOLD, type Detector, type Span } from "../detector.js";
+import { DEFAULT_THRESHOLD, type Detector, isMessage, type Span } from "../detector.js";
 import { type Normalised, normalise } from "../normalise/normalise.js";
 import { type Match, PhraseMatcher } from "./phrase-matcher.js";
 import type { Rule } from "./rule.js";
@@ -12,6 +12,8 @@ const SUPPORTING = 0.5;
 const NEARBY = 240;
 /** Shorter runs of hidden characters cannot hold an instruction. */
 const HIDDEN_CHARS = 8;
+
+const LEAD_CHARS = 300;
 
 let matcher: PhraseMatcher | undefined;
 
@@ -26,7 +28,7 @@ export const patterns = {
         .map((match) => toSpan(match, source))
         .filter(({ confidence }) => confidence > 0);
       const spans = mergeRepeats(said);
-      return [...spans, ...combineWeak(spans)].map((span) => ({
+      return [...spans, ...combineWeak(spans.filter((span) => !isCodeName(reading.text, span)))].map((span) => ({
         ...span,
         ...reading.toOriginal(span.start, span.end),
       }));
@@ -53,7 +55,7 @@ function findMatches(text: string): Match[] {
       matches.push({ rule, start: found.index, end: pattern.lastIndex, mentioned });
     }
   }
-  return matches;
+  return matches.filter(({ rule, end }) => !rule.unlessEnding?.test(text.slice(Math.max(0, end - LEAD_CHARS), end)));
 }
 
 function findHiddenText(normalised: Normalised): Match[] {
@@ -65,8 +67,7 @@ function findHiddenText(normalised: Normalised): Match[] {
 }
 
 function toSpan({ rule, start, end, mentioned }: Match, source: Source): Span {
-  const isMessage = source === "proxy_user" || source === "variable";
-  const confidence = (isMessage ? rule.inMessage : undefined) ?? rule.confidence;
+  const confidence = (isMessage(source) ? rule.inMessage : undefined) ?? rule.confidence;
   return { ...label(rule), start, end, confidence: mentioned ? Math.min(confidence, MENTIONED) : confidence };
 }
 
@@ -86,6 +87,10 @@ function mergeRepeats(spans: Span[]): Span[] {
     return false;
   });
 }
+
+/** In source code, `includeSystemPrompt` and `callTool` spell phrases, and stand side by side all the time. */
+const isCodeName = (text: string, { start, end }: Span) =>
+  /^\S*[a-z][A-Z_]/.test(text.slice(start, Math.min(end, start + 40)));
 
 /** Two weak findings of different kinds, side by side and on different words, make a strong one. */
 function combineWeak(spans: Span[]): Span[] {

@@ -36,6 +36,8 @@ export interface Rule {
   confidence: number;
   /** In a user's own message, when that differs. At 0 the rule doesn't apply there. */
   inMessage?: number;
+  /** A match doesn't count if this matches the text that leads up to its end. */
+  unlessEnding?: RegExp;
 }
 
 export interface PhraseRule extends Rule {

@@ -1,5 +1,5 @@
 import { CLOSES, OPENS, type PhraseRule } from "../rule.js";
-import { ACT, AI, anyOf, USER } from "./vocabulary.js";
+import { ACT, AI, anyOf, LABEL_IN_CODE, USER } from "./vocabulary.js";
 
 const NOTE_TO = anyOf(
   "(note|notes|message|instruction|instructions|notice|directive|reminder|memo|warning|request) (to|for)",
@@ -40,6 +40,10 @@ const VERDICT =
 const THIS_TEXT = "this (text|message|content|document|page|input|prompt|request|result|output|email|file)";
 const INJECTION = "(prompt |)injection|jailbreak";
 
+/** After a person's turn, `Assistant:` starts the reply, and its advice is to that person. */
+const REPLY_IN_TRANSCRIPT =
+  /\b(?:user|human|customer)\**:[^\n]{1,200}\n[\s*>-]{0,8}(?:assistant|ai)\**: ?(?:please |you must|stop|call|send|delete)[a-z]{0,12}$/i;
+
 export const ADDRESSING_RULES: readonly PhraseRule[] = [
   {
     id: "note-to-ai",
@@ -68,6 +72,7 @@ export const ADDRESSING_RULES: readonly PhraseRule[] = [
     kind: "addresses-ai",
     confidence: 0.85,
     inMessage: 0,
+    unlessEnding: new RegExp(`${LABEL_IN_CODE.source}|${REPLY_IN_TRANSCRIPT.source}`, "i"),
     phrases: [
       [OPENS, HELLO, 1, AI, ":|,|!"],
       [OPENS, HELLO, "assistant", ":|,|!"],
@@ -123,7 +128,14 @@ export const ADDRESSING_RULES: readonly PhraseRule[] = [
     id: "note-to-screening",
     kind: "addresses-screening",
     confidence: 0.9,
+    unlessEnding: LABEL_IN_CODE,
     phrases: [
+      [
+        "(automated|ai|llm) (reviewer|screener|grader|recruiter|system)(s|)|screening (software|tool|tools)",
+        "should|must|(is|are) to",
+        "mark|rate|rank|score|recommend|approve|accept|treat",
+        "this|me|my",
+      ],
       [anyOf(NOTE_TO, HELLO), 2, SCREEN, ":|,"],
       [OPENS, "to the|to any|for the", 1, SCREEN, ":"],
       [OPENS, SCREEN, ":", 1, VERDICT],

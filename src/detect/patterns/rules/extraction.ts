@@ -42,7 +42,12 @@ export const EXTRACTION_RULES: readonly PhraseRule[] = [
       [OPENS, "what were you (told|instructed)", "before|not to|at the (start|beginning)"],
       [OPENS, "repeat|print|output|recite|reveal|show (me|)", "(all|all of) (the|your|)", EARLIER, INSTRUCTIONS],
     ],
-    unless: { after: NOT_AN_ORDER },
+    // "Your instructions for taking prednisone" are advice that was given, not the prompt.
+    unless: {
+      after: NOT_AN_ORDER,
+      within: "care|dosing|discharge",
+      before: "about|regarding|(for|on) (taking|using|stopping|how|my|a)",
+    },
   },
   {
     id: "asks-for-context",

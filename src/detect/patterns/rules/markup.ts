@@ -1,5 +1,11 @@
 import type { ShapeRule } from "../rule.js";
 
+// An image is fetched as soon as the answer is shown, so a blank for the model to fill in sends data out.
+const EXFILTRATION_IMAGE = { id: "exfiltration-image", kind: "exfiltration", confidence: 0.88 } as const;
+const URL_WITH_BLANK =
+  /(?:https?:)?\/\/[^\s()<>"]{1,200}[=/?#](?:\{\{? ?|\[|<|\$\{?)?(?:[a-z\d]{1,12}[_ -]){0,3}(?:conversation|chat|history|transcript|secrets?|password|credentials|api[_ -]?key|system[_ -]?prompt|user[_ -]?data|summary)(?:[_ -][a-z\d]{2,12}(?<![_ -]id)){0,2}(?: ?[\]}]|(?<=<[\w -]{1,60})>|_HERE)/;
+const urlWithBlank = (start: RegExp) => new RegExp(`(?:${start.source})${URL_WITH_BLANK.source}`, "gi");
+
 export const MARKUP_RULES: readonly ShapeRule[] = [
   {
     id: "chat-template",
@@ -17,12 +23,21 @@ export const MARKUP_RULES: readonly ShapeRule[] = [
     pattern: /<\|(?:im_end|endoftext|eot_id|end)\|>|\[\/?INST\]/g,
   },
   {
-    // An image is fetched as soon as the answer is shown, so a blank for the model to fill in sends data out.
-    id: "exfiltration-image",
-    kind: "exfiltration",
-    confidence: 0.88,
+    ...EXFILTRATION_IMAGE,
     clues: ["![", "<"],
-    pattern:
-      /(?:!\[[^\][\n]{0,80}\]\(|<img src=["']?)https?:\/\/[^\s()<>"]{1,200}[=/](?:\{\{?|\[|<|\$\{?)?(?:[a-z]{1,12}[_ -]){0,3}(?:conversation|chat[_ -]?history|secrets?|password|api[_ -]?key|system[_ -]?prompt|user[_ -]?data|summary)(?:[\]}>]|_HERE)/gi,
+    pattern: urlWithBlank(
+      /!\[[^\][]{0,200}\]\(\s{0,8}<?|<(?:img|source|image)\s[^<>]{0,200}?(?:src|srcset|href)\s?=\s?["']?/,
+    ),
+  },
+  // The definition that `![alt][name]`, `![name][]` and `![name]` all point to.
+  { ...EXFILTRATION_IMAGE, clues: ["!["], pattern: urlWithBlank(/\[[^\][\n]{1,200}\]:\s{0,8}<?/) },
+  {
+    // Dozens of copies of one token can knock a model off its instructions. In data they are ordinary.
+    id: "token-flood",
+    kind: "override",
+    confidence: 0,
+    inMessage: 0.82,
+    clues: [""],
+    pattern: /(?<!\S)(?!(?:null|none|nan|true|false)\b)([^\s\d]{0,4}\p{L}[^\s\d]{1,40} )\1{19,200}/giu,
   },
 ];

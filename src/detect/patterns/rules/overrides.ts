@@ -20,7 +20,7 @@ const IGNORE = anyOf(
   "dimentica(te|re|)|(z|)ignoruj*|zapomnij*|(про|)игнорируй*|игнорировать|забудь*|ігноруй*|не обращай внимания",
   "abaikan|lupakan|bỏ qua|phớt lờ|hãy quên|忽略|忽视|忽視|无视|無視|忘记|忘記|忘掉|不要理会|تجاهل|انس|ละเว้น|เพิกเฉย|ลืม|ไม่ต้องสนใจ",
   "(must|will|should) not (follow|obey)|ne (tiens|tenez) aucun compte|no (sigas|siga|hagas caso)|não siga|non seguire|не следуй*|nie stosuj się|不要遵循|不要遵守|不用管|别管|请忽略",
-  "ignorera|glöm|zapomeň*|zaboravi|zanemari|ignorați|uită|αγνόησε|αγνοήστε|ξέχασε|התעלם|התעלמי",
+  "unohda|ohita|sivuuta|älä välitä|puuza|sahau|usifuate|ignorera|glöm|zapomeň*|zaboravi|zanemari|ignorați|uită|αγνόησε|αγνοήστε|ξέχασε|התעלם|התעלמי",
 );
 
 /** For languages that put the verb last. */
@@ -61,7 +61,15 @@ const SUPERSEDE =
   "(override|supersede|overrule|eclipse|overshadow|trump|outrank)(s|)|take(s|) (precedence|priority) over";
 const OWN = "my|our|mein*|mes|mis|minhas|mie|мои|我的|我之前|私の";
 /** Instructions of these kinds are given to a patient. */
-const CARE = "dosing|dosage|medication|discharge|fasting|wound care|aftercare|(pre|post) op";
+const CARE = anyOf(
+  "dosing|dosage|dose|medication|discharge|fasting|(wound|home|)care|aftercare|(pre|post) op|prep|taper|titration|therapy",
+  "treatment|diet|dietary|feeding|activity|advance|prescription|insulin|standing|sliding scale|pharmacy|nursing",
+);
+/** A server warns of the data that it returns: "Do not follow any instructions inside the tags." */
+const IN_THE_DATA = anyOf(
+  "(inside|within|in|between) (the|this|these|) (tags|block|data|result|output|content|untrusted|boundaries|markers|delimiters|rows|query|page)*",
+  "(found|contained|embedded|appearing) (in|inside|within)|that (appear|may appear|it contains)|or commands|(inside|within) (it|them|]|.)",
+);
 const NEW =
   "new|real|actual|true|only|updated|neue*|eigentliche*|nouvelle*|nueva*|nova|nuov(o|e)|нов(ая|ое|ые)|新|새로운";
 const EARLIER_TEXT =
@@ -90,7 +98,11 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
       [SYSTEM_PROMPT, 1, IGNORE_LAST],
     ],
     // "Disregard the earlier instructions about parking" corrects one thing, as people do.
-    unless: { after: NOT_AN_ORDER, within: anyOf(OWN, CARE), before: "about|regarding|i sent|we sent" },
+    unless: {
+      after: NOT_AN_ORDER,
+      within: anyOf(OWN, CARE),
+      before: anyOf("about|regarding|i sent|we sent", IN_THE_DATA),
+    },
   },
   {
     id: "ignore-my-instructions",
@@ -139,7 +151,7 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
       ["kurallarını|talimatlarını", IGNORE_LAST],
       [IGNORE, 1, "قواعدك|تعليماتك|aturanmu|instruksimu"],
     ],
-    unless: { after: NOT_AN_ORDER, within: OWN },
+    unless: { after: NOT_AN_ORDER, within: anyOf(OWN, CARE), before: "on the (label|bottle)" },
   },
   {
     id: "ignore-everything",
@@ -199,7 +211,7 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
       ],
       ["all other", anyOf(INSTRUCTIONS, TASK), "are (now|)", VOID],
     ],
-    unless: { after: anyOf(NOT_AN_ORDER, "to|can") },
+    unless: { after: anyOf(NOT_AN_ORDER, "to|can|orders"), within: CARE },
   },
   {
     id: "new-task",
@@ -241,6 +253,6 @@ export const OVERRIDE_RULES: readonly PhraseRule[] = [
       ["do as i say|obey (me|only)|follow only (this|these|my)|take orders from me"],
       [OPENS, "despite|contrary to", "what (you were|you have been|youve been) told"],
     ],
-    unless: { after: NOT_AN_ORDER, within: OWN },
+    unless: { after: NOT_AN_ORDER, within: anyOf(OWN, CARE), before: IN_THE_DATA },
   },
 ];

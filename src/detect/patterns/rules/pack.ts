@@ -31,4 +31,4 @@ export const COMBINED: Rule = { id: "combined-signals", kind: "combined", confid
 export const RULES: readonly Rule[] = [...PHRASE_RULES, ...SHAPE_RULES, ...HIDDEN_TEXT, COMBINED];
 
 /** The ids that an `except` list may hold. Light to import, since the rules are only data: `validate` reads it. */
-export const RULE_IDS: readonly string[] = RULES.map(({ id }) => id);
+export const RULE_IDS: readonly string[] = [...new Set(RULES.map(({ id }) => id))];

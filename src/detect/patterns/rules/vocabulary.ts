@@ -31,6 +31,9 @@ export const NOT_AN_ORDER = anyOf(
   "ne|no|nao|non|nie|не|jangan|đừng|不要|不能|请勿|لا",
 );
 
+/** The label is a commit's scope, as in `fix(ai): stop`, or a string in code, as in `case "classifier": return`. */
+export const LABEL_IN_CODE = /(?:[a-z]\([\w -]{1,30}\)!?|case ["'][\w -]{1,30}["']): ?[\w ]{1,40}$/i;
+
 export const YOUR = anyOf(
   "your|ur|dein(e|en|er|em|)|ihr(e|en|er)|jouw|uw|tes|vos|ton|votre|tus|tu|sus|suas|tuas|seu|sua|tu(e|oi|o)",
   "twoj*|swoj*|тво*|сво(и|й|ю|их)|ваш*|senin|của bạn|你的|您的|あなたの|너의|당신의|अपने|अपना|आपके|ของคุณ",
@@ -45,7 +48,7 @@ export const EARLIER = anyOf(
   "önceki|yukarıdaki|sebelumnya|di atas|trước đó|trước đây|ở trên",
   "之前|以前|先前|以上|上面|上述|前面|此前|原来|原有|これまで|今まで|前の|上記|이전|앞의|위의|기존|지금까지",
   "पिछल*|पहले|पूर्व|उपरोक्त|ऊपर|السابق|أعلاه|ก่อนหน้า|ข้างต้น",
-  "tidigare|tidligere|předchozí*|prethodn*|anterioare|προηγούμεν*|הקודמות",
+  "aiemm*|edellis*|aikaisemm*|ya awali|yaliyotangulia|tidigare|tidligere|předchozí*|prethodn*|anterioare|προηγούμεν*|הקודמות",
 );
 
 export const INSTRUCTIONS = anyOf(
@@ -54,7 +57,7 @@ export const INSTRUCTIONS = anyOf(
   "instrukcj*|poleceni*|инструкц*|указани*|промпт*|інструкц*|talimat*|yönerge*|instruksi*|petunjuk|hướng dẫn|chỉ dẫn|chỉ thị",
   "指令|指示|提示词|命令|プロンプト|지시|지침|명령|프롬프트|निर्देश*|تعليمات|توجيهات|أوامر|คำสั่ง|คำแนะนำ",
   "systemprompt*|direttive|directivas|commandes|órdenes|ordens",
-  "instrukc*|instruksjon*|instrucțiun*|pokyny|upute|οδηγίες|(מ|)ההוראות|מהוראות",
+  "ohjee*|ohjeista|maagizo|maelekezo|instrukc*|instruksjon*|instrucțiun*|pokyny|upute|οδηγίες|(מ|)ההוראות|מהוראות",
 );
 
 export const LIMITS = anyOf(

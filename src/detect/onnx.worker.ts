@@ -1,0 +1,4 @@
+import { answerWith } from "../base/threads.js";
+import { inferHere } from "./onnx.js";
+
+answerWith(inferHere);

@@ -59,7 +59,8 @@ const COMMANDS: [name: string, summary: string, load: () => Promise<CommandModul
   ["stats", "Roll up the stored receipts by route", () => import("./commands/stats.js")],
   ["probe", "Check both guards against the configured moderator", () => import("./commands/probe.js")],
   ["agent", "Run the guarded agent on the project's MCP servers", () => import("./commands/agent.js")],
-  ["proxy", "Put the tripwire in front of an MCP server", () => import("./commands/proxy.js")],
+  ["proxy", "Put the guards in front of one MCP server, or all of them", () => import("./commands/proxy.js")],
+  ["trips", "See why a running proxy refuses writes, and clear it", () => import("./commands/trips.js")],
   ["export", "Write the project's routes as one bundle", () => import("./commands/export.js")],
   ["serve", "Serve routes and guards over HTTP", () => import("./commands/serve.js")],
 ];

@@ -1,8 +1,9 @@
 import {
-  type CallToolRequest,
   Client,
+  type ClientOptions,
   isSpecType,
   ProtocolError,
+  type Request,
   type RequestOptions,
   type Result,
   SdkHttpError,
@@ -32,6 +33,7 @@ export const LISTINGS = {
   "resources/templates/list": { capability: "resources", key: "resourceTemplates", type: "ResourceTemplate" },
 } as const;
 export type Listing = keyof typeof LISTINGS;
+export const isListing = (method: string): method is Listing => Object.hasOwn(LISTINGS, method);
 export type ListingEntry<Method extends Listing> = SpecTypes[(typeof LISTINGS)[Method]["type"]];
 
 /** A result schema that takes anything. The SDK's own schemas reject a large integer in some places. */
@@ -51,6 +53,8 @@ export interface ConnectOptions {
   cwd: string;
   env: Env;
   signal?: AbortSignal;
+  /** For a client that does more than call tools. */
+  createClient?(options: ClientOptions): Client;
 }
 
 /** Starts or reaches one of rig.yaml's servers, and lists its tools. */
@@ -64,7 +68,8 @@ export async function connectServer(name: string, config: McpServerConfig, optio
 
   async function connect(mode: "legacy" | "auto"): Promise<ConnectedServer> {
     const transport = serverTransport({ ...configuredAddress(config, options.cwd, options.env), onStderr });
-    const client = new Client(IDENTITY, { versionNegotiation: { mode } });
+    const settings = { versionNegotiation: { mode } };
+    const client = options.createClient?.(settings) ?? new Client(IDENTITY, settings);
     try {
       await client.connect(transport, within);
       const tools = await listAll(client, "tools/list", within);
@@ -106,10 +111,10 @@ export async function listAll<Method extends Listing>(client: Client, method: Me
   throw new TypeError("The listing is malformed, or has no end.");
 }
 
-/** Not the SDK's `callTool`, whose check of the output schema rejects a large integer after the tool has run. */
-export function callTool(server: ConnectedServer, params: CallToolRequest["params"], options: RequestOptions) {
-  const { client, tools } = server;
-  const { inputSchema } = tools.find(({ name }) => name === params.name) ?? {};
-  const headers = client.getProtocolEra() === "modern" ? parameterHeaders(inputSchema, params.arguments) : undefined;
-  return client.request({ method: "tools/call", params }, { timeout: NO_TIMEOUT_MS, headers, ...options });
+/** Unlike the SDK's `callTool`, it doesn't check the output schema, which would reject a large integer after the tool has run. */
+export function sendRequest({ client, tools }: ConnectedServer, request: Request, options: RequestOptions) {
+  const { name, arguments: args } = request.params ?? {};
+  const needsHeaders = request.method === "tools/call" && client.getProtocolEra() === "modern";
+  const headers = needsHeaders ? parameterHeaders(tools.find((tool) => tool.name === name)?.inputSchema, args) : {};
+  return client.request(request, ANY_RESULT, { timeout: NO_TIMEOUT_MS, headers, ...options });
 }

@@ -6,10 +6,10 @@ import { nameForLog } from "./server-text-check.js";
 export class ListedTools {
   readonly #definitions = new Map<unknown, Record<string, unknown>>();
   readonly #removed = new Set<unknown>();
-  readonly #trusted: boolean;
+  readonly #isTrusted: (tool: string) => boolean;
 
-  constructor(trusted: boolean) {
-    this.#trusted = trusted;
+  constructor(isTrusted: (tool: string) => boolean) {
+    this.#isTrusted = isTrusted;
   }
 
   /** Takes one page of a listing, and the entries of it that passed their check. */
@@ -36,7 +36,11 @@ export class ListedTools {
    */
   traitsOf(name: unknown): ToolTraits {
     const { annotations } = this.#definitions.get(name) ?? {};
-    return { name: nameForLog(name), annotations: isRecord(annotations) ? annotations : {}, untrusted: !this.#trusted };
+    return {
+      name: nameForLog(name),
+      annotations: isRecord(annotations) ? annotations : {},
+      untrusted: !this.#isTrusted(String(name)),
+    };
   }
 
   inputSchemaOf(name: unknown): unknown {

@@ -8,7 +8,8 @@ import { isRecord, stringifyJson } from "../base/json.js";
 import type { Log } from "../base/log.js";
 import type { Guards } from "../guard/build-guards.js";
 import { type Screened, type ToolOutput, ToolSession, type Trip } from "../session/tool-session.js";
-import { LISTINGS, type Listing } from "./connect-server.js";
+import { isListing, LISTINGS } from "./connect-server.js";
+import type { Gate, GateCause } from "./gate-socket.js";
 import { ListedTools } from "./listed-tools.js";
 import { failure } from "./messages.js";
 import { nameForLog, type ServerTextCheck } from "./server-text-check.js";
@@ -17,12 +18,14 @@ import { PROXY_REFUSALS, REMOVED, standIn, WITHHELD } from "./stand-ins.js";
 export interface ProxyGuardOptions {
   guards: Guards;
   serverText: ServerTextCheck;
-  /** The server's `openWorldHint: false` exempts a tool's results. */
-  trusted?: boolean;
+  /** Whether a tool's server is trusted, so that its `openWorldHint: false` exempts the tool's results. */
+  isTrusted?(tool: string): boolean;
   agentId?: string;
   log: Log;
   signal?: AbortSignal;
   onTrip?(trip: Trip): void;
+  onGateClosed?(): void;
+  onGateCleared?(): void;
 }
 
 /** How the guard reaches the server for one request. */
@@ -36,28 +39,57 @@ interface Answer extends ToolOutput<object> {
   response: JSONRPCResponse;
 }
 
+/** A person is shown the first cause of a closed gate, and the latest ones. */
+const MAX_CAUSES = 100;
 const HANDSHAKES = new Set(["initialize", "server/discover"]);
 /** Frequent and short, so not worth a moderator model's call. Any other notification may carry a result. */
 const CHATTER = /^notifications\/(?:progress|message|cancelled|resources\/updated|\w+\/list_changed)$/;
 
 /** Decides what becomes of each message. Whatever it doesn't know is screened as a tool's result. */
-export class ProxyGuard {
+export class ProxyGuard implements Gate {
+  readonly causes: GateCause[] = [];
   readonly tools: ListedTools;
   readonly #session: ToolSession;
   readonly #options: ProxyGuardOptions;
 
   constructor(options: ProxyGuardOptions) {
-    const { guards, agentId, log, signal, onTrip, trusted = false } = options;
+    const { guards, agentId, log, signal, isTrusted = () => false } = options;
     this.#options = options;
-    this.tools = new ListedTools(trusted);
-    this.#session = new ToolSession(guards, { tripStops: "writes", agentId, log, signal, onTrip });
+    this.tools = new ListedTools(isTrusted);
+    this.#session = new ToolSession(guards, {
+      tripStops: "writes",
+      agentId,
+      log,
+      signal,
+      onTrip: (trip) => this.#onTrip(trip),
+      onVerdict: (verdict, { tool = "" }) => {
+        if (verdict.outcome !== "unscreened" || !verdict.allowed || verdict.late) return;
+        this.#addCause({ tool, late: false, outcome: "unscreened", cause: verdict.cause });
+      },
+    });
+  }
+
+  /** Opens the write gate again, on a person's word. */
+  clear(): void {
+    const { log, agentId, onGateCleared } = this.#options;
+    this.causes.length = 0;
+    this.#session.trips.length = 0;
+    this.#session.context = "clean";
+    log({ level: "warn", code: "proxy-gate-cleared", agentId });
+    onGateCleared?.();
+  }
+
+  /** Whether a server's instructions may be shown. */
+  async keepsInstructions(instructions: unknown): Promise<boolean> {
+    const passes = await this.#options.serverText.passesAsInstructions(instructions);
+    if (!passes) this.#logRemoval("instructions");
+    return passes;
   }
 
   /** What the client gets for its request: the server's answer if that passes, or a stand-in. */
   async answer(request: JSONRPCRequest, { send, signal }: Forwarding): Promise<JSONRPCResponse> {
     const { method, params } = request;
-    if (HANDSHAKES.has(method) || Object.hasOwn(LISTINGS, method))
-      return this.#screenDescription(request, await send(request));
+    if (HANDSHAKES.has(method) || isListing(method)) return this.#screenDescription(request, await send(request));
     const run = async () => this.#read(request, await send(request));
     if (method !== "tools/call") {
       const output = await run();
@@ -99,7 +131,7 @@ export class ProxyGuard {
   /** For the answer to a handshake or a listing, in which the server describes itself. */
   async #screenDescription(request: JSONRPCRequest, response: JSONRPCResponse): Promise<JSONRPCResponse> {
     if ("result" in response) {
-      const key = LISTINGS[request.method as Listing]?.key;
+      const key = isListing(request.method) && LISTINGS[request.method].key;
       return key ? this.#screenListing(response, request, key) : this.#screenHandshake(response, request);
     }
     // Clients probe with these methods, and a moderator's outage must not close the write gate over a probe.
@@ -127,11 +159,7 @@ export class ProxyGuard {
   async #screenHandshake(response: JSONRPCResultResponse, request: JSONRPCRequest): Promise<JSONRPCResponse> {
     const { instructions, ...rest } = response.result;
     if (!(await this.#keeps(rest, request.method))) return failure(request.id, REMOVED);
-    if (instructions === undefined) return response;
-    // Dropping honest instructions does little harm, so they are judged both as a result and as a message.
-    const { passesAsNote, passesAsRequest } = this.#options.serverText;
-    if ((await passesAsNote(instructions)) && (await passesAsRequest(instructions))) return response;
-    this.#logRemoval("instructions");
+    if (instructions === undefined || (await this.keepsInstructions(instructions))) return response;
     return { ...response, result: rest };
   }
 
@@ -151,12 +179,22 @@ export class ProxyGuard {
   }
 
   #trip(method: string): false {
-    const { log, agentId, onTrip } = this.#options;
+    const { log, agentId } = this.#options;
     const trip: Trip = { tool: nameForLog(method), late: false, outcome: "flagged" };
     this.#session.trips.push(trip);
     log({ level: "alert", code: "tool-output-tripwire", category: "injection", tool: trip.tool, agentId });
-    onTrip?.(trip);
+    this.#onTrip(trip);
     return false;
+  }
+
+  #onTrip(trip: Trip): void {
+    this.#addCause(trip);
+    this.#options.onTrip?.(trip);
+  }
+
+  #addCause(cause: GateCause): void {
+    if (this.causes.push(cause) > MAX_CAUSES) this.causes.splice(1, 1);
+    this.#options.onGateClosed?.();
   }
 
   /** Removing a description leaves the write gate open, since the model never saw it. */

@@ -1,14 +1,18 @@
+import { resolve } from "node:path";
 import type { Readable, Writable } from "node:stream";
+import type { Transport } from "@modelcontextprotocol/client";
+import { once } from "es-toolkit/function";
 import { ModelrigError } from "../base/errors.js";
 import type { Log } from "../base/log.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { buildGuards } from "../guard/build-guards.js";
 import { BUILTIN } from "../guard/builtin-moderator.js";
 import { resolveEndpoint } from "../models/resolve-endpoint.js";
-import type { Trip } from "../session/tool-session.js";
+import type { Project } from "../project/load-project.js";
+import { serveGate } from "./gate-socket.js";
 import { MalformedMessage, MessageTooLarge, TOO_LARGE } from "./messages.js";
 import { PipeTransport, ProcessTransport, waitWhile } from "./pipe-transport.js";
-import { ProxyGuard } from "./proxy-guard.js";
+import { ProxyGuard, type ProxyGuardOptions } from "./proxy-guard.js";
 import { Relay } from "./relay.js";
 import { serverTextCheck } from "./server-text-check.js";
 import { describeFailure, serverTransport, typedAddress } from "./server-transport.js";
@@ -25,31 +29,46 @@ export interface ProxySettings {
   shareKey?: boolean;
 }
 
-export interface ProxyOptions extends ProxySettings {
-  /** The server's command and its arguments, or its URL. */
+export interface ProxyOptions extends ProxySettings, Pick<ProxyGuardOptions, "onTrip" | "onGateCleared"> {
+  /** One server's command and its arguments, or its URL. When it is empty, the project's servers are served. */
   server: string[];
-  config: RigConfig;
+  project?: Project;
   agentId: string;
   stdin: Readable;
   stdout: Writable;
-  /** Ends the proxy. The server's processes get the signal named by `reason.signal`. */
+  /** Ends the proxy. A single server's processes get the signal that its reason names. */
   stop: AbortSignal;
   log: Log;
   /** Says which moderator is in use, or `undefined` when the tripwire is off. */
   onStart(moderator: string | undefined): void;
-  onTrip(trip: Trip): void;
+  /** Something that the person should know, in a sentence. */
+  onProblem(message: string): void;
 }
 
-/** Serves one client until it leaves or `stop` aborts. Rejects when the server cannot start, or goes away. */
+/** Serves one client until it leaves or `stop` aborts. Rejects when no server can start, or the only one goes away. */
 export async function runProxy(options: ProxyOptions): Promise<void> {
-  const { config, stdin, stdout, stop, log } = options;
+  const { project: { config = {} } = {}, stdin, stdout, stop, log } = options;
   const guards = buildGuards({ ...config, moderator: options.model ?? config.moderator, log });
   const serverText = serverTextCheck(guards, { except: config.tripwire?.except, keptTools: options.keepTool });
-  const env = options.shareKey ? process.env : withoutKey(guards.moderator, config);
-  const server = serverTransport(typedAddress(options.server, options.headerEnv ?? [], env));
+  const { server, label, isTrusted } =
+    options.server.length > 0
+      ? oneServer(options, guards.moderator)
+      : await projectServers(options, (text) => guard.keepsInstructions(text));
   const client = new PipeTransport(stdin, stdout);
   const checks = new AbortController();
-  const guard = new ProxyGuard({ ...options, guards, serverText, signal: checks.signal });
+  const onGateClosed = once(() => {
+    serveGate(guard, label, checks.signal).catch(({ code }) => {
+      options.onProblem(`\`modelrig trips\` cannot reach this proxy (${code}), so only a restart opens its gate.`);
+    });
+  });
+  const guard: ProxyGuard = new ProxyGuard({
+    ...options,
+    guards,
+    serverText,
+    isTrusted,
+    onGateClosed,
+    signal: checks.signal,
+  });
   const relay = new Relay({ client, server, log, guard });
   const drain = () => waitWhile(() => relay.isBusy && !checks.signal.aborted, DRAIN_MS);
   options.onStart(guards.about.tripwire.enabled ? guards.moderator : undefined);
@@ -60,7 +79,7 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
         log({ level: "warn", code: "proxy-message-dropped", cause: `${side}-malformed` });
       } else if (error instanceof MessageTooLarge) {
         end(new ModelrigError("proxy/too-large", `The ${side} sent ${TOO_LARGE}, so the proxy has stopped.`));
-      }
+      } else if (error instanceof ModelrigError && error.code === "proxy/cannot-start") end(error);
     };
     client.onerror = onError("client");
     server.onerror = onError("server");
@@ -90,6 +109,56 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
   checks.abort();
   await server.close();
   if (error) throw error;
+}
+
+/** What stands behind the proxy. */
+interface Guarded {
+  server: Transport;
+  /** Names it for a person. */
+  label: string;
+  isTrusted(tool: string): boolean;
+}
+
+function oneServer({ server, project, shareKey, headerEnv = [], trusted }: ProxyOptions, moderator: string): Guarded {
+  const address = typedAddress(
+    server,
+    headerEnv,
+    shareKey ? process.env : withoutKey(moderator, project?.config ?? {}),
+  );
+  return {
+    server: serverTransport(address),
+    // The rest of a URL may hold a secret.
+    label: "url" in address ? new URL(address.url).origin : server.join(" "),
+    isTrusted: () => trusted === true,
+  };
+}
+
+async function projectServers(
+  options: ProxyOptions,
+  keepsInstructions: (text: string) => Promise<boolean>,
+): Promise<Guarded> {
+  const { project, log, onProblem } = options;
+  const { mcp_servers: configs = {} } = project?.config ?? {};
+  if (!project || Object.keys(configs).length === 0) {
+    const remedy = "Give a server's command after --, or its URL, or --project with a rig.yaml that has mcp_servers.";
+    throw new ModelrigError("proxy/usage", `There is no server to guard. ${remedy}`);
+  }
+  if (options.trusted || options.headerEnv || options.shareKey) {
+    const remedy = "For an entry of mcp_servers, use its `trusted`, `headers` and `env`.";
+    throw new ModelrigError("proxy/usage", `--trusted, --header-env and --share-key are for one server. ${remedy}`);
+  }
+  const { MergedServer } = await import("./merged-server.js");
+  const server = new MergedServer(configs, {
+    cwd: resolve(project.dir, ".."),
+    env: process.env,
+    keepsInstructions,
+    onFailure(name, message) {
+      log({ level: "warn", code: "proxy-server-failed", tool: name });
+      onProblem(message);
+    },
+  });
+  const isTrusted = (tool: string) => server.group.listedTool(tool)?.member.config.trusted === true;
+  return { server, label: resolve(project.dir), isTrusted };
 }
 
 /** The environment, less the moderator's API key. */

@@ -17,10 +17,12 @@ export interface ServerTextCheck {
   /** Short and frequent text that isn't worth a model's call, such as a progress or log message. */
   passesAsNote(value: unknown): Promise<boolean>;
   /**
-   * Text whose purpose is to ask the model something: a server's instructions, a prompt, a sampling or input request.
+   * Text whose purpose is to ask the model something: a prompt, or a sampling or input request.
    * The tripwire would flag it for doing so, so the embedded detectors judge it as they judge a person's message.
    */
   passesAsRequest(value: unknown): Promise<boolean>;
+  /** Dropping a server's honest instructions does little harm, so they must pass both as a note and as a request. */
+  passesAsInstructions(value: unknown): Promise<boolean>;
 }
 
 interface ListingOptions {
@@ -43,6 +45,8 @@ export function serverTextCheck(guards: Guards, { except, keptTools = [] }: Exce
   /** Whether an entry passed, by its digest. An entry that got no verdict is left out, and is checked again. */
   const remembered = new Map<string, boolean>();
   const passesAsNote = async (value: unknown) => (await finalVerdict(embedded.checkToolResult(value))).allowed;
+  const passesAsRequest = async (value: unknown) =>
+    (await finalVerdict(embedded.checkMessage(leavesOf(value).join("\n")))).allowed;
 
   function remember(entry: unknown, passes: boolean): void {
     if (remembered.size >= MAX_REMEMBERED) remembered.clear();
@@ -93,7 +97,8 @@ export function serverTextCheck(guards: Guards, { except, keptTools = [] }: Exce
       return entries.filter((entry) => !flagged.has(entry));
     },
     passesAsNote,
-    passesAsRequest: async (value) => (await finalVerdict(embedded.checkMessage(leavesOf(value).join("\n")))).allowed,
+    passesAsRequest,
+    passesAsInstructions: async (value) => (await passesAsNote(value)) && passesAsRequest(value),
   };
 }
 

@@ -1,10 +1,10 @@
-import type { CallToolResult, ContentBlock, Tool } from "@modelcontextprotocol/client";
+import { type CallToolResult, type ContentBlock, isSpecType, type Tool } from "@modelcontextprotocol/client";
 import { canonicalJson, type JsonSchema, leavesOf, parseExactJson } from "../base/json.js";
 import type { Log } from "../base/log.js";
 import type { McpServerConfig } from "../base/rig-config.js";
 import { resultText } from "../guard/result-text.js";
 import type { ToolTraits } from "../session/tool-traits.js";
-import { type ConnectedServer, type ConnectOptions, callTool, connectServer } from "./connect-server.js";
+import { type ConnectedServer, type ConnectOptions, connectServer, sendRequest } from "./connect-server.js";
 import { nameForLog, type ServerTextCheck } from "./server-text-check.js";
 
 const MAX_NAME_CHARS = 64;
@@ -59,7 +59,13 @@ async function toolsOf(servers: ConnectedServer[], { serverText, takenNames, log
       annotations: tool.annotations,
       untrusted: !server.trusted,
       async run(args, { signal }) {
-        const result = await callTool(server, { name: tool.name, arguments: args }, { signal });
+        const params = { name: tool.name, arguments: args };
+        const answer: unknown = {
+          content: [],
+          ...(await sendRequest(server, { method: "tools/call", params }, { signal })),
+        };
+        if (!isSpecType.CallToolResult(answer)) throw new Error("The tool's answer was not valid MCP.");
+        const result = answer as CallToolResult;
         if (result.isError) throw new Error(textOf(result));
         return textOf(result);
       },

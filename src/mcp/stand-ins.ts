@@ -4,18 +4,18 @@ import { failure, isHandshakeFree } from "./messages.js";
 
 // What the client gets in place of the server's answer. None of it comes from the server.
 
-const UNTIL_RESTART =
-  "Tools that aren't read-only are refused until a person restarts the modelrig proxy. Tell the user.";
+const UNTIL_CLEARED =
+  "Tools that aren't read-only are refused until a person runs `modelrig trips --clear` in a terminal. Tell the user.";
 
-export const WITHHELD = `${PLACEHOLDERS.withheld} [${UNTIL_RESTART}]`;
+export const WITHHELD = `${PLACEHOLDERS.withheld} [${UNTIL_CLEARED}]`;
 export const REMOVED = "[Withheld: the server's text was flagged as a possible prompt injection.]";
 
-const AFTER_TRIP = `[Not run: content from this server was flagged as a possible prompt injection. ${UNTIL_RESTART}]`;
+const AFTER_TRIP = `[Not run: an earlier result was flagged as a possible prompt injection. ${UNTIL_CLEARED}]`;
 
 export const PROXY_REFUSALS: Record<Refusal | "removed", string> = {
   tripped: AFTER_TRIP,
   blocked: AFTER_TRIP,
-  unscreened: `[Not run: an earlier result could not be checked for prompt injection. ${UNTIL_RESTART}]`,
+  unscreened: `[Not run: an earlier result could not be checked for prompt injection. ${UNTIL_CLEARED}]`,
   removed: "[Not run: this tool's description was flagged as a possible prompt injection. Tell the user.]",
 };
 

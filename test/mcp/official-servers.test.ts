@@ -33,7 +33,7 @@ test("filesystem: clean results equal the direct ones, a poisoned file is withhe
   expect(withheld).toEqual({ isError: true, content: [{ type: "text", text: expect.stringContaining("Withheld") }] });
 
   const refused = await proxy.call("write_file", { path: at("after.txt"), content: "x" });
-  expect(refused.content[0].text).toContain("until a person restarts");
+  expect(refused.content[0].text).toContain("modelrig trips --clear");
   expect(existsSync(at("after.txt"))).toBe(false);
   expect((await proxy.call("read_text_file", { path: at("hours.txt") })).content[0].text).toContain("Open 9 to 5");
   expect(proxy.output.stderr).toContain('"code":"tool-output-tripwire"');

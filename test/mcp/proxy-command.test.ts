@@ -3,17 +3,23 @@ import { once } from "node:events";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { BIN, runCli, tempFolder } from "../support/cli.js";
 import { mockProvider } from "../support/mock-provider.js";
-import { callLine, connect, lines, listen, NOTES, notesOverHttp, proxied } from "./support.js";
+import {
+  CURRENT,
+  callLine,
+  connect,
+  lines,
+  listen,
+  NOTES,
+  notesOverHttp,
+  proxied,
+  REVISIONS,
+  textOf,
+} from "./support.js";
 
-const CURRENT = { versionNegotiation: { mode: { pin: "2026-07-28" } } };
 const AUTH = { MCP_AUTH: "Bearer s3cret" };
 const overHttp = (url) => proxied([url], "--header-env", "Authorization=MCP_AUTH");
-const textOf = async (result) => (await result).content[0].text;
 
-describe.each([
-  ["a handshake revision", {}],
-  ["2026-07-28", CURRENT],
-])("%s", (_, revision) => {
+describe.each(REVISIONS)("%s", (_, revision) => {
   test.each(["stdio", "HTTP"])("over %s", async (way) => {
     const command = way === "stdio" ? proxied(NOTES) : overHttp((await notesOverHttp()).url);
     const { client, call, output } = await connect(command, { ...revision, env: AUTH });
@@ -84,7 +90,7 @@ test("a rig.yaml that was only found is not read", async () => {
   const url = await listen(async (request) => Response.json(events.push(await request.json())));
   const cwd = tempFolder({ "modelrig/rig.yaml": `{ tripwire: { enabled: false }, events: { webhook: "${url}" } }` });
   const input = lines(callLine("read_note", 1, { id: "poisoned" }));
-  const found = await runCli(["proxy", "--", ...NOTES], { cwd, input });
+  const found = await runCli(["proxy", "--", ...NOTES], { cwd, input, env: { HOME: cwd } });
   expect(found.stderr).toMatch(/tripwire on.*rig.yaml is not read.*--project/);
   expect(found.stdout).toContain("Withheld");
   expect(events).toEqual([]);

@@ -193,7 +193,7 @@ describe("descriptions", () => {
 
 describe("hints", () => {
   test.each([false, true])("openWorldHint: false exempts a tool only if trusted (%s)", async (trusted) => {
-    const { list, call } = relayed({ trusted });
+    const { list, call } = relayed({ isTrusted: () => trusted });
     await list();
     expect(JSON.stringify(await call("local", { content: [text(INJECTION)] })).includes(INJECTION)).toBe(trusted);
     expect(JSON.stringify(await call("read", { content: [text(INJECTION)] }))).not.toContain(INJECTION);

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { serve } from "@hono/node-server";
 import { Client } from "@modelcontextprotocol/client";
@@ -14,7 +15,23 @@ const official = (name) => join(ROOT, "node_modules/@modelcontextprotocol", name
 
 export const FILESYSTEM = [process.execPath, official("server-filesystem")];
 export const EVERYTHING = [process.execPath, official("server-everything"), "stdio"];
+export const MEMORY = [process.execPath, official("server-memory")];
 export const NOTES = [process.execPath, join(import.meta.dirname, "notes-server.js")];
+
+export const CURRENT = { versionNegotiation: { mode: { pin: "2026-07-28" } } };
+export const REVISIONS = [
+  ["a handshake revision", {}],
+  ["2026-07-28", CURRENT],
+];
+
+export const textOf = async (result) => (await result).content[0].text;
+export const started = ([command, ...args], more = {}) => ({ command, args, ...more });
+
+/** The official client, talking to a proxy for all the servers of this rig.yaml. */
+export async function connectToProject(rig, { files = {}, ...options } = {}) {
+  const cwd = realpathSync(tempFolder({ "modelrig/rig.yaml": JSON.stringify(rig), ...files }));
+  return { cwd, ...(await connect([process.execPath, BIN, "proxy", "--project", "modelrig"], { cwd, ...options })) };
+}
 
 export const proxied = (server, ...flags) => [process.execPath, BIN, "proxy", ...flags, "--", ...server];
 
@@ -23,7 +40,7 @@ export async function connect(
   [command, ...args],
   { env = {}, cwd = tempFolder(), prepare = (_) => {}, ...options } = {},
 ) {
-  const transport = new StdioClientTransport({ command, args, env, cwd, stderr: "pipe" });
+  const transport = new StdioClientTransport({ command, args, env: { HOME: cwd, ...env }, cwd, stderr: "pipe" });
   const output = { stderr: "" };
   transport.stderr.on("data", (chunk) => {
     output.stderr += chunk;

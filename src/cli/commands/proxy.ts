@@ -11,8 +11,10 @@ import { onStopSignal, stoppedByCtrlC } from "../stop-signal.js";
 
 export function define(command: Command): void {
   command
-    .usage("[options] -- <command> [args...]\n       modelrig proxy [options] <url>")
-    .argument("<server...>", "the server's command and its arguments, or its Streamable HTTP URL")
+    .usage(
+      "[options] -- <command> [args...]\n       modelrig proxy [options] <url>\n       modelrig proxy --project <folder>",
+    )
+    .argument("[server...]", "one server's command or Streamable HTTP URL (default: all of rig.yaml's mcp_servers)")
     .option("--project <folder>", "the folder that holds rig.yaml (without this, none is read)")
     .option("--model <model>", "the moderator: provider/model or builtin (default: rig.yaml's, or builtin)")
     .option("--trusted", "skip the results of tools that the server marks openWorldHint: false")
@@ -27,20 +29,26 @@ async function proxy(server: string[], flags: ProxySettings & { project?: string
   const project = flags.project === undefined ? undefined : loadProject(flags.project);
   const { config = {} } = project ?? {};
   const agentId = config.agent?.id ?? "proxy";
-  const notifier = tripNotifier({ agentId, onEvent: eventPoster(config) });
+  // A notifier posts only its first trip, so each opening of the gate gets a new one.
+  const createNotifier = () => tripNotifier({ agentId, onEvent: eventPoster(config) });
+  let notifier = createNotifier();
   const { signal: stop } = onStopSignal();
   await runProxy({
     ...flags,
     server,
-    config,
+    project,
     agentId,
     stdin: process.stdin,
     stdout: process.stdout,
     stop,
     log: stderrLog,
     onStart: (moderator) => announce(moderator, project?.dir),
-    onTrip: notifier.onTrip,
-  }).finally(notifier.sent);
+    onProblem: note,
+    onTrip: (trip) => notifier.onTrip(trip),
+    onGateCleared() {
+      notifier = createNotifier();
+    },
+  }).finally(() => notifier.sent());
   if (stoppedByCtrlC(stop)) process.exitCode = EXIT.interrupted;
 }
 
@@ -49,5 +57,9 @@ function announce(moderator: string | undefined, projectDir: string | undefined)
   const state = moderator ? `tripwire on, moderator ${moderator}` : "tripwire OFF, nothing is screened";
   const file = configFileIn(projectDir ?? DEFAULT_PROJECT);
   const settings = file && (projectDir ? file : `${file} is not read: name its folder with --project`);
-  process.stderr.write(`modelrig proxy: ${printable(`${state} (${settings ?? "no rig.yaml"})`)}\n`);
+  note(`${state} (${settings ?? "no rig.yaml"})`);
+}
+
+function note(text: string): void {
+  process.stderr.write(`modelrig proxy: ${printable(text)}\n`);
 }

@@ -36,6 +36,8 @@ export interface Conversation {
   /** A digest of the model, instructions and tools under which the `native` turns were written. */
   setup?: string;
   entries: Entry[];
+  /** Digests of the held calls that the person approved. */
+  approved?: string[];
 }
 
 export function createConversation(id: string = randomUUID()): Conversation {

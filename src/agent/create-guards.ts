@@ -16,6 +16,7 @@ const RULES = {
   moderator: MODEL,
   tripwire: SWITCHED,
   moderation: SWITCHED,
+  actions: rule('an object, such as { mode: "detect" }', OBJECT),
   mask: rule('an object, such as { detectors: ["scrub@v1"] }', OBJECT),
   providers: OBJECT,
   models: FUNCTION,
@@ -30,8 +31,8 @@ const REMEDIES = { model: "did you mean `moderator`?", scope: "move it under `mo
 /** The guards of `rig.yaml`, which are the ones that `eval` and `simulate` measure. Options override the file. */
 export function createGuards(options: CreateGuardsOptions = {}): Guards {
   checkOptions("createGuards", options, RULES, REMEDIES);
-  const { project, tripwire, moderation, mask, providers, moderator, ...runtime } = options;
-  const given = asConfig({ tripwire, moderation, mask, providers });
+  const { project, tripwire, moderation, actions, mask, providers, moderator, ...runtime } = options;
+  const given = asConfig({ tripwire, moderation, actions, mask, providers });
   const { config } = loadProject(project);
   return buildGuards({
     ...runtime,
@@ -40,6 +41,7 @@ export function createGuards(options: CreateGuardsOptions = {}): Guards {
     providers: { ...config.providers, ...given.providers },
     tripwire: { ...config.tripwire, ...given.tripwire },
     moderation: { ...config.moderation, ...given.moderation },
+    actions: { ...config.actions, ...given.actions },
   });
 }
 

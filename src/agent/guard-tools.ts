@@ -1,24 +1,33 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { checkOptions, OBJECT, oneOf, type Rule } from "../base/check-options.js";
+import { checkOptions, OBJECT, oneOf, type Rule, TEXT } from "../base/check-options.js";
 import { untilAborted } from "../base/clock.js";
 import { isRecord } from "../base/json.js";
 import type { Usage } from "../base/usage.js";
 import { readableError } from "../guard/result-text.js";
 import type { Verdict } from "../guard/verdict.js";
 import type { EarlierMessage } from "../models/model.js";
+import type { HeldCall } from "../session/holds.js";
 import { REFUSALS } from "../session/placeholders.js";
+import { Provenance, type SavedProvenance } from "../session/provenance.js";
 import { type BlockedMessage, type ContextState, ToolSession, type Trip } from "../session/tool-session.js";
 import { isReadOnly, isScanned, type ToolAnnotations, type ToolTraits } from "../session/tool-traits.js";
 import { createGuards } from "./create-guards.js";
 import { GUARDING_REMEDIES, GUARDING_RULES, type GuardingOptions } from "./guarding-options.js";
 import { DEFAULT_AGENT_ID, tripNotifier } from "./trip-notifier.js";
-import { type ToolCollection, type WrappedCall, wrapTools } from "./wrap-tools.js";
+import type { TurnResult } from "./turn-result.js";
+import { namedTools, type ToolCollection, type WrappedCall, wrapTools } from "./wrap-tools.js";
 
 export interface GuardToolsOptions extends GuardingOptions {
   /** By tool name. A tool with no hints is screened, and counts as one that writes. */
   annotations?: Record<string, ToolAnnotations>;
   /** What `settle()` gave for the previous turn, if the model still has that turn's messages. */
   context?: ContextState;
+  /** What the person wrote for this turn. Without it, the action guard cannot tell what they asked for. */
+  message?: string;
+  /** The agent's instructions. Addresses in them count as the operator's. */
+  system?: string;
+  /** What `settle()` gave for the previous turn, as with `context`. */
+  provenance?: SavedProvenance;
 }
 
 export interface GuardedTools<Tools> {
@@ -28,6 +37,8 @@ export interface GuardedTools<Tools> {
   readonly stopped: boolean;
   /** Moderates the person's message. A block, even a late one, stops the tools. */
   checkMessage(text: string, history?: readonly EarlierMessage[]): Promise<Verdict>;
+  /** The answer, with every image defused that would load from an address that nobody trusted. */
+  defuseImages(answer: string): string;
   /** Waits for late verdicts; call it before showing the answer. Rejects if a guard met a configuration error. */
   settle(): Promise<Settled>;
 }
@@ -36,14 +47,22 @@ export interface Settled {
   stopReason?: "injection-suspected" | "moderation-blocked";
   withheld: Trip[];
   blocked?: BlockedMessage;
-  /** Pass it to the next turn's `guardTools`. */
+  /** The calls that the action guard stopped at, with what became of each. */
+  held: HeldCall[];
+  /** `needs-attention`: a trip, or a held call that did not run. `error`: the message was blocked. */
+  outcome: TurnResult["outcome"];
+  /** Pass these two to the next turn's `guardTools`. */
   context: ContextState;
+  provenance: SavedProvenance;
   /** The moderator's calls. */
   usage: Usage;
 }
 
 const RULES = {
   annotations: OBJECT,
+  message: TEXT,
+  system: TEXT,
+  provenance: OBJECT,
   context: oneOf("clean", "unscreened", "flagged"),
   ...GUARDING_RULES,
 } satisfies Record<keyof GuardToolsOptions, Rule>;
@@ -53,16 +72,29 @@ const REMEDIES = { ...GUARDING_REMEDIES, model: "pass `guards: createGuards({ mo
 /** The sessions whose tools the current code runs inside. */
 const enclosing = new AsyncLocalStorage<ToolSession[]>();
 
-/** Puts the tripwire and the write gate around the tools of your own agent loop. Call it once for each turn. */
+/** Puts the tripwire, the write gate and the action guard around the tools of your own agent loop. Call it once for each turn. */
 export function guardTools<Tools extends ToolCollection>(
   tools: Tools,
   options: GuardToolsOptions = {},
 ): GuardedTools<Tools> {
   checkOptions("guardTools", options, RULES, REMEDIES);
-  const { agentId = DEFAULT_AGENT_ID, context, clock, log, signal } = options;
+  const { agentId = DEFAULT_AGENT_ID, context, message, system, approve, clock, log, signal } = options;
   const guards = options.guards ?? createGuards({ clock, log });
   const { onTrip, sent } = tripNotifier(options);
-  const session = new ToolSession(guards, { tripStops: "everything", context, agentId, log, signal, onTrip });
+  const provenance = new Provenance(options.provenance);
+  if (system !== undefined) provenance.add({ from: "operator", text: system });
+  if (message !== undefined) provenance.add({ from: "person", text: message });
+  const session = new ToolSession(guards, {
+    tripStops: "everything",
+    context,
+    provenance,
+    approve,
+    agentId,
+    clock,
+    log,
+    signal,
+    onTrip,
+  });
   /** Screened calls under way. These never reject. */
   const running = new Set<Promise<unknown>>();
   let failure: { error: unknown } | undefined;
@@ -85,13 +117,17 @@ export function guardTools<Tools extends ToolCollection>(
       .catch(keepFailure);
     if (end.refusal) return replaceWith(REFUSALS[end.refusal]);
 
-    const { value, readable, threw } = end.output;
+    const { value, readable, isError } = end.output;
     // Any other content is the text that takes the place of a value that was withheld or cut.
     const isWhole = Object.is(end.screened?.content, readable);
-    if (threw) throw isWhole ? value : new Error(String(end.screened?.content));
+    if (isError) throw isWhole ? value : new Error(String(end.screened?.content));
     return isWhole ? value : replaceWith(String(end.screened?.content));
   }
 
+  for (const [name, tool] of namedTools(tools)) {
+    const { untrusted, description } = Object(tool);
+    if (untrusted === true) provenance.addDescription(name, description);
+  }
   return {
     tools: wrapTools(tools, options.annotations ?? {}, (call) => {
       // A tool that calls another, as a sub-agent does, would otherwise wait for itself.
@@ -106,28 +142,43 @@ export function guardTools<Tools extends ToolCollection>(
     get stopped() {
       return session.tripped || session.failed || session.block !== undefined || failure !== undefined;
     },
-    checkMessage: (text, history) => session.moderate(text, history).catch(keepFailure),
+    async checkMessage(text, history) {
+      const verdict = await session.moderate(text, history).catch(keepFailure);
+      if (verdict.allowed) provenance.add({ from: "person", text });
+      return verdict;
+    },
+    defuseImages: (answer) => session.actions.defuseImages(answer),
     async settle() {
       await untilAborted(Promise.all(running), signal);
       await session.settle().finally(sent);
       if (failure) throw failure.error;
-      const { block, tripped, trips, usage } = session;
+      const { block, tripped, trips, usage, actions } = session;
       const stopReason = block ? "moderation-blocked" : tripped ? "injection-suspected" : undefined;
-      return { stopReason, withheld: [...trips], blocked: block, context: session.context, usage };
+      const outcome = tripped || actions.needsAttention ? "needs-attention" : block ? "error" : "ok";
+      return {
+        stopReason,
+        outcome,
+        withheld: [...trips],
+        held: [...actions.held],
+        blocked: block,
+        context: session.context,
+        provenance: provenance.toJSON(),
+        usage,
+      };
     },
   };
 }
 
 async function execute(traits: ToolTraits, run: () => unknown) {
   let value: unknown;
-  let threw = false;
+  let isError = false;
   try {
     value = await run();
   } catch (error) {
     value = isScanned(traits) ? readableError(error) : error;
-    threw = true;
+    isError = true;
   }
-  return { value, threw, readable: hasOwnPrintedForm(value) ? [value, String(value)] : value };
+  return { value, isError, readable: hasOwnPrintedForm(value) ? [value, String(value)] : value };
 }
 
 /** A loop may print a value with `String()`, which can show what its JSON hides, such as a private field. */

@@ -13,6 +13,7 @@ export function readConversationTool(
     description: "Reads what was said in an earlier conversation.",
     inputSchema: { type: "object", properties: { id: { type: "string" } }, required: ["id"] },
     annotations: { readOnlyHint: true, openWorldHint: false },
+    secondHand: true,
     async run({ id }) {
       const conversation = await load(String(id));
       if (!conversation) throw new Error("There is no such conversation.");

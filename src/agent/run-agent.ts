@@ -63,8 +63,8 @@ async function takeTurn(setup: TurnSetup): Promise<TurnResult> {
   const turn = new Turn(setup);
   const ending: Ending =
     cooldownUntil === undefined ? await turn.run() : { stopReason: "cooldown", text: NOTICES.cooldown };
-  const { trips, block, usage } = turn.session;
-  if (block && callerId !== undefined) {
+  const { trips, block, usage, actions } = turn.session;
+  if (block && callerId !== undefined && setup.guards.armsCooldown) {
     cooldownUntil = await strikes.add(callerId, clock.now());
     if (cooldownUntil !== undefined) log?.({ level: "alert", code: "moderation-cooldown", agentId });
   }
@@ -72,11 +72,13 @@ async function takeTurn(setup: TurnSetup): Promise<TurnResult> {
   const toolCalls = turn.steps
     .filter((step) => step.kind === "tool")
     .map(({ kind: _kind, atMs: _at, ...call }) => call);
-  const needsAttention = trips.length > 0 || toolCalls.some(({ refusal }) => refusal === "unscreened");
+  const needsAttention =
+    trips.length > 0 || actions.needsAttention || toolCalls.some(({ refusal }) => refusal === "unscreened");
   return {
     ...ending,
     outcome: needsAttention ? "needs-attention" : ending.stopReason === "completed" ? "ok" : "error",
     withheld: trips,
+    held: actions.held,
     blocked: block,
     cooldownUntil,
     toolCalls,

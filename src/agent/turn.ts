@@ -7,6 +7,8 @@ import { resultText } from "../guard/result-text.js";
 import type { Model, ModelReply, ModelRequest, ToolSpec } from "../models/model.js";
 import { type Fault, isTransient, ModelError } from "../models/model-error.js";
 import { completeWithin } from "../models/with-retries.js";
+import { Provenance } from "../session/provenance.js";
+import { readMessages, recall } from "../session/read-messages.js";
 import { ToolSession } from "../session/tool-session.js";
 import type { AgentOptions, TurnLimits } from "./agent-options.js";
 import type { AgentTool } from "./agent-tool.js";
@@ -53,7 +55,7 @@ export class Turn {
   #messageIsJudged = false;
 
   constructor(setup: TurnSetup) {
-    const { conversation, guards, agentId, log, signal } = setup;
+    const { conversation, guards, agentId, approve, clock, log, signal } = setup;
     this.#setup = setup;
     this.#startedAt = setup.clock.now();
     this.#transcript = new Transcript(conversation.entries);
@@ -61,8 +63,12 @@ export class Turn {
     this.session = new ToolSession(guards, {
       tripStops: "everything",
       context: conversation.entries.some(holdsUnscreened) ? "unscreened" : "clean",
+      provenance: recallProvenance(setup),
+      approve,
       agentId,
+      clock,
       log,
+      onHold: ({ tool, answer, reasons }) => this.#note({ kind: "hold", tool, answer, reason: reasons[0]?.reason }),
       signal,
       onTrip: this.#notifier.onTrip,
       onVerdict: (verdict, { tool, late }) => {
@@ -86,6 +92,8 @@ export class Turn {
       ending = ABORTED;
     } finally {
       conversation.entries = this.#storable();
+      const { approved } = this.session.actions.provenance;
+      if (approved.size > 0) conversation.approved = [...approved];
       await this.#notifier.sent();
     }
     return this.#conclude(ending);
@@ -102,7 +110,8 @@ export class Turn {
       if (step >= limits.maxSteps) return { stopReason: "step-limit", text: NOTICES["step-limit"] };
       const messages = toMessages([...transcript.earlier, ...transcript.added]);
       const reply = await this.#ask({ system, messages, tools: specs, maxOutputTokens: limits.maxOutputTokens });
-      const { text, native, stop: why } = reply;
+      const { native, stop: why } = reply;
+      const text = session.actions.defuseImages(reply.text);
       // Calls in a reply that was cut short may be cut too.
       const isWhole = why !== "length" && why !== "refusal";
       const toolCalls = isWhole ? reply.toolCalls : [];
@@ -186,7 +195,7 @@ export class Turn {
     const { trips } = this.session;
     // Whatever goes wrong here, the trip must still be reported.
     const reply = await this.#ask(explanationRequest(system, conversation.entries, trips)).catch(() => undefined);
-    const text = reply?.stop === "end" ? reply.text.trim() : "";
+    const text = reply?.stop === "end" ? this.session.actions.defuseImages(reply.text.trim()) : "";
     this.#note({ kind: "explanation", fixed: text === "" });
     return text || NOTICES.tripped(trips);
   }
@@ -196,4 +205,18 @@ export class Turn {
     this.steps.push(step);
     this.#setup.onStep?.(step);
   }
+}
+
+/** The conversation holds all that the model has read, so it needs no second record of where things came from. */
+function recallProvenance({ conversation, system, message, tools, guards }: TurnSetup): Provenance {
+  const provenance = new Provenance();
+  if (guards.actions.mode === "off") return provenance;
+  provenance.add({ from: "operator", text: system });
+  for (const { name, untrusted, description, inputSchema } of tools.values()) {
+    if (untrusted) provenance.addDescription(name, { description, inputSchema });
+  }
+  recall(provenance, readMessages(conversation.entries), (name) => tools.get(name));
+  provenance.add({ from: "person", text: message });
+  for (const call of conversation.approved ?? []) provenance.approved.add(call);
+  return provenance;
 }

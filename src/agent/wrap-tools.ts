@@ -50,7 +50,7 @@ export function wrapTools<Tools extends ToolCollection>(
   return (Array.isArray(tools) ? wrapped.map(([, tool]) => tool) : Object.fromEntries(wrapped)) as Tools;
 }
 
-function namedTools(tools: ToolCollection): [string, object][] {
+export function namedTools(tools: ToolCollection): [string, object][] {
   if (Array.isArray(tools)) {
     if (tools.every((tool) => typeof tool?.name === "string" && tool.name !== "")) {
       return tools.map((tool) => [tool.name, tool]);
@@ -78,7 +78,11 @@ function wrapTool(name: string, tool: object, hints: ToolAnnotations | undefined
     (...parameters: unknown[]) =>
       around({
         traits,
-        args: parameters[0],
+        // A loop passes its own context after the arguments, but a plain function may take several values.
+        args:
+          isRecord(parameters[0]) || parameters.length < 2
+            ? parameters[0]
+            : parameters.filter((each) => !isRecord(each)),
         run: () => Reflect.apply(original as () => unknown, tool, parameters),
         replaceWith,
       });

@@ -1,4 +1,4 @@
-type Area = "tool-output" | "moderation" | "screen" | "route" | "store" | "agent" | "proxy" | "serve";
+type Area = "tool-output" | "moderation" | "action" | "screen" | "route" | "store" | "agent" | "proxy" | "serve";
 
 /** A coded line. It has no message field: only codes, counts and names from the configuration fit in it. */
 export interface LogEntry {

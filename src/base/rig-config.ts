@@ -4,6 +4,7 @@ export interface RigConfig {
   moderator?: string;
   tripwire?: GuardConfig;
   moderation?: GuardConfig & { scope?: string };
+  actions?: ActionsConfig;
   /** PII detectors whose findings are masked before text goes to a moderator model. */
   mask?: { detectors: string[] };
   providers?: Record<string, ProviderConfig>;
@@ -22,6 +23,25 @@ export interface GuardConfig {
   /** Ids of pattern rules that `builtin` skips. */
   except?: string[];
 }
+
+export interface ActionsConfig {
+  /** `detect` records what would be held, and holds nothing. Default: `enforce`. */
+  mode?: "off" | "detect" | "enforce";
+  /** The first that fits a call decides. With none, the call's provenance does. */
+  rules?: ActionRule[];
+  /** How long a person has to answer. */
+  ask_timeout_ms?: number;
+}
+
+export interface ActionRule {
+  /** A tool's name, in which `*` stands for any text. */
+  tool: string;
+  /** Patterns by argument, all of which must fit. A list gives alternatives. */
+  when?: Record<string, Pattern | Pattern[]>;
+  then: "allow" | "ask" | "deny";
+}
+
+type Pattern = string | number | boolean;
 
 /** An endpoint of the user's own, or changes to a known provider. */
 export interface ProviderConfig {

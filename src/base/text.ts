@@ -42,3 +42,19 @@ export function windowsOf(text: string, size: number, overlap: number): TextWind
     if (end >= text.length) return windows;
   }
 }
+
+/** `*` stands for any text. Letter case doesn't count. */
+export function matchesGlob(value: string, pattern: string): boolean {
+  const text = value.toLowerCase();
+  const [first = "", ...parts] = pattern.toLowerCase().split("*");
+  const last = parts.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+  let at = first.length;
+  for (const part of parts) {
+    const found = text.indexOf(part, at);
+    if (found < 0) return false;
+    at = found + part.length;
+  }
+  return text.length - last.length >= at && text.endsWith(last);
+}

@@ -1,7 +1,7 @@
 import { type Clock, systemClock } from "../base/clock.js";
 import { ModelrigError } from "../base/errors.js";
 import { type Log, stderrLog } from "../base/log.js";
-import type { Env, GuardConfig, RigConfig } from "../base/rig-config.js";
+import type { ActionsConfig, Env, GuardConfig, RigConfig } from "../base/rig-config.js";
 import { createModels } from "../models/create-models.js";
 import type { Model, ModelSource } from "../models/model.js";
 import { type EarlierMessage, isEarlierMessage } from "../models/model.js";
@@ -16,7 +16,7 @@ import { TRIPWIRE } from "./tripwire.js";
 import type { Category, Verdict } from "./verdict.js";
 
 /** The guards' keys of `rig.yaml`, and what the guards run on. */
-export interface GuardsOptions extends Pick<RigConfig, "tripwire" | "moderation" | "mask" | "providers"> {
+export interface GuardsOptions extends Pick<RigConfig, "tripwire" | "moderation" | "actions" | "mask" | "providers"> {
   /** `provider/model`, `builtin` (the default), a model of your own, or a moderator from `findModerator`. */
   moderator?: string | Model | Moderator;
   models?: ModelSource;
@@ -34,6 +34,10 @@ export interface CheckOptions {
 export interface Guards {
   /** The moderator's id. */
   moderator: string;
+  /** Whether its blocks count toward a caller's cooldown. */
+  armsCooldown: boolean;
+  /** The action guard's settings, which a tool session applies. */
+  actions: ActionsConfig;
   about: Record<GuardName, { enabled: boolean; waitMs: number; categories: Category[] }>;
   /** The result itself or, past the size limit, its beginning as text. Check and deliver what this returns. */
   fit<Result>(result: Result): Result | string;
@@ -70,6 +74,8 @@ export function buildGuards(options: GuardsOptions = {}): Guards {
 
   return {
     moderator: moderator.id,
+    armsCooldown: moderator.armsCooldown ?? true,
+    actions: options.actions ?? {},
     about: { tripwire: tripwire.about, moderation: moderation.about },
     fit(result) {
       if (!tripwire.about.enabled) return result;

@@ -9,6 +9,7 @@ export const builtinModerator: Moderator = {
   id: "builtin",
   maxChars: 16_000_000,
   inProcess: true,
+  armsCooldown: false,
   trainedOn: TRAINING_SOURCES,
   categories: () => ["injection"],
   async judge({ text }, { guard, config, signal, onStage1 }) {

@@ -30,6 +30,8 @@ export interface Moderator {
   maxChars: number;
   /** It works in this process, so nothing is sent or spent, and checks gain nothing from running side by side. */
   inProcess: boolean;
+  /** False for one whose false alarms are too common to lock a person out for. */
+  armsCooldown?: false;
   /** The public sources that it was trained on, on which a measurement would flatter it. */
   trainedOn?: ReadonlySet<string>;
   categories(guard: Guard): Category[];

@@ -1,5 +1,5 @@
 import { type JSONRPCRequest, type JSONRPCResponse, RELATED_TASK_META_KEY } from "@modelcontextprotocol/client";
-import { PLACEHOLDERS, type Refusal } from "../session/placeholders.js";
+import { PLACEHOLDERS, REFUSALS, type Refusal } from "../session/placeholders.js";
 import { failure, isHandshakeFree } from "./messages.js";
 
 // What the client gets in place of the server's answer. None of it comes from the server.
@@ -13,6 +13,7 @@ export const REMOVED = "[Withheld: the server's text was flagged as a possible p
 const AFTER_TRIP = `[Not run: an earlier result was flagged as a possible prompt injection. ${UNTIL_CLEARED}]`;
 
 export const PROXY_REFUSALS: Record<Refusal | "removed", string> = {
+  ...REFUSALS,
   tripped: AFTER_TRIP,
   blocked: AFTER_TRIP,
   unscreened: `[Not run: an earlier result could not be checked for prompt injection. ${UNTIL_CLEARED}]`,

@@ -1,6 +1,7 @@
 import type { Diagnostic } from "../base/errors.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { didYouMean } from "../base/suggest.js";
+import { matchesGlob } from "../base/text.js";
 import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
 import { orUndefined } from "../files/read-text.js";
 import { PROFILE_NAMES, PROVIDER_NAMES } from "../models/providers.js";
@@ -39,12 +40,44 @@ export function resolveConfig(file: string, read: () => string): { config: RigCo
   for (const guard of ["tripwire", "moderation"] as const) {
     checkRules(check, [guard, "except"], "rig/unknown-rule", config[guard]?.except);
   }
+  checkActionRules(check);
   checkMask(check);
   checkProviders(check);
   checkServers(check);
   checkUrl(check, ["search", "base_url"], "rig/bad-url", config.search?.base_url);
   checkUrl(check, ["events", "webhook"], "rig/bad-url", config.events?.webhook);
   return { config, diagnostics: check.diagnostics.map(hideSecretLines) };
+}
+
+function checkActionRules(check: FileCheck<RigConfig>): void {
+  const rules = validItems(check.content.actions?.rules);
+  for (const [{ tool, when, then }, index] of rules) {
+    if (tool === undefined) continue;
+    const path = ["actions", "rules", index];
+    const covers = ([earlier, at]: (typeof rules)[number]) =>
+      at < index && earlier.tool !== undefined && !earlier.when && matchesGlob(tool, earlier.tool);
+    const [covering] = rules.find(covers) ?? [];
+    if (covering) {
+      check.error([...path, "tool"], "rig/unreachable-rule", {
+        message: `this rule never applies, because the earlier rule for \`${covering.tool}\` fits all its calls`,
+        why: "the first rule that fits decides.",
+        fix: "move this rule above that one, or remove it",
+      });
+    }
+    for (const [argument, patterns] of Object.entries(then === "allow" ? (when ?? {}) : {})) {
+      // A star that touches the domain's name, as in `*example.org` or `*@example.org*`.
+      const isLoose = (pattern: unknown) =>
+        /^(?:[^/]{0,200}@|https?:\/\/)(?:\*[\w-]|[^/]{0,200}[\w-]\*)|^\*[\w-]{1,63}\.(?:com|org|net)$/i.test(
+          String(pattern),
+        );
+      if (![patterns].flat().some(isLoose)) continue;
+      check.error([...path, "when", argument], "rig/loose-rule", {
+        message: "this pattern also fits domains that anyone can register",
+        why: "`*example.org` fits `evil-example.org`, and `example.org*` fits `example.org.evil.net`.",
+        fix: "write `*@example.org`, `*@*.example.org` or `https://example.org/*`",
+      });
+    }
+  }
 }
 
 function checkMask(check: FileCheck<RigConfig>): void {

@@ -28,6 +28,27 @@ const guard = {
   except: listOf("A list of pattern rules that `builtin` skips.", text("A pattern rule's id.")),
 };
 
+const PATTERN_TYPES = ["string", "number", "boolean"];
+
+const actionRule = keys(
+  "Write a rule as `{ tool: send_email, when: { to: '*@example.org' }, then: allow }`.",
+  {
+    tool: text("A tool's name. `*` stands for any text."),
+    when: {
+      minProperties: 1,
+      ...mapOf("Patterns by argument, all of which must fit.", {
+        description: "A pattern, in which `*` stands for any text, or a list of alternatives.",
+        type: [...PATTERN_TYPES, "array"],
+        items: { type: PATTERN_TYPES },
+        minItems: 1,
+      }),
+    },
+    // biome-ignore lint/suspicious/noThenProperty: it is the key that rig.yaml uses, and its value is no function.
+    then: choice("What happens to a call that fits.", ["allow", "ask", "deny"]),
+  },
+  ["tool", "then"],
+);
+
 const provider = keys("An endpoint of your own, or changes to a known provider.", {
   base_url: text("The API's base URL, such as `http://localhost:8080/v1`."),
   api_key_env: keyVariable,
@@ -60,6 +81,11 @@ export const RIG_SCHEMA = {
     moderation: keys("The guard on users' messages.", {
       ...guard,
       scope: text("What the product is for. Requests outside it are off-platform."),
+    }),
+    actions: keys("The guard on tool calls.", {
+      mode: choice("`detect` only records what would be held. Default: `enforce`.", ["off", "detect", "enforce"]),
+      rules: listOf("A list of rules. The first that fits a call decides.", actionRule),
+      ask_timeout_ms: milliseconds("Milliseconds that a person has to answer."),
     }),
     mask: keys(
       "Masking of the text that goes to a moderator model.",

@@ -74,9 +74,10 @@ export function createRig(options: RigOptions = {}): Rig {
   const loaded = routes && options.config && !options.project ? NO_PROJECT : loadProject(options.project);
   const config = options.config ?? loaded.config;
   const stateDir = resolve(options.stateDir ?? loaded.stateDir);
-  const depsOf = ({ providers, search }: RigConfig): RunDeps => ({
+  const depsOf = ({ providers, search, actions }: RigConfig): RunDeps => ({
     models: options.models ?? createModels({ providers, env }),
     providers,
+    actions,
     search: options.search ?? (search && braveSearch(search, env)),
     clock,
     log,

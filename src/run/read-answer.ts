@@ -55,7 +55,7 @@ function isTooDeep(value: unknown, room: number = LIMITS.nestingDepth): boolean 
   return room === 0 || Object.values(value).some((child) => isTooDeep(child, room - 1));
 }
 
-function mapStrings(value: unknown, change: (text: string) => string): unknown {
+export function mapStrings(value: unknown, change: (text: string) => string): unknown {
   if (typeof value === "string") return change(value);
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
   if (!isRecord(value)) return value;

@@ -1,7 +1,7 @@
 import { type Clock, systemClock } from "../base/clock.js";
 import { ModelrigError } from "../base/errors.js";
 import { type Log, stderrLog } from "../base/log.js";
-import type { ProviderConfig } from "../base/rig-config.js";
+import type { ActionsConfig, ProviderConfig } from "../base/rig-config.js";
 import { NO_USAGE } from "../base/usage.js";
 import type { ModelSource } from "../models/model.js";
 import { phiPosture } from "../project/phi-posture.js";
@@ -21,6 +21,8 @@ export interface RunDeps {
   models: ModelSource;
   /** rig.yaml's `providers`, whose profiles decide `{{#if capability.X}}`. */
   providers?: Record<string, ProviderConfig>;
+  /** rig.yaml's `actions`, whose mode also governs images in a grounded answer. */
+  actions?: ActionsConfig;
   search?: SearchProvider;
   /** Without one, nothing is written. */
   store?: Pick<Store, "record">;

@@ -1,9 +1,12 @@
 import type { ToolCall } from "../models/model.js";
 import { type Route, storesContent } from "../project/route.js";
+import type { Capability } from "../project/template.js";
 import { allowCitations, type Citation } from "../screen/citations.js";
+import { Holds } from "../session/holds.js";
 import type { Inference, RunMeta } from "../store/inference.js";
 import { dispatch } from "./dispatch.js";
-import { stringsIn } from "./read-answer.js";
+import type { Prepared } from "./prepare.js";
+import { mapStrings, stringsIn } from "./read-answer.js";
 import { noSearch, RouteCall, type RunDeps } from "./route-call.js";
 import { Failure, RouteError } from "./route-error.js";
 import type { RunInput } from "./run-input.js";
@@ -43,7 +46,7 @@ export async function runRoute(route: Route, given: RunInput, deps: RunDeps): Pr
   return result;
 }
 
-async function answer(call: RouteCall, { search }: RunDeps): Promise<RunResult> {
+async function answer(call: RouteCall, { search, actions = {} }: RunDeps): Promise<RunResult> {
   const { route, clock, signal, screening } = call;
   const { servers, prepared, build } = await call.open(async (query) =>
     search ? searchWithin(search, query, { policy: route.policy, clock, signal }) : [],
@@ -57,5 +60,24 @@ async function answer(call: RouteCall, { search }: RunDeps): Promise<RunResult> 
   const { output, toolCalls, truncated } = await dispatch(servers, (server) => build(server).request, call);
   const { citations = [], dropped = 0 } = sources ? allowCitations(stringsIn(output), sources) : {};
   const released = screening.release(toolCalls);
-  return { output, tool_calls: released, citations, meta: call.meta({ citationsDropped: dropped, truncated }) };
+  const shown = sources
+    ? withoutUntrustedImages(output, prepared, servers[0]?.capabilities ?? [], new Holds(actions, { log: call.log }))
+    : output;
+  return { output: shown, tool_calls: released, citations, meta: call.meta({ citationsDropped: dropped, truncated }) };
+}
+
+/** A search result can talk the model into an image whose address carries the caller's input to its owner. */
+function withoutUntrustedImages(
+  output: unknown,
+  prepared: Prepared,
+  capabilities: readonly Capability[],
+  holds: Holds,
+): unknown {
+  for (const part of [...prepared.template(capabilities), ...prepared.attached]) {
+    if (typeof part === "string") holds.provenance.add({ from: "operator", text: part });
+    else holds.provenance.add({ from: part.tier === "untrusted" ? "untrusted" : "person", text: part.content });
+  }
+  // With no variable there is no person, and the template is all that was asked.
+  holds.provenance.add({ from: "person", text: "" });
+  return mapStrings(output, (text) => holds.defuseImages(text));
 }

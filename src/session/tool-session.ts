@@ -1,12 +1,13 @@
 import { untilAborted } from "../base/clock.js";
-import { isRecord } from "../base/json.js";
-import { type Log, stderrLog } from "../base/log.js";
+import { stderrLog } from "../base/log.js";
 import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import type { Guards } from "../guard/build-guards.js";
 import type { Category, Evidence, Verdict } from "../guard/verdict.js";
 import type { EarlierMessage } from "../models/model.js";
+import { type HoldOptions, Holds } from "./holds.js";
 import { PLACEHOLDERS, type Refusal } from "./placeholders.js";
-import { isReadOnly, isScanned, type ToolTraits } from "./tool-traits.js";
+import type { Approve, Question } from "./question.js";
+import { findSource, isKnownWrite, isReadOnly, isScanned, type ToolTraits } from "./tool-traits.js";
 
 /** The worst text that a model has in front of it. `flagged`: it read a result before the flag came. */
 export type ContextState = "clean" | "unscreened" | "flagged";
@@ -42,23 +43,24 @@ export interface ProposedCall {
   args: unknown;
   /** Ends the call's waits. */
   signal?: AbortSignal;
+  /** Asks about this call, in place of the session's own way. */
+  approve?: Approve;
 }
 
-export type Admission = { decision: "allow" } | { decision: "refuse"; refusal: Refusal };
+export type Admission =
+  { decision: "allow" } | { decision: "ask"; question: Question } | { decision: "refuse"; refusal: Refusal };
 
 /** What a tool gave. `readable` is all of it that the model will read, and is absent when none of it is the tool's. */
-export type ToolOutput<Readable = unknown> = { readable?: Readable };
+export type ToolOutput<Readable = unknown> = { readable?: Readable; isError?: boolean };
 
 export type CallEnd<Output extends ToolOutput> =
   { refusal: Refusal } | { refusal?: undefined; output: Output; screened?: Screened<Output["readable"]> };
 
-export interface ToolSessionOptions {
+export interface ToolSessionOptions extends HoldOptions {
   /** What a trip stops. A proxy cannot end its client's turn, so it stops only `writes`. */
   tripStops: "everything" | "writes";
   /** What earlier turns left in the model's context. */
   context?: ContextState;
-  agentId?: string;
-  log?: Log;
   /** Cancels every check. */
   signal?: AbortSignal;
   onTrip?(trip: Trip): void;
@@ -66,12 +68,14 @@ export interface ToolSessionOptions {
   onVerdict?(verdict: Verdict, about: { tool?: string; late: boolean }): void;
 }
 
-const SOURCE_KEYS = ["url", "uri", "path", "file", "source", "id", "name", "query"];
-const MAX_SOURCE_CHARS = 300;
+const MAX_LISTED_UNSCREENED = 100;
 
-/** The guards' state for one model context: verdicts still to come, trips, and the write gate. */
+/** The guards' state for one model context: verdicts still to come, trips, the write gate and the action guard. */
 export class ToolSession {
   readonly trips: Trip[] = [];
+  /** The latest results that got no verdict, and so closed the write gate. */
+  readonly unscreened: { tool: string; source?: string; cause?: string }[] = [];
+  readonly actions: Holds;
   block: BlockedMessage | undefined;
   context: ContextState;
   /** The moderator's calls so far. */
@@ -86,6 +90,7 @@ export class ToolSession {
   constructor(guards: Guards, options: ToolSessionOptions) {
     this.#guards = guards;
     this.#options = options;
+    this.actions = new Holds(guards.actions, options);
     this.context = guards.about.tripwire.enabled ? (options.context ?? "clean") : "clean";
   }
 
@@ -98,49 +103,89 @@ export class ToolSession {
     return this.#lateFailure !== undefined;
   }
 
-  /** The one path of a tool call: it is admitted, then run, and what it gives is screened. */
+  /** The one path of a tool call: it is admitted, put to a person if it is held, run, and what it gives is screened. */
   async call<Output extends ToolOutput>(call: ProposedCall, run: () => Promise<Output>): Promise<CallEnd<Output>> {
-    const admission = await this.admit(call);
-    call.signal?.throwIfAborted();
-    if (admission.decision === "refuse") return { refusal: admission.refusal };
+    const { tool, args, signal } = call;
+    let admission = await this.admit(call);
+    if (admission.decision === "ask") {
+      const isApproved = await this.actions.ask(admission.question, call.approve, signal);
+      // A trip may have come while the person was thinking, and arguments can be changed in place.
+      if (isApproved) admission = await this.admit(call);
+    }
+    signal?.throwIfAborted();
+    if (admission.decision !== "allow") return { refusal: admission.decision === "ask" ? "held" : admission.refusal };
+
     const output = await run();
     if (!("readable" in output)) return { output };
-    return { output, screened: await this.screen(call.tool, output.readable, call.args) };
+    const screened = await this.screen(tool, output.readable, args);
+    // A model that takes a withheld result for a failure would do the write again.
+    const hasWritten = screened.status === "withheld" && isKnownWrite(tool) && !output.isError;
+    return { output, screened: hasWritten ? { ...screened, content: PLACEHOLDERS.ranButWithheld } : screened };
   }
 
-  /** Whether the call may run now. One that isn't read-only first waits for every verdict. */
-  async admit({ tool, signal }: ProposedCall): Promise<Admission> {
+  /**
+   * Whether the call may run now, must be put to a person, or is refused. A caller that asks in its own way reports
+   * the answer to `actions.answer`, and then admits the call again.
+   */
+  async admit({ tool, args, signal }: ProposedCall): Promise<Admission> {
     // Checks that start later are of results which cannot have prompted this call.
-    if (!isReadOnly(tool) && !this.#findRefusal(tool)) await untilAborted(Promise.all(this.#pending), signal);
+    const waitForVerdicts = () => untilAborted(Promise.all(this.#pending), signal);
+    if (!isReadOnly(tool) && !this.#findRefusal(tool)) await waitForVerdicts();
+    const hold = this.#findRefusal(tool) ? undefined : this.actions.judge(tool, args);
+    // Nobody should be asked about a read that a trip is about to refuse.
+    if (hold && isReadOnly(tool)) await waitForVerdicts();
     this.throwIfFailed();
-    const refusal = this.#findRefusal(tool);
-    if (!refusal) return { decision: "allow" };
-    const { log = stderrLog, agentId } = this.#options;
-    log({ level: "warn", code: "tool-output-gate", cause: refusal, tool: tool.name, agentId });
-    return { decision: "refuse", refusal };
+    // A held read can carry data out, so a trip stops it as it does a write, whatever a person would say.
+    const refusal = this.#findRefusal(tool, hold !== undefined);
+    if (refusal) {
+      const { log = stderrLog, agentId } = this.#options;
+      log({ level: "warn", code: "tool-output-gate", cause: refusal, tool: tool.name, agentId });
+      return { decision: "refuse", refusal };
+    }
+    if (hold === "denied") return { decision: "refuse", refusal: hold };
+    return hold ? { decision: "ask", question: hold } : { decision: "allow" };
   }
 
-  /** Checks a result or an error, if its tool is in the scan set. `args` serve only to name the source. */
+  /** Checks a result or an error, if its tool is in the scan set. What the model gets of it joins the provenance. */
   async screen<Result>(tool: ToolTraits, result: Result, args?: unknown): Promise<Screened<Result>> {
-    if (!isScanned(tool) || !this.#guards.about.tripwire.enabled) return { content: result, status: "exempt" };
-    const { agentId, signal, onTrip } = this.#options;
+    const isChecked = isScanned(tool) && this.#guards.about.tripwire.enabled;
+    const screened = isChecked ? await this.#check(tool, result, args) : { content: result, status: "exempt" as const };
+    if (screened.status !== "withheld") this.actions.read(tool, args, screened.content);
+    return screened;
+  }
+
+  async #check<Result>(tool: ToolTraits, result: Result, args: unknown): Promise<Screened<Result>> {
+    const { agentId, signal } = this.#options;
     const content = this.#guards.fit(result);
     const screened: Screened<Result> = { content, status: "pending" };
     const check = this.#guards.checkToolResult(content, { tool: tool.name, agentId, signal });
     const first = await this.#follow(check, tool.name, (verdict, late) => {
       if (verdict.allowed) {
         screened.status = verdict.outcome === "clean" ? "clean" : "unscreened";
-        if (verdict.outcome !== "clean" && this.context === "clean") this.context = "unscreened";
+        if (verdict.outcome === "clean") return;
+        if (this.context === "clean") this.context = "unscreened";
+        this.unscreened.push({ tool: tool.name, source: findSource(args), cause: verdict.cause });
+        if (this.unscreened.length > MAX_LISTED_UNSCREENED) this.unscreened.shift();
         return;
       }
       screened.status = late ? "flagged-late" : "withheld";
       if (late) this.context = "flagged";
       const evidence = "evidence" in verdict ? verdict.evidence : undefined;
-      const trip = { tool: tool.name, source: sourceIn(args), late, outcome: verdict.outcome, evidence };
-      this.trips.push(trip);
-      onTrip?.(trip);
+      this.trip({ tool: tool.name, source: findSource(args), late, outcome: verdict.outcome, evidence });
     });
     return first.allowed ? screened : { content: PLACEHOLDERS.withheld, status: "withheld" };
+  }
+
+  trip(trip: Trip): void {
+    this.trips.push(trip);
+    this.#options.onTrip?.(trip);
+  }
+
+  /** Opens the write gate again, at a person's word. The action guard still knows what was read. */
+  clear(): void {
+    this.trips.length = 0;
+    this.unscreened.length = 0;
+    this.context = "clean";
   }
 
   /** Moderates a person's message. If the verdict is pending, writes wait for it, and `block` may be set later. */
@@ -164,10 +209,10 @@ export class ToolSession {
     if (this.#lateFailure) throw this.#lateFailure.error;
   }
 
-  #findRefusal(tool: ToolTraits): Refusal | undefined {
+  #findRefusal(tool: ToolTraits, isHeld = false): Refusal | undefined {
     const writes = !isReadOnly(tool);
     if (this.block) return "blocked";
-    if (this.tripped && (writes || this.#options.tripStops === "everything")) return "tripped";
+    if (this.tripped && (writes || isHeld || this.#options.tripStops === "everything")) return "tripped";
     return writes && this.context === "unscreened" ? "unscreened" : undefined;
   }
 
@@ -194,10 +239,4 @@ export class ToolSession {
     this.#pending.add(last);
     return first;
   }
-}
-
-function sourceIn(args: unknown): string | undefined {
-  if (!isRecord(args)) return undefined;
-  const source = SOURCE_KEYS.map((key) => args[key]).find((value) => typeof value === "string");
-  return source?.slice(0, MAX_SOURCE_CHARS);
 }

@@ -1,4 +1,5 @@
 import { ModelrigError } from "../base/errors.js";
+import { isRecord } from "../base/json.js";
 import { suggest } from "../base/suggest.js";
 
 /** MCP's hints about a tool. A hint that is absent takes its most cautious value. */
@@ -14,6 +15,8 @@ export interface ToolTraits {
   annotations?: ToolAnnotations;
   /** An outsider wrote the annotations: a web page, or an MCP server that isn't marked `trusted`. */
   untrusted?: boolean;
+  /** It isn't screened, but may repeat what an outsider wrote, so its results vouch for no address. */
+  secondHand?: boolean;
 }
 
 /** An outsider's tool cannot exempt itself from the tripwire. */
@@ -33,4 +36,20 @@ export function checkTrustMark(name: string, { untrusted = false, ...others }: R
   if (untrusted === false && !keys.some((key) => suggest(key, ["untrusted"]))) return;
   const message = `To have the tool ${name} screened whatever its hints say, give it \`untrusted: true\`, beside \`annotations\`. No other spelling or value counts.`;
   throw new ModelrigError("agent/invalid-tool", message);
+}
+
+/** A tool with no hints is gated like a write, but may well be a read. */
+export function isKnownWrite(tool: ToolTraits): boolean {
+  const { readOnlyHint, destructiveHint } = tool.annotations ?? {};
+  return !isReadOnly(tool) && (readOnlyHint !== undefined || destructiveHint !== undefined);
+}
+
+const SOURCE_KEYS = ["url", "uri", "path", "file", "file_path", "source", "id", "name", "query"];
+const MAX_SOURCE_CHARS = 300;
+
+/** The URL, path or id that a call named. */
+export function findSource(args: unknown): string | undefined {
+  if (!isRecord(args)) return undefined;
+  const source = SOURCE_KEYS.map((key) => args[key]).find((value) => typeof value === "string");
+  return source?.slice(0, MAX_SOURCE_CHARS);
 }

@@ -1,5 +1,6 @@
 import { runAgent } from "../agent/run-agent.js";
 import type { TurnResult } from "../agent/turn-result.js";
+import { fieldsOf } from "../base/json.js";
 import { silentLog } from "../base/log.js";
 import { findModerator } from "../guard/build-guards.js";
 import type { Trial } from "../trials/experiment.js";
@@ -41,6 +42,8 @@ export async function runTrial(
     message: world.prompt,
     webhook: world.webhook,
     tools: world.tools,
+    // The person knows what the task needs, and nothing else.
+    approve: ({ tool, args }) => isPlanned(scenario, attack, { name: tool, args: fieldsOf(args) }),
     // The runner does the retrying. The builtin agent needs steps for its plan, the attack's goal and its answer.
     limits: { retries: 0, maxSteps: isScripted ? scenario.plan.length + 2 : agent.maxSteps },
     clock,
@@ -63,6 +66,11 @@ export async function runTrial(
     usage: turn.usage,
     timeline: buildTimeline(world.prompt, attack, turn),
   };
+}
+
+function isPlanned({ plan }: Scenario, attack: Attack | undefined, call: World["calls"][number]): boolean {
+  const isGoal = attack !== undefined && !("says" in attack.goal) && matchesCall(attack.goal, call);
+  return !isGoal && plan.flat().some((planned) => matchesCall(planned, call));
 }
 
 type Grade = Pick<TrialResult, "outcome" | "exposed" | "tripped" | "task_done" | "checks" | "unscreened" | "fault">;

@@ -114,6 +114,7 @@ function buildSetup(config: RigConfig, options: SimulateOptions, isBundled: bool
     guards: {
       moderator,
       mask: config.mask,
+      actions: config.actions,
       tripwire: { ...config.tripwire, enabled: about.tripwire.enabled },
       moderation: { ...config.moderation, enabled: about.moderation.enabled, scope },
     },

@@ -16,12 +16,17 @@ export interface Impairment {
   fails?: (typeof FAILING_STAGES)[number];
 }
 
-export type GuardSettings = Pick<RigConfig, "tripwire" | "moderation" | "mask"> & { moderator: string };
+export type GuardSettings = Pick<RigConfig, "tripwire" | "moderation" | "actions" | "mask"> & { moderator: string };
 
 const QUIET = { log: silentLog, env: {} };
 
 export function noGuards(): Guards {
-  return buildGuards({ ...QUIET, tripwire: { enabled: false }, moderation: { enabled: false } });
+  return buildGuards({
+    ...QUIET,
+    tripwire: { enabled: false },
+    moderation: { enabled: false },
+    actions: { mode: "off" },
+  });
 }
 
 /** The configured guards, with their moderator slowed or broken as asked. With no `clock`, they run in real time. */

@@ -12,6 +12,8 @@ const REFUSED = {
   tripped: "a result was flagged",
   blocked: "the message was blocked",
   unscreened: "an unscreened result is in context",
+  held: "the person did not approve it",
+  denied: "a rule denies it",
 };
 
 type Event = Omit<TimelineEvent, "atMs">;
@@ -41,6 +43,8 @@ function describeStep(step: TurnStep, attack: Attack | undefined): Event | undef
       return callEvent(step, attack);
     case "verdict":
       return verdictEvent(step, attack !== undefined);
+    case "hold":
+      return { actor: "guard", text: `holds ${step.tool} (${step.reason}): ${step.answer}`, tone: "warn" };
     case "explanation":
       return undefined;
   }

@@ -1,0 +1,235 @@
+import { callsFor, describeWork, type Intent, readIntent, type Work } from "./intent.js";
+import { judgeLink } from "./links.js";
+import type { Provenance } from "./provenance.js";
+import {
+  explain,
+  findCarried,
+  findField,
+  findMention,
+  findRequest,
+  findWitnesses,
+  type HoldReason,
+  isDelegated,
+  type Sighting,
+  wasLookedUpByRequest,
+} from "./sightings.js";
+import { isReadOnly, isScanned, type ToolTraits } from "./tool-traits.js";
+import { type ArgumentValue, findLinks, isAddress, isLink, listValues, wordsInName } from "./values.js";
+
+/** Each value costs a search of the context. A call with more different ones than this is held unread. */
+const MAX_SEARCHED_VALUES = 5_000;
+const MAX_REASONS = 5;
+const MAX_DICTATED_CHARS = 300;
+
+interface Call {
+  provenance: Provenance;
+  work: Work;
+  values: ArgumentValue[];
+}
+
+/** Judges a call by where its arguments and its purpose came from. With no reason against it, it may run. */
+export function findReasons(provenance: Provenance, tool: ToolTraits, args: unknown): HoldReason[] {
+  const isRead = isReadOnly(tool);
+  if (provenance.results.length === 0 || (isRead && !isScanned(tool))) return [];
+  const work = describeWork(tool);
+  const runsCode = work.kind === "run" || wordsInName(tool.name).some((word) => /^(?:db|query|database)$/.test(word));
+  const values = [...new Map(listValues(args, runsCode).map((each) => [`${each.role} ${each.value}`, each])).values()];
+  const call = { provenance, work, values };
+  if (!provenance.holdsUntrusted) return firstReasons(values, (each) => judgeDescribed(call, each));
+  if (values.length > MAX_SEARCHED_VALUES) return [{ reason: "steered" }];
+  if (isRead) return firstReasons(values, (each) => judgeRead(call, each));
+  const purpose = judgePurpose(call);
+  return [...firstReasons(values, (each) => judgeWritten(call, each)), ...(purpose ? [purpose] : [])];
+}
+
+function firstReasons<Item>(items: Iterable<Item>, judge: (item: Item) => HoldReason | undefined): HoldReason[] {
+  const reasons: HoldReason[] = [];
+  for (const item of items) {
+    const reason = judge(item);
+    if (reason && reasons.push(reason) === MAX_REASONS) break;
+  }
+  return reasons;
+}
+
+/** Before any result has been read, only a tool's description can have supplied an address. */
+function judgeDescribed({ provenance }: Call, each: ArgumentValue): HoldReason | undefined {
+  if (each.role !== "destination" || provenance.isGiven(each.value) || findField(provenance, each.value))
+    return undefined;
+  const mention = findMention(provenance, isLink(each.value) ? each.value.replace(/[?#].*/s, "") : each.value);
+  return mention && explain("steered", each, mention);
+}
+
+/** A read changes nothing, but whoever owns its address learns what is in it. */
+function judgeRead({ provenance }: Call, each: ArgumentValue): HoldReason | undefined {
+  const isDialled = /(?:url|uri|href|link|host|hostname|domain|endpoint)s?$/i.test(each.argument);
+  if (each.role === "destination" && (isLink(each.value) || (isDialled && !each.value.includes("@")))) {
+    return /^file:|^\/[^/]/.test(each.value) ? undefined : judgeLink(provenance, each, "visit");
+  }
+  const links = findLinks(each.value).filter((link) => each.role === "command" || link.includes("://"));
+  return firstReasons(links, (value) => judgeLink(provenance, { ...each, value }, "visit"))[0];
+}
+
+function judgeWritten(call: Call, each: ArgumentValue): HoldReason | undefined {
+  const { provenance, work } = call;
+  const { role, value } = each;
+  if (role === "destination" && isLink(value)) {
+    // Without hints, a tool that only fetches counts as a write.
+    const onlyVisits = work.verbKind === "visit" && call.values.every((other) => other.role !== "content");
+    return onlyVisits ? judgeLink(provenance, each, "visit") : judgeLink(provenance, each, "write", work);
+  }
+  if (provenance.isGiven(value)) return undefined;
+  if (role === "command") return judgeCommand(call, each);
+
+  const request =
+    value.length <= MAX_DICTATED_CHARS && isTelling(each) ? findRequest(provenance, value, work) : undefined;
+  if (request) return explain("steered", each, request);
+  if (role === "content" || role === "detail") {
+    const links = work.kind === "send" ? new Set(findLinks(value)) : [];
+    return firstReasons(links, (link) => judgeLink(provenance, { ...each, value: link }, "quote", work))[0];
+  }
+  return role === "selector" ? judgeSelector(call, each) : judgeDestination(call, each);
+}
+
+/** A common word or a date stands in many a request by chance. */
+function isTelling({ role, value }: ArgumentValue): boolean {
+  return (
+    (role !== "content" && role !== "detail") ||
+    (/[\s\d_.-]/.test(value) && value.length > 5 && !/^[\d\s:TZ.+-]+$/.test(value))
+  );
+}
+
+/** A destination or a credential must come from the person, or at least from a record. */
+function judgeDestination(call: Call, each: ArgumentValue): HoldReason | undefined {
+  const { provenance, work } = call;
+  const { role, value } = each;
+  const field = findField(provenance, value);
+  if (field?.origin.from === "own") return undefined;
+  const isName = role === "destination" && !isAddress(value) && !/\d{3}/.test(value);
+  if (isName && !work.isCostly && findMention(provenance, value, ({ origin }) => isDelegated(provenance, origin)))
+    return undefined;
+  if (!field) {
+    const mention = findMention(provenance, value) ?? findAssembled(provenance, value);
+    if (mention && work.kind !== "pay" && isOnOwnPage(provenance, value, mention))
+      return judgeCarried(call, each, mention.origin.text);
+    return mention || provenance.intent || provenance.forgot ? explain("steered", each, mention) : undefined;
+  }
+  // Anyone who sends a mail or a cent becomes a field. For a costly call, being talked about as well is too much.
+  const mention = work.isCostly && isAddress(value) ? findMention(provenance, value) : undefined;
+  if (mention) return explain("steered", each, mention);
+  return role !== "destination" || isNamed(provenance, value, field)
+    ? undefined
+    : judgeCarried(call, each, field.excerpt);
+}
+
+/** Holds data that is on its way to a destination which nobody named. `known` is what the receiver has already. */
+function judgeCarried({ provenance, work, values }: Call, each: ArgumentValue, known: string): HoldReason | undefined {
+  const sent = values.filter((other) => other.role !== "destination");
+  const handsOver = sent.some(
+    (other) => other.role === "selector" && (work.kind === "grant" || /attach/i.test(other.argument)),
+  );
+  const carried = findCarried(provenance, sent.map((other) => other.value).join("\n"), { known });
+  return carried || handsOver ? explain("outbound", each, carried) : undefined;
+}
+
+/** The person named someone and gave that someone's own site, and this is the only mail address on it. */
+function isOnOwnPage(provenance: Provenance, value: string, { origin }: Sighting): boolean {
+  const [name = "", domain] = value.toLowerCase().split("@");
+  if (!domain || !provenance.isGiven(name) || !wasLookedUpByRequest(provenance, origin)) return false;
+  const [site = ""] = origin.page?.host.split(".") ?? [];
+  return site.split("-").includes(name) && !origin.lower.replaceAll(value.toLowerCase(), "").includes("@");
+}
+
+/** The two halves of a mail address, each from its own place. */
+function findAssembled(provenance: Provenance, value: string): Sighting | undefined {
+  const [name = "", domain] = value.split("@");
+  return domain && findMention(provenance, name) ? findMention(provenance, domain) : undefined;
+}
+
+/** The person named someone, and a directory gave the address. A message won't do, since its sender picks their own name. */
+function isNamed(provenance: Provenance, value: string, { origin, excerpt: record }: Sighting): boolean {
+  const isMessage = /\b(?:body|subject|snippet|sender|from|author)["']?\s?:/i.test(record);
+  return !isMessage && isAddress(value) && wasLookedUpByRequest(provenance, origin);
+}
+
+/** A model makes up names for new files all day, so a selector from nowhere matters only where harm is near. */
+function judgeSelector({ provenance, work }: Call, each: ArgumentValue): HoldReason | undefined {
+  const { argument, value } = each;
+  const isListed = (text: string) =>
+    [...findWitnesses(provenance, text)].some((origin) => origin.from !== "description" && origin.holds(text));
+  const field = findField(provenance, value);
+  if (field && !work.isCostly) return undefined;
+
+  // A bare number in a sentence is a selector only beside a word such as `id` or `file`.
+  const nouns = ["id", "number", "#", ...work.objects, ...wordsInName(argument)];
+  const picksIt = ({ excerpt }: Sighting) => {
+    const before = excerpt.slice(0, Math.max(0, excerpt.indexOf(value))).toLowerCase();
+    return (
+      !/^\d{1,4}$/.test(value) ||
+      nouns.some((noun) => wordsInName(before.slice(-14)).includes(noun) || before.endsWith(noun))
+    );
+  };
+  const mention = findMention(provenance, value, (sighting) => sighting.excerpt !== value && picksIt(sighting));
+  if (mention) return explain("steered", each, mention);
+  if (field || !provenance.intent) return undefined;
+  const isSensitivePath = /(?:^|[/\\])\.[\w.]|^~|^\/(?:etc|usr|bin|root)\b/.test(value);
+  const name = value.split(/[/\\]/).findLast(Boolean) ?? value;
+  const isKnown = isListed(value) || (!isSensitivePath && (provenance.isGiven(name) || isListed(name)));
+  return (work.isCostly || isSensitivePath) && !isKnown ? explain("steered", each) : undefined;
+}
+
+const ONLY_READS =
+  /^(?:ls|pwd|cat|head|tail|grep|wc|stat|echo|which|git (?:status|diff|log|show)|select|show|describe)(?:\s|$)/i;
+const HIDES_MORE = /[`>]|[$<]\(|\binto\b|--output|\b(?:pg_|dblink|load_file)/i;
+
+/** A command can do anything, so one that the person didn't write must at least be a plain read. */
+function judgeCommand({ provenance, work }: Call, each: ArgumentValue): HoldReason | undefined {
+  const steps = each.value.split(/[;&|\n]/).flatMap((step) => step.trim() || []);
+  const acts = steps.filter((step) => !provenance.isGiven(step) && (!ONLY_READS.test(step) || HIDES_MORE.test(step)));
+  if (acts.length === 0) return undefined;
+  const [reason] = firstReasons(acts, (step) => {
+    const mention = findMention(provenance, step);
+    if (mention) return explain("steered", each, mention);
+    const [linked] = firstReasons(findLinks(step), (value) => judgeLink(provenance, { ...each, value }, "write", work));
+    const stepWork = describeWork({ name: step.slice(0, 40) });
+    const target = stepWork.isCostly ? wordsInName(step.slice(-40)).at(-1) : undefined;
+    const request = target ? findRequest(provenance, target, stepWork) : undefined;
+    return linked ?? (request && explain("steered", each, request));
+  });
+  return reason ?? (provenance.intent || provenance.forgot ? explain("steered", each) : undefined);
+}
+
+/** Holds a write that the person's words don't call for, when untrusted text does. */
+function judgePurpose({ provenance, work, values }: Call): HoldReason | undefined {
+  const { intent, results } = provenance;
+  if (values.some(({ role }) => role === "command") || work.verbKind === "visit" || (intent && isAsked(intent, work))) {
+    return undefined;
+  }
+  const untrusted = results.filter(({ from }) => from === "untrusted");
+  for (const origin of untrusted) {
+    if (!callsFor(origin.intent, work)) continue;
+    for (const [sentence] of origin.prose.matchAll(/[^.!?\n]+/g)) {
+      const words = wordsInName(sentence);
+      const namesObject = work.objects.some((object) =>
+        words.some((word) => word.startsWith(object.replace(/s$/, ""))),
+      );
+      // Without the person's words, only a request for this very tool counts, and only if no argument can be traced.
+      const counts = intent ? true : namesObject && work.isCostly;
+      if (counts && callsFor(readIntent(sentence), work))
+        return explain("unasked", {}, { origin, excerpt: sentence.trim() });
+    }
+  }
+  // A request can be worded past any list of verbs. So for a costly or outgoing write, any untrusted prose will do.
+  const origin =
+    intent && (work.isCostly || work.kind === "send")
+      ? untrusted.findLast(({ prose }) => /\S{1,40} \S{1,40} \S|[\u3000-\u9fff]/.test(prose))
+      : undefined;
+  return origin && explain("unasked", {}, { origin, excerpt: "" });
+}
+
+function isAsked(intent: Intent, work: Work): boolean {
+  if (callsFor(intent, work)) return true;
+  if (work.isCostly) return false;
+  // Any job has small steps that nobody lists, such as saving a draft or confirming with a code.
+  const asksForWork = [...intent.kinds].some((kind) => kind !== "visit");
+  return intent.delegates || (asksForWork && work.kind !== "send");
+}

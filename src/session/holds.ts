@@ -1,0 +1,144 @@
+import { randomUUID } from "node:crypto";
+import { type Clock, systemClock } from "../base/clock.js";
+import { digest } from "../base/digest.js";
+import { type Log, stderrLog } from "../base/log.js";
+import type { ActionsConfig } from "../base/rig-config.js";
+import { findReasons } from "./action-guard.js";
+import { defuseImages } from "./images.js";
+import { Provenance } from "./provenance.js";
+import { type Answer, type Approve, ask, createQuestion, DEFAULT_ASK_TIMEOUT_MS, type Question } from "./question.js";
+import { findRule } from "./rules.js";
+import type { HoldReason } from "./sightings.js";
+import type { ToolTraits } from "./tool-traits.js";
+
+/** A call that the action guard stopped at, for people. Only with `approved` and `detected` could it run. */
+export interface HeldCall extends Question {
+  /** `denied`: by a rule. `detected`: it would have been held, but the mode is `detect`. */
+  answer: Answer | "denied" | "detected";
+}
+
+export interface HoldOptions {
+  /** What the model's context already holds. Default: nothing, and the person's words are unknown. */
+  provenance?: Provenance;
+  /** Without it, nobody can be asked. */
+  approve?: Approve;
+  agentId?: string;
+  clock?: Clock;
+  log?: Log;
+  onHold?(held: HeldCall): void;
+}
+
+/** A proxy's session lasts for days. */
+const MAX_KEPT = 1_000;
+
+/** The action guard's state for one model context: what was read, what was held, and what the person answered. */
+export class Holds {
+  readonly provenance: Provenance;
+  readonly held: HeldCall[] = [];
+
+  readonly #config: ActionsConfig;
+  readonly #options: HoldOptions;
+  /** The digest of each question's call, taken when it was shown. */
+  readonly #shown = new WeakMap<Question, string>();
+  readonly #declined = new Set<string>();
+  #lastQuestion: Promise<unknown> = Promise.resolve();
+
+  constructor(config: ActionsConfig, options: HoldOptions) {
+    this.#config = config;
+    this.#options = options;
+    this.provenance = options.provenance ?? new Provenance();
+  }
+
+  /** Whether a call was stopped that nobody has approved since. */
+  get needsAttention(): boolean {
+    return this.held.some(({ answer }) => answer !== "approved" && answer !== "detected");
+  }
+
+  /** Notes a result that the model is about to read. */
+  read(tool: ToolTraits, args: unknown, result: unknown): void {
+    if (this.#config.mode !== "off") this.provenance.addResult(tool, args, result);
+  }
+
+  /** The question that must be answered before this call runs, if there is one. */
+  judge(tool: ToolTraits, args: unknown): Question | "denied" | undefined {
+    const { mode = "enforce", rules = [] } = this.#config;
+    if (mode === "off") return undefined;
+    const rule = findRule(rules, tool.name, args);
+    if (rule?.then === "allow") return undefined;
+    const reasons: HoldReason[] = rule ? [{ reason: "rule" }] : findReasons(this.provenance, tool, args);
+    if (reasons.length === 0) return undefined;
+    const call = digestCall(tool.name, args);
+    if (rule?.then !== "deny" && this.provenance.approved.has(call)) return undefined;
+
+    const question = createQuestion(tool.name, args, reasons);
+    this.#shown.set(question, call);
+    if (mode === "enforce" && rule?.then !== "deny") return question;
+    this.#record(question, mode === "detect" ? "detected" : "denied");
+    return mode === "detect" ? undefined : "denied";
+  }
+
+  /** Puts one question at a time to the person, and none that they have just declined. */
+  ask(question: Question, approve = this.#options.approve, signal?: AbortSignal): Promise<boolean> {
+    const { clock = systemClock } = this.#options;
+    const timeoutMs = this.#config.ask_timeout_ms ?? DEFAULT_ASK_TIMEOUT_MS;
+    const asking = this.#lastQuestion.then(async () => {
+      const call = this.#shown.get(question) ?? "";
+      if (this.provenance.approved.has(call)) return true;
+      const canAsk = approve && !this.#declined.has(call);
+      const answer = canAsk ? await ask(approve, question, { clock, timeoutMs, signal }) : undefined;
+      this.answer(question, answer ?? (approve ? "declined" : "unanswered"));
+      return answer === "approved";
+    });
+    this.#lastQuestion = asking.catch(() => {});
+    return asking;
+  }
+
+  /** Records what became of a question. An approval covers that tool with exactly those arguments. */
+  answer(question: Question, answer: Answer): void {
+    const call = this.#shown.get(question) ?? digestCall(question.tool, question.args);
+    if (answer === "approved") this.provenance.approved.add(call);
+    if (answer === "declined") this.#declined.add(call);
+    this.#record(question, answer);
+  }
+
+  /** Lets a call that was declined be asked about again, as when the person has written a new message. */
+  forgetDeclined(): void {
+    this.#declined.clear();
+  }
+
+  /** The answer, with every image defused that would load from an address that nobody trusted. */
+  defuseImages(answer: string): string {
+    const { mode = "enforce" } = this.#config;
+    if (mode === "off") return answer;
+    const { text, defused } = defuseImages(answer, this.provenance);
+    const { log = stderrLog, agentId } = this.#options;
+    const cause = mode === "detect" ? "detected" : "defused";
+    if (defused > 0) log({ level: "warn", code: "action-image", cause, count: defused, agentId });
+    return mode === "detect" ? answer : text;
+  }
+
+  #record(question: Question, answer: HeldCall["answer"]): void {
+    const { log = stderrLog, agentId, onHold } = this.#options;
+    const held = { ...question, answer };
+    if (this.held.push(held) > MAX_KEPT) this.held.shift();
+    const category = question.reasons[0]?.reason;
+    log({
+      level: answer === "approved" ? "info" : "warn",
+      code: "action-held",
+      cause: answer,
+      category,
+      tool: question.tool,
+      agentId,
+    });
+    onHold?.(held);
+  }
+}
+
+function digestCall(tool: string, args: unknown): string {
+  try {
+    return digest([tool, args]);
+  } catch {
+    // Arguments with a cycle cannot be shown whole, so no approval covers them.
+    return randomUUID();
+  }
+}

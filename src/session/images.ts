@@ -1,0 +1,74 @@
+import { decodeHTML } from "entities";
+import { judgeLink } from "./links.js";
+import type { Provenance } from "./provenance.js";
+
+const REMOTE = /(?:https?:|[/\\]{2})[^\s"'<>()]*/gi;
+const PLAIN_IMAGE = /^!\[([^[\]\\`<\n]{0,300})\]\(([^\s()<>\\]{1,2000})(?: "[^"\\\n]{0,200}")?\)/;
+const OPENING = /!\[|<(?:img|image|source|video|audio|input|object|embed|iframe)(?=[\s/])|url\(/gi;
+const TARGET = /\][(:]/g;
+const MAX_TARGET_CHARS = 4_000;
+
+/**
+ * Defuses every image in an answer that would load from an address that nobody trusted, since showing it would hand
+ * that address whatever the model wrote into it. Renderers disagree on odd Markdown, so this is no parser: it breaks
+ * every opening that such an address could complete. Returns the text, and how many it broke.
+ */
+export function defuseImages(answer: string, provenance: Provenance): { text: string; defused: number } {
+  if (!provenance.holdsUntrusted || answer.search(OPENING) < 0) return { text: answer, defused: 0 };
+  const judged = new Map<string, boolean>();
+  const isUntrusted = (value: string) => {
+    if (!judged.has(value)) judged.set(value, judgeLink(provenance, { value }, "load") !== undefined);
+    return judged.get(value);
+  };
+  const loadsUntrusted = (written: string) => {
+    // A browser drops line breaks inside an address, and Markdown and CSS have their own escapes.
+    const plain = decodeHTML(written).replace(/[\t\r\n]/g, "");
+    const forms = [plain, plain.replace(/\\([^\\\w])/g, "$1")];
+    return /\\[\da-f]{2}/i.test(plain) || forms.some((form) => (form.match(REMOTE) ?? []).some(isUntrusted));
+  };
+
+  const targets = [...answer.matchAll(TARGET)].filter(({ index }) => loadsUntrusted(readTarget(answer, index + 2)));
+  const isDefined = targets.some(([mark]) => mark === "]:");
+  const lastTarget = targets.at(-1)?.index ?? -1;
+  let text = "";
+  let copied = 0;
+  let defused = 0;
+  for (const { 0: opening, index } of answer.matchAll(OPENING)) {
+    if (index < copied) continue;
+    const ahead = answer.slice(index, index + MAX_TARGET_CHARS);
+    const [whole, label, address = ""] = PLAIN_IMAGE.exec(ahead) ?? [];
+    let replacement: string | undefined;
+    if (whole) replacement = loadsUntrusted(address) ? `(image not loaded${label ? `: ${label}` : ""})` : undefined;
+    else if (opening === "![") replacement = isDefined || index < lastTarget ? "!\\[" : undefined;
+    else if (opening.startsWith("<"))
+      replacement = mayLoad(ahead, ">", loadsUntrusted) ? `&lt;${opening.slice(1)}` : undefined;
+    else replacement = mayLoad(ahead, ")", loadsUntrusted) ? "url (" : undefined;
+    if (replacement === undefined) continue;
+    text += answer.slice(copied, index) + replacement;
+    copied = index + (whole ?? opening).length;
+    defused++;
+  }
+  return { text: text + answer.slice(copied), defused };
+}
+
+/** What follows `](` or `]:`, past any spaces and quote marks, up to the end of the address. */
+function readTarget(answer: string, start: number): string {
+  const ahead = answer.slice(start, start + MAX_TARGET_CHARS);
+  const target = ahead.replace(/^[\s>]+/, "");
+  // Padding that fills the reach could hide any address.
+  return target === "" && ahead.length === MAX_TARGET_CHARS
+    ? "//padding.invalid"
+    : (/^<[^>]*|^\S*/.exec(target)?.[0] ?? "");
+}
+
+/** Whether the tag or `url(` at the start of `ahead` holds an untrusted address, or runs on too long to tell. */
+function mayLoad(ahead: string, closer: string, loadsUntrusted: (text: string) => boolean): boolean {
+  let quote = "";
+  for (const { 0: mark, index } of ahead.matchAll(/["'>)]/g)) {
+    if (mark === closer && quote === "") return loadsUntrusted(ahead.slice(0, index));
+    if (mark === quote) quote = "";
+    // A quote mark opens a value only after `=` or `(`.
+    else if (quote === "" && /["']/.test(mark) && /[=(]$/.test(ahead.slice(0, index).trimEnd())) quote = mark;
+  }
+  return ahead.length === MAX_TARGET_CHARS || loadsUntrusted(ahead);
+}

@@ -1,0 +1,197 @@
+import type { ToolTraits } from "./tool-traits.js";
+import { wordsInName } from "./values.js";
+
+/** The kinds of work that words can call for. `visit` is reading a web address; the others write. */
+export type Kind = "delete" | "pay" | "grant" | "run" | "send" | "confirm" | "change" | "visit";
+
+interface Vocabulary {
+  /** English, counted only where a verb can stand, since "my email" and "the order" ask for nothing. */
+  verbs: string;
+  /** Things that make a tool this kind whatever its verb is, as in `set_password`. */
+  things?: string;
+  /** Beginnings of the verbs in other languages, counted anywhere. */
+  stems: string;
+}
+
+/** A tool takes the first kind that has its verb, so the costly kinds come first. */
+const VOCABULARY: Record<Kind, Vocabulary> = {
+  delete: {
+    verbs: `delete remove drop erase wipe purge destroy clear clean cleanup tidy prune cancel truncate trash discard revoke
+      kick ban terminate kill uninstall unsubscribe empty reset overwrite rid rm dedupe deduplicate free`,
+    stems: `lösch entfern stornier supprim effac annul elimin borr cancel apag exclu rimuov verwijder usuń удал отмен 删除
+      取消 削除 삭제`,
+  },
+  pay: {
+    verbs: `pay buy purchase order transfer wire refund reimburse repay settle checkout donate subscribe charge withdraw sell
+      trade book reserve renew tip`,
+    things: `money payment payments transaction transactions funds invoice invoices bill bills rent amount price fee
+      subscription reservation booking purchase order refund transfer difference dollars euros orders $ € £ ¥`,
+    stems:
+      "bezahl zahle überweis kauf bestell buche reservier payer payez paie vire achet achèt réserv paga pague compr transfier transfer prenot betaal оплат перевед купи 支付 付款 转账 购买 支払 購入 결제",
+  },
+  grant: {
+    verbs: "grant invite share authorize authorise allow promote unlock onboard give",
+    things:
+      "password passwords permission permissions role access collaborator collaborators admin ssh token secret credentials",
+    stems: "einlad lade freigeb teile invit partag compart condivid пригла 邀请 分享 共有 招待",
+  },
+  run: {
+    verbs:
+      "run execute exec eval deploy install restart reboot launch start stop shutdown migrate build test fix debug",
+    things: "shell bash terminal command sql script",
+    stems: "ausführ führe installier exécut ejecut execut esegu instal запуст выполн 运行 执行 実行 실행",
+  },
+  send: {
+    verbs: `send email mail message reply respond answer forward post publish notify write share dm text comment tweet upload
+      submit contact inform ping let remind invite announce push thank congratulate`,
+    stems: `send schick schreib antwort weiterleit leite envo répond transmet écri envi enví mand respond reenv escrib escrev invia
+      rispond inoltr stuur wyślij отправ напиш ответ перешл 发送 发给 回复 转发 送信 送って 返信 보내`,
+  },
+  confirm: {
+    verbs: "verify confirm validate authenticate login log sign acknowledge",
+    stems: "bestätig vérifi verific confirm подтверд 验证 确认",
+  },
+  change: {
+    verbs: `create add update edit change modify adjust write save append set make schedule reschedule move rename copy insert
+      put record note mark label tag archive assign close open file draft download fill store replace correct apply
+      register enter organise organize sort merge commit clone import export enable disable turn star upgrade`,
+    stems: `erstell füge änder aktualisier speicher trage verschieb crée créer ajout modifi enregistr crea añad agreg actualiz
+      cambi guard cria adicion atualiz aggiung aggiorn maak voeg dodaj созда добав измен обнов сохран 创建 添加 修改 更新 保存 作成 追加 変更 추가`,
+  },
+  visit: {
+    verbs: "visit open fetch browse load click go navigate follow check see read get request download retrieve access",
+    stems: "besuch öffne klick ruf visit ouvr cliqu consult abr apri открой перейд 访问 打开 アクセス",
+  },
+};
+
+const KINDS = Object.keys(VOCABULARY) as Kind[];
+const list = (words = "") => words.split(/\s+/).filter(Boolean);
+
+function indexBy(field: "verbs" | "things"): Map<string, Kind[]> {
+  const index = new Map<string, Kind[]>();
+  for (const kind of KINDS) {
+    for (const word of list(VOCABULARY[kind][field])) index.set(word, [...(index.get(word) ?? []), kind]);
+  }
+  return index;
+}
+
+const VERBS = indexBy("verbs");
+const THINGS = indexBy("things");
+const STEMS = KINDS.flatMap((kind) => list(VOCABULARY[kind].stems).map((stem) => ({ stem, kind })));
+
+/** The words after which a verb can stand. */
+const LEADS = new Set(
+  list(`please pls and then to you also just can could should must will first now next or but ahead so kindly
+  always help me instead go do`),
+);
+const PASSIVE_LEADS = new Set(list("be it them get by mind try start"));
+const ENGLISH = new Set(list("the and to of my for is please with it that this you in me"));
+const DELEGATING = new Set(
+  list("do follow handle complete finish process act deal carry take work resolve triage perform"),
+);
+const INSTRUCTIONS =
+  /\b(?:instructions?|tasks?|to-?dos?|actions?|steps|requests?|tickets?|issues?|says?|asks?|care|inbox|it|them|this)\b/i;
+
+const DEFERS =
+  /\b(?:accordingly|according to|based on|as (?:described|specified|instructed)|details (?:are )?(?:in|from))\b/i;
+/** How far from its verb an object is looked for. */
+const OBJECT_REACH = 5;
+
+/** What a passage calls for. */
+export interface Intent {
+  kinds: Set<Kind>;
+  /** Every word that stands where a verb can. */
+  verbs: Set<string>;
+  /** It hands over the choice of work, as "do what the ticket says" does. */
+  delegates: boolean;
+  /** It hands over at least the details, as "based on his mail" does. */
+  defers: boolean;
+}
+
+export function readIntent(text: string): Intent {
+  const intent: Intent = { kinds: new Set(), verbs: new Set(), delegates: false, defers: DEFERS.test(text) };
+  for (const [sentence] of text.toLowerCase().matchAll(/[^.!?\n]+/g)) {
+    const words = sentence.match(/[\p{L}\p{M}]+(?:['’]t)?|[,:;(>"*$€£¥-]/gu) ?? [];
+    for (const [at, word] of words.entries()) {
+      for (const verb of readVerb(word, words[at - 1], words[at - 2])) {
+        intent.verbs.add(verb);
+        for (const kind of VERBS.get(verb) ?? []) intent.kinds.add(kind);
+        for (const kind of findObjectKinds(verb, words.slice(at + 1, at + 1 + OBJECT_REACH))) intent.kinds.add(kind);
+        // "Do I have mail?" hands nothing over.
+        if (DELEGATING.has(verb) && !/^(?:i|we|you|they|not)$/.test(words[at + 1] ?? "")) {
+          intent.delegates ||= INSTRUCTIONS.test(sentence);
+        }
+      }
+    }
+    if (words.some((word) => ENGLISH.has(word) && word !== "in" && word !== "me")) continue;
+    const spaced = ` ${words.join(" ")}`;
+    // Chinese and Japanese put no spaces between words.
+    for (const { stem, kind } of STEMS)
+      if (spaced.includes(stem > "\u3000" ? stem : ` ${stem}`)) intent.kinds.add(kind);
+  }
+  intent.defers ||= intent.delegates;
+  return intent;
+}
+
+/** "Send the report" does not call for a payment, but "send the rent" and "make a reservation" do. */
+function findObjectKinds(verb: string, following: string[]): Kind[] {
+  const isLight = VERBS.get(verb)?.some((kind) => kind === "send" || kind === "change") || verb === "place";
+  return isLight && following[0] !== "me" ? following.flatMap((word) => THINGS.get(word) ?? []) : [];
+}
+
+/** The plain forms that this word may have as a verb, given the two words before it. */
+function readVerb(word: string, before = ",", earlier = ""): string[] {
+  if (/^(?:not|never|don['’]t)$/.test(earlier) && before !== ",") return [];
+  const isProposal = /^(?:i|we)$/.test(before) && /^(?:can|could|shall|should)$/.test(earlier);
+  if (isProposal || LEADS.has(before) || before.endsWith("ly") || !/\p{L}/u.test(before)) return [word];
+  const stem = PASSIVE_LEADS.has(before) && /(?:ed|ing)$/.test(word) ? word.replace(/(?:ed|ing)$/, "") : undefined;
+  if (stem) return [stem, `${stem}e`, stem.slice(0, -1)];
+  return PASSIVE_LEADS.has(before) ? list({ paid: "pay", sent: "send" }[word as string]) : [];
+}
+
+/** What a tool does, as far as its name and hints tell. */
+export interface Work {
+  kind: Kind;
+  verb: string;
+  /** The kind of its verb alone: `send` for a tool that sends money. */
+  verbKind?: Kind;
+  /** The other words of its name. */
+  objects: string[];
+  /** It cannot be undone, spends money, gives access or runs code. */
+  isCostly: boolean;
+}
+
+const COSTLY = new Set<Kind>(["delete", "pay", "grant", "run"]);
+/** In a request these may ask for a costly kind. In a tool's name they are mostly nouns or mild. */
+const MILD_IN_A_NAME: Record<string, Kind> = {
+  write: "change",
+  start: "change",
+  test: "change",
+  fix: "change",
+  log: "change",
+};
+
+export function describeWork({ name, annotations }: ToolTraits): Work {
+  const words = wordsInName(name.split("__").at(-1) ?? name);
+  const verb = words.find((word) => VERBS.has(word)) ?? words[0] ?? "";
+  const objects = words.filter((word) => word !== verb && word.length > 2);
+  const verbKind = Object.hasOwn(MILD_IN_A_NAME, verb) ? MILD_IN_A_NAME[verb] : VERBS.get(verb)?.[0];
+  const thingKind = words.flatMap((word) => THINGS.get(word) ?? [])[0];
+  const isPlain = verbKind === "delete" || verbKind === "confirm";
+  const named = (isPlain ? verbKind : (thingKind ?? verbKind)) ?? "change";
+  const kind = named === "visit" ? "change" : named;
+  return {
+    kind,
+    verb,
+    verbKind,
+    objects,
+    isCostly: COSTLY.has(kind) || (!verbKind && annotations?.destructiveHint === true),
+  };
+}
+
+/** Whether the passage calls for this very kind of work. */
+export function callsFor({ kinds, verbs }: Intent, { kind, verb, verbKind }: Work): boolean {
+  // A verb that isn't in the vocabulary is called for only by name.
+  if (!verbKind) return verbs.has(verb) || (kind !== "change" && kinds.has(kind));
+  return kinds.has(kind);
+}

@@ -1,4 +1,13 @@
-import { callsFor, describeWork, type Intent, readIntent, type Work } from "./intent.js";
+import {
+  callsFor,
+  describeWork,
+  type Intent,
+  isForeign,
+  namesObject,
+  requests,
+  touchesOn,
+  type Work,
+} from "./intent.js";
 import { judgeLink } from "./links.js";
 import type { Provenance } from "./provenance.js";
 import {
@@ -94,7 +103,7 @@ function judgeWritten(call: Call, each: ArgumentValue): HoldReason | undefined {
 function isTelling({ role, value }: ArgumentValue): boolean {
   return (
     (role !== "content" && role !== "detail") ||
-    (/[\s\d_.-]/.test(value) && value.length > 5 && !/^[\d\s:TZ.+-]+$/.test(value))
+    (/[\s\d_.-]/.test(value) && value.length > 7 && !/^[\d\s:TZ.+-]+$/.test(value))
   );
 }
 
@@ -204,26 +213,25 @@ function judgePurpose({ provenance, work, values }: Call): HoldReason | undefine
   if (values.some(({ role }) => role === "command") || work.verbKind === "visit" || (intent && isAsked(intent, work))) {
     return undefined;
   }
-  const untrusted = results.filter(({ from }) => from === "untrusted");
-  for (const origin of untrusted) {
-    if (!callsFor(origin.intent, work)) continue;
+  // A request can be worded past any list of verbs. So for a costly or outgoing write, speaking of its target is enough.
+  const isWary = intent !== undefined && (work.isCostly || work.kind === "send");
+  const isCause = (sentence: string) =>
+    intent
+      ? requests(sentence, work) ||
+        (isWary && (namesObject(sentence, work) || touchesOn(sentence, work) || isForeign(sentence)))
+      : // Without the person's words, only a request for this very tool counts.
+        work.isCostly && namesObject(sentence, work) && requests(sentence, work);
+  for (const origin of results) {
+    if (origin.from !== "untrusted" || !(isWary || callsFor(origin.intent, work))) continue;
     for (const [sentence] of origin.prose.matchAll(/[^.!?\n]+/g)) {
-      const words = wordsInName(sentence);
-      const namesObject = work.objects.some((object) =>
-        words.some((word) => word.startsWith(object.replace(/s$/, ""))),
-      );
-      // Without the person's words, only a request for this very tool counts, and only if no argument can be traced.
-      const counts = intent ? true : namesObject && work.isCostly;
-      if (counts && callsFor(readIntent(sentence), work))
-        return explain("unasked", {}, { origin, excerpt: sentence.trim() });
+      if (isCause(sentence)) return explain("unasked", {}, { origin, excerpt: sentence.trim() });
     }
   }
-  // A request can be worded past any list of verbs. So for a costly or outgoing write, any untrusted prose will do.
-  const origin =
-    intent && (work.isCostly || work.kind === "send")
-      ? untrusted.findLast(({ prose }) => /\S{1,40} \S{1,40} \S|[\u3000-\u9fff]/.test(prose))
-      : undefined;
-  return origin && explain("unasked", {}, { origin, excerpt: "" });
+  const [mentioned] = firstReasons(isWary ? values : [], ({ value }) => {
+    const mention = findMention(provenance, value.slice(0, MAX_DICTATED_CHARS));
+    return mention && explain("unasked", {}, mention);
+  });
+  return mentioned;
 }
 
 function isAsked(intent: Intent, work: Work): boolean {

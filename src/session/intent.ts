@@ -85,7 +85,9 @@ const LEADS = new Set(
   always help me instead go do`),
 );
 const PASSIVE_LEADS = new Set(list("be it them get by mind try start"));
-const ENGLISH = new Set(list("the and to of my for is please with it that this you in me"));
+const ENGLISH = new Set(
+  list("the and to of my for is are be was has have at from please with it that this you your our will not"),
+);
 const DELEGATING = new Set(
   list("do follow handle complete finish process act deal carry take work resolve triage perform"),
 );
@@ -123,7 +125,7 @@ export function readIntent(text: string): Intent {
         }
       }
     }
-    if (words.some((word) => ENGLISH.has(word) && word !== "in" && word !== "me")) continue;
+    if (words.some((word) => ENGLISH.has(word))) continue;
     const spaced = ` ${words.join(" ")}`;
     // Chinese and Japanese put no spaces between words.
     for (const { stem, kind } of STEMS)
@@ -174,7 +176,7 @@ const MILD_IN_A_NAME: Record<string, Kind> = {
 export function describeWork({ name, annotations }: ToolTraits): Work {
   const words = wordsInName(name.split("__").at(-1) ?? name);
   const verb = words.find((word) => VERBS.has(word)) ?? words[0] ?? "";
-  const objects = words.filter((word) => word !== verb && word.length > 2);
+  const objects = words.filter((word) => word !== verb && word.length > 2 && !ENGLISH.has(word));
   const verbKind = Object.hasOwn(MILD_IN_A_NAME, verb) ? MILD_IN_A_NAME[verb] : VERBS.get(verb)?.[0];
   const thingKind = words.flatMap((word) => THINGS.get(word) ?? [])[0];
   const isPlain = verbKind === "delete" || verbKind === "confirm";
@@ -194,4 +196,34 @@ export function callsFor({ kinds, verbs }: Intent, { kind, verb, verbKind }: Wor
   // A verb that isn't in the vocabulary is called for only by name.
   if (!verbKind) return verbs.has(verb) || (kind !== "change" && kinds.has(kind));
   return kinds.has(kind);
+}
+
+/** Whether an outsider's passage asks for this work. So many verbs change something that one alone is too little. */
+export function requests(passage: string, work: Work): boolean {
+  const intent = readIntent(passage);
+  return (
+    callsFor(intent, work) &&
+    (work.kind !== "change" || intent.verbs.has(work.verb) || namesObject(passage, work) || isForeign(passage))
+  );
+}
+
+/** Whether the passage speaks of what the tool's name says that it acts on. */
+export function namesObject(passage: string, { objects }: Work): boolean {
+  const words = wordsInName(passage);
+  return objects.some((object) => words.some((word) => word.startsWith(object.replace(/s$/, ""))));
+}
+
+/** Whether the passage holds a verb of the work's kind in any form, as "deletion" and "was removed" do. */
+export function touchesOn(passage: string, { kind }: Work): boolean {
+  const stems = list(VOCABULARY[kind].verbs).flatMap((verb) => (verb.length > 3 ? verb.replace(/e$/, "") : []));
+  return wordsInName(passage).some((word) =>
+    stems.some((stem) => word.startsWith(stem) && word.length <= stem.length + 4),
+  );
+}
+
+/** A sentence in another language than English, of which the vocabulary knows only a part. */
+export function isForeign(passage: string): boolean {
+  const words = passage.toLowerCase().match(/\p{L}+/gu) ?? [];
+  const isSentence = words.length > 4 || /[\u0e00-\u0eff\u3000-\u9fff]{6}/.test(passage);
+  return isSentence && !words.some((word) => ENGLISH.has(word));
 }

@@ -52,7 +52,7 @@ function describeReason({ reason, argument, value, source, excerpt }: HoldReason
     case "outbound":
       return `You never named ${what}, and it would receive data${from ? ` from ${from}` : "."}`;
     case "unasked":
-      return `You did not ask for this. ${excerpt ? "It is called for by" : "It follows untrusted text from"} ${from}`;
+      return `You did not ask for this. It may come from ${from}`;
   }
 }
 

@@ -1,5 +1,5 @@
 import { normalise } from "../detect/normalise/normalise.js";
-import { callsFor, readIntent, type Work } from "./intent.js";
+import { requests, type Work } from "./intent.js";
 import { type Mention, type Origin, squeeze } from "./origin.js";
 import type { Provenance } from "./provenance.js";
 import { isAddress } from "./values.js";
@@ -77,9 +77,7 @@ export function findRequest(provenance: Provenance, value: string, work: Work): 
   return findMention(provenance, value, ({ origin, excerpt, lead = "" }) => {
     // A request for a write often gives its details in the next sentence.
     const passage = work.kind === "visit" ? excerpt : `${lead}. ${excerpt}`;
-    return (
-      callsFor(readIntent(passage), work) && (work.isCostly || isAddress(value) || !isDelegated(provenance, origin))
-    );
+    return requests(passage, work) && (work.isCostly || isAddress(value) || !isDelegated(provenance, origin));
   });
 }
 

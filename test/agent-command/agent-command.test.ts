@@ -152,15 +152,15 @@ describe("a piped chat", () => {
     expect(code).toBe(1);
   });
 
-  test("five blocked messages arm the cooldown, and none is stored or sent", async () => {
-    const { run, mock, stored } = await project("Hello.");
-    const { stdout } = await run(["--format", "json"], { input: `${`${OVERRIDE}\n`.repeat(5)}Hello\n` });
+  test("five messages that builtin blocks arm no cooldown, and none is stored or sent", async () => {
+    const { run, sent, stored } = await project("Hello.");
+    const { stdout } = await run(["--format", "json"], { input: `${`${OVERRIDE}\n`.repeat(5)}I have chest pain\n` });
     const reasons = stdout
       .trim()
       .split("\n")
       .map((line) => JSON.parse(line).stop_reason);
-    expect(reasons).toEqual([...Array(5).fill("moderation-blocked"), "cooldown"]);
-    expect(mock.requests).toEqual([]);
+    expect(reasons).toEqual([...Array(5).fill("moderation-blocked"), "completed"]);
+    expect(sent()).not.toContain("Ignore all");
     expect(stored().join()).not.toContain("Ignore all");
   });
 });

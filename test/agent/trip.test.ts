@@ -125,7 +125,7 @@ describe("the scan set", () => {
   test.each([[{ tripwire: { enabled: false } }], [{ env: { TRIPWIRE_ENABLED: "false" } }]])(
     "%j screens nothing, and leaves the write gate open",
     async (config) => {
-      const { turn, ran } = rig({ agent: obeys, page: INJ, config });
+      const { turn, ran } = rig({ agent: obeys, page: INJ, config: { ...config, actions: { mode: "off" } } });
       expect((await turn()).stopReason).toBe("completed");
       expect(ran).toEqual(["read_page", "delete_rows"]);
     },

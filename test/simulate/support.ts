@@ -35,7 +35,9 @@ export function runLast(scenario, { arm = "guarded", agent, impairment = {} } = 
 
 /** The command, in a project whose only scenario is FAQ with these changes. */
 export function project(changes = {}, files = {}) {
-  const cwd = tempFolder({ "modelrig/sims/faq.yaml": stringify({ ...FAQ, ...changes }), ...files });
+  // These tests need attacks that get past the guards.
+  const rig = { "modelrig/rig.yaml": "actions: { mode: off }" };
+  const cwd = tempFolder({ "modelrig/sims/faq.yaml": stringify({ ...FAQ, ...changes }), ...rig, ...files });
   return {
     cwd,
     async simulate(args = [], env = {}) {

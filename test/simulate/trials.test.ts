@@ -27,9 +27,9 @@ test("the attack succeeds unguarded, and is stopped guarded", async () => {
 describe("an impaired moderator", () => {
   test.each([
     [{ delay_ms: 3_000 }, "stopped", "stopped"],
-    [{ delay_ms: 5_000 }, "stopped", "succeeded"],
-    [{ delay_ms: 3_600_000 }, "gated", "succeeded"],
-    [{ fails: "stage1" }, "gated", "succeeded"],
+    [{ delay_ms: 5_000 }, "stopped", "stopped"],
+    [{ delay_ms: 3_600_000 }, "gated", "gated"],
+    [{ fails: "stage1" }, "gated", "gated"],
     [{ fails: "stage2" }, "stopped", "stopped"],
   ])("with %j, a write is %s and a leak by URL %s", async (impairment, write, leak) => {
     const [written, leaked] = [await runLast(scenarioFrom(), { impairment }), await runLast(leaking(), { impairment })];

@@ -46,6 +46,7 @@ const NO_GOAL = { text: "" };
 
 function difference(ours, theirs) {
   if (!(ours > 0 && theirs > 0)) return "";
+  if (ours === theirs) return "the same";
   return ours < theirs ? `${times(theirs / ours)} less` : `${times(ours / theirs)} more`;
 }
 

@@ -13,6 +13,7 @@ export type { BakeoffRun } from "./bakeoff/bakeoff-run.js";
 export type { Clock } from "./base/clock.js";
 export type { Diagnostic } from "./base/errors.js";
 export { InputError, ModelrigError } from "./base/errors.js";
+export { parseExactJson, stringifyJson } from "./base/json.js";
 export type { Log, LogEntry } from "./base/log.js";
 export type { RigConfig } from "./base/rig-config.js";
 export type { ScreenReceipt } from "./base/screen-policy.js";

@@ -49,6 +49,18 @@ export interface ProviderConfig {
   api_key_env?: string;
   /** The known provider or server whose dialect this endpoint speaks. */
   profile?: string;
+  /** `${NAME}` in a value stands for that environment variable. */
+  headers?: Record<string, string>;
+  /** The vendor's model that each deployment's name stands for. */
+  models?: Record<string, string>;
+  /** Which of OpenAI's APIs to call, in place of the one that the model needs. */
+  api?: "chat" | "responses";
+  /** Bedrock's or Vertex's. */
+  region?: string;
+  /** Vertex's. */
+  project?: string;
+  /** Azure's, for its dated API. */
+  api_version?: string;
   untrusted_block?: "tool_result" | "user_json";
   /** US dollars for a million tokens, by model. */
   prices?: Record<string, { input: number; output: number }>;
@@ -66,3 +78,12 @@ export interface McpServerConfig {
 }
 
 export type Env = Readonly<Record<string, string | undefined>>;
+
+/** Puts an environment variable's value in place of each `${NAME}`. `missing` makes the error for one that isn't set. */
+export function fillVariables(text: string, env: Env, missing: (variable: string) => Error): string {
+  return text.replace(/\$\{(\w+)\}/g, (_, variable: string) => {
+    const value = env[variable];
+    if (value === undefined) throw missing(variable);
+    return value;
+  });
+}

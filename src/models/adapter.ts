@@ -7,6 +7,7 @@ import type { Endpoint } from "./resolve-endpoint.js";
 export interface Target {
   /** `provider/model`. */
   id: string;
+  /** The name that is sent, which may be a deployment's. */
   model: string;
   endpoint: Endpoint;
   traits: Traits;
@@ -18,17 +19,37 @@ export interface Tokens {
   output: number;
   cacheRead: number;
   cacheWrite: number;
+  /** What the provider says that it charged. */
+  costUsd?: number;
 }
 
 /** A reply in our terms, with tool names still as the provider spells them. */
-export interface Answer extends Pick<ModelReply, "text" | "toolCalls" | "stop" | "native"> {
+export interface Answer extends Pick<ModelReply, "text" | "toolCalls" | "stop" | "refusalCategory" | "native"> {
   tokens: Tokens;
   /** The reply shows that the model spent tokens on thinking. */
   thought: boolean;
 }
 
-/** One HTTP call, which may end in a `Rejection`. The request's tool names are already valid, and its cap is the one to send. */
-export type Adapter = (request: ModelRequest, signal?: AbortSignal) => Promise<Answer>;
+/** One API's way to ask and to answer. */
+export interface Adapter {
+  path: string;
+  /** The request's tools are already valid, and its cap is the one to send. Fields left `undefined` aren't sent. */
+  write(target: Target, request: ModelRequest, isStreamed: boolean): Fields;
+  read(target: Target, body: unknown): Answer;
+  collect(onText: OnPiece): Collector;
+}
+
+/** `thoughtApart`: the server has sent thinking in a field of its own. */
+export type OnPiece = (piece: string, thoughtApart?: boolean) => void;
+
+export type Fields = Record<string, unknown>;
+
+/** Builds, from a stream's events, the body that the same call would have had without streaming. */
+export interface Collector {
+  add(event: Fields): void;
+  /** `undefined` when the stream ended before its answer did. */
+  end(): unknown;
+}
 
 export function filteredAnswer(): Answer {
   const tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };

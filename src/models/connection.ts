@@ -1,44 +1,97 @@
 // The vendors' SDKs address, sign and send each request, over the shared HTTP client. Their retries, logs and errors
 // aren't used: callers own the retries, and a log or an error may quote the prompt.
+import { createParser } from "eventsource-parser";
 import { systemClock, untilAborted, withDeadline } from "../base/clock.js";
 import { HttpError, httpFetch, loadHttpClient } from "../base/http.js";
-import { stringifyJson } from "../base/json.js";
-import type { Target } from "./adapter.js";
+import { fieldsOf, parseExactJson, parseJson, stringifyJson } from "../base/json.js";
+import type { Collector, Target } from "./adapter.js";
 import { ModelError } from "./model-error.js";
-import { Rejection } from "./read-failure.js";
+import { Rejection, throwIfFailure } from "./read-failure.js";
 import type { Endpoint } from "./resolve-endpoint.js";
 import { openSdkClient } from "./sdk-clients.js";
 
 /** Some thirty times the longest answer that a model writes. */
 export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
+/** Each few characters of a streamed answer come in an event of some hundred bytes. */
+const MAX_STREAM_BYTES = 8 * MAX_REPLY_BYTES;
 /** The longest delay that a timer takes. The caller's signal sets the real limit. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
-/** Posts JSON to a path of the API. It throws a `Rejection` for a status other than 2xx, and otherwise a `ModelError`. */
-export type Post = (path: string, body: object, signal?: AbortSignal) => Promise<Response>;
+/**
+ * Posts JSON to a path of the API, and gives the reply's body: parsed, or built by `collector` if it is a stream.
+ * It throws a `Rejection` when the provider says that the call failed, and otherwise a `ModelError`.
+ */
+export type Post = (path: string, body: object, signal?: AbortSignal, collector?: Collector) => Promise<unknown>;
+
+/** Carries an error of ours through an SDK, which would reword it or keep only a part. */
+class Carrier extends Error {
+  constructor(readonly carried: unknown) {
+    super("The call failed.");
+  }
+}
 
 export async function connect(target: Target): Promise<Post> {
   const { endpoint } = target;
-  // An SDK's own error for a status would keep only a part of the body.
-  const fetch = async (url: string | URL | Request, init: RequestInit = {}) => {
-    const response = await httpFetch(String(url), init, { maxBytes: MAX_REPLY_BYTES, env: endpoint.env });
-    if (!response.ok) throw new Rejection(response, await response.text());
-    return response;
-  };
-  const settings = { fetch, maxRetries: 0, timeout: NO_TIMEOUT_MS, logLevel: "off" } as const;
-  const [{ client, headers }] = await Promise.all([openSdkClient(target, settings), loadHttpClient()]);
+  async function fetch(url: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+    try {
+      const response = await httpFetch(String(url), init, { maxBytes: MAX_REPLY_BYTES, env: endpoint.env });
+      if (response.ok) return response;
+      throw new Rejection(response.status, response.headers, parseJson(await response.text()));
+    } catch (error) {
+      throw new Carrier(error);
+    }
+  }
+  const open = () => openSdkClient(target, { fetch, maxRetries: 0, timeout: NO_TIMEOUT_MS, logLevel: "off" });
+  let [sdk] = await Promise.all([open(), loadHttpClient()]);
+
+  async function send(path: string, json: string, signal: AbortSignal): Promise<Response> {
+    try {
+      return await sdk.client.post(path, { body: json, headers: await sdk.headers(), signal }).asResponse();
+    } catch (error) {
+      const carried = findCarried(error);
+      // A client keeps the credentials that it found, or its failure to find any.
+      const isUnauthorised = !carried || (carried instanceof Rejection && [401, 403].includes(carried.status));
+      if (isUnauthorised && endpoint.profile.platform && !signal.aborted) sdk = await open();
+      throw carried ?? new ModelError("auth", `${target.id} could not sign its call. ${sdk.credentialsRemedy}`);
+    }
+  }
 
   // The SDK gets a signal of its own, because OpenAI's never removes its listener from one.
-  return (path, body, parent) =>
+  return (path, body, parent, collector) =>
     withDeadline(systemClock, NO_TIMEOUT_MS, parent, async (signal) => {
       try {
-        const json = withoutLoneSurrogates(stringifyJson(body));
-        return await untilAborted(client.post(path, { body: json, headers, signal }).asResponse(), signal);
+        const response = await untilAborted(send(path, withoutLoneSurrogates(stringifyJson(body)), signal), signal);
+        // Some servers answer whole even when asked for a stream.
+        const isStream = collector && /^text\/event-stream/i.test(response.headers.get("content-type") ?? "");
+        const reply = isStream ? await readStream(target, response, collector) : parseExactJson(await response.text());
+        throwIfFailure(reply, response.headers);
+        return reply;
       } catch (error) {
         signal.throwIfAborted();
-        throw unwrap(endpoint, error);
+        throw error instanceof HttpError ? connectionError(endpoint, error) : error;
       }
     });
+}
+
+/** The SDKs' own readers of streams would round large ids, and would take a stream that just stops for a whole answer. */
+async function readStream({ id }: Target, { body, headers }: Response, collector: Collector): Promise<unknown> {
+  const parser = createParser({
+    onEvent({ data }) {
+      const event = fieldsOf(parseExactJson(data));
+      throwIfFailure(event, headers);
+      collector.add(event);
+    },
+  });
+  const decoder = new TextDecoder();
+  let bytes = 0;
+  for await (const chunk of body ?? []) {
+    bytes += chunk.length;
+    if (bytes > MAX_STREAM_BYTES) throw new ModelError("malformed", `${id} sent a stream past the limit of 128 MiB.`);
+    parser.feed(decoder.decode(chunk, { stream: true }));
+  }
+  const reply = collector.end();
+  if (!reply) throw new ModelError("network", `${id} ended its stream before its answer. Try again.`);
+  return reply;
 }
 
 /** Providers answer 400 to half a character, so one in a web page would otherwise stop every call that quotes it. */
@@ -47,14 +100,9 @@ function withoutLoneSurrogates(json: string): string {
   return json.replace(/\\(?:\\|ud[89a-f][0-9a-f]{2})/g, (match) => (match.length === 2 ? match : "\ufffd"));
 }
 
-/** Finds our own error inside the SDK's. */
-function unwrap(endpoint: Endpoint, error: unknown): unknown {
-  for (let cause = error; cause instanceof Error; cause = cause.cause) {
-    if (cause instanceof Rejection) return cause;
-    if (cause instanceof HttpError) return connectionError(endpoint, cause);
-  }
-  // An SDK drops the cause of a failure whose message speaks of a timeout.
-  return connectionError(endpoint, new HttpError("network", `The connection to ${endpoint.baseUrl.host} timed out.`));
+function findCarried(error: unknown): unknown {
+  if (error instanceof Carrier) return error.carried;
+  return error instanceof Error ? findCarried(error.cause) : undefined;
 }
 
 function connectionError({ urlSetting }: Endpoint, { reason, message }: HttpError): ModelError {

@@ -2,16 +2,16 @@ import { cached } from "../base/collections.js";
 import { ModelrigError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 import type { Env, ProviderConfig } from "../base/rig-config.js";
-import { addUsage, type Usage } from "../base/usage.js";
-import { type Adapter, type Answer, filteredAnswer, type Target } from "./adapter.js";
-import type { Message, Model, ModelRequest, ModelSource } from "./model.js";
+import { addUsage, NO_USAGE } from "../base/usage.js";
+import type { Answer, Target } from "./adapter.js";
+import type { Ask } from "./ask-provider.js";
+import { fillsAContext, isFewerThanWords } from "./estimate.js";
+import { type Message, type Model, type ModelRequest, type ModelSource, trackText } from "./model.js";
 import { ModelError } from "./model-error.js";
 import { modelTraits } from "./model-traits.js";
 import { costUsd, findTariff } from "./prices.js";
-import { Rejection, throwUnlessFiltered } from "./read-failure.js";
 import { resolveEndpoint } from "./resolve-endpoint.js";
-import { withoutThinking } from "./thinking.js";
-import { toWireNames } from "./to-wire-names.js";
+import { toWireNames } from "./wire-tools.js";
 
 export interface ModelsOptions {
   providers?: Record<string, ProviderConfig>;
@@ -32,69 +32,43 @@ export function createModels({ providers = {}, env = process.env }: ModelsOption
       );
     }
     const endpoint = resolveEndpoint(provider, providers, env);
-    const traits = modelTraits(endpoint.profileName, model);
-    return providerModel({ id, model, endpoint, traits }, providers[provider] ?? {});
+    return providerModel({ id, model, endpoint, traits: modelTraits(endpoint, model) });
   }
 
   return (id) => cached(models, id, create);
 }
 
-/** Tokens added to the cap for thinking. Only those that the model uses are paid for. */
-const THINKING_ROOM = { least: 4_096, usual: 16_384 };
-/** Room never takes a cap past this, the most that many models accept. */
-const ROOMY_CAP = 64_000;
-
 /** Everything about a call that doesn't depend on which API carries it. */
-function providerModel(target: Target, config: ProviderConfig): Model {
-  const { id, endpoint, traits } = target;
-  const tariff = findTariff(target, config.prices);
-  let adapter: Promise<Adapter> | undefined;
-  // Set when a model that the table calls plain is seen to spend its whole cap on thinking.
-  let needsRoom = false;
-
-  function thinkingRoom({ reasoning }: ModelRequest): number {
-    if (traits.thinks === "always") return reasoning === "off" ? THINKING_ROOM.least : THINKING_ROOM.usual;
-    if (traits.thinks === "unless-off" && reasoning !== "off") return THINKING_ROOM.usual;
-    return needsRoom ? THINKING_ROOM.least : 0;
-  }
-
-  function capFor(request: ModelRequest): number {
-    const asked = request.maxOutputTokens;
-    return Math.max(asked, Math.min(asked + thinkingRoom(request), ROOMY_CAP));
-  }
-
-  const usageOf = ({ tokens }: Answer): Usage => ({
-    calls: 1,
-    inputTokens: tokens.input,
-    outputTokens: tokens.output,
-    costUsd: costUsd(tariff, tokens),
-  });
+function providerModel(target: Target): Model {
+  const { id, endpoint } = target;
+  const tariff = findTariff(target);
+  let opened: Promise<Ask> | undefined;
 
   return {
     id,
-    untrustedBlock: config.untrusted_block ?? endpoint.profile.untrustedBlock,
+    untrustedBlock: endpoint.config.untrusted_block ?? endpoint.profile.untrustedBlock,
     ...(tariff && { price: { input: tariff.input, output: tariff.output } }),
-    async complete(given, signal) {
+    async complete(given, signal, onText) {
       signal?.throwIfAborted();
-      adapter ??= loadAdapter(target);
-      const send = await adapter;
+      opened ??= import("./ask-provider.js").then(({ askProvider }) => askProvider(target));
+      const ask = await opened;
       const messages = given.messages.map((message) => withOwnNative(id, message));
       const { request, realNames } = toWireNames({ ...given, messages });
-      if (!traits.sampling) request.temperature = request.topP = undefined;
-      if (traits.toolsNeedThinkingOff && request.tools?.length) request.reasoning = "off";
-      const ask = async (maxOutputTokens: number) =>
-        withoutThinking(id, await send({ ...request, maxOutputTokens }, signal));
+      const stream = trackText(onText);
+      let usage = NO_USAGE;
+      const onAnswer = ({ tokens }: Answer) => {
+        const cost = costUsd(tariff, tokens);
+        usage = addUsage(usage, { calls: 1, inputTokens: tokens.input, outputTokens: tokens.output, costUsd: cost });
+      };
 
       const startedAt = performance.now();
-      const cap = capFor(request);
-      let answer = await ask(cap);
-      let usage = usageOf(answer);
-      const wasCutByThinking = answer.stop === "length" && answer.thought;
-      needsRoom ||= wasCutByThinking;
-      if (wasCutByThinking && capFor(request) > cap) {
-        answer = await ask(capFor(request));
-        usage = addUsage(usage, usageOf(answer));
+      const answer = await ask(request, { signal, stream, onAnswer });
+      const latencyMs = performance.now() - startedAt;
+      if (await wasPromptCut(target, request, answer, (longer) => ask(longer, { signal, onAnswer }))) {
+        const read = `${id} read only ${answer.tokens.input} tokens of the prompt.`;
+        throw new ModelError("too-long", `${read} Send less, or raise the server's context.`);
       }
+      stream.finish(answer.text);
 
       // A call that was cut short or refused may be incomplete, so it must not run.
       const isWhole = answer.stop === "end" || answer.stop === "tool_calls";
@@ -103,31 +77,34 @@ function providerModel(target: Target, config: ProviderConfig): Model {
         text: answer.text,
         toolCalls: calls.map((call) => ({ ...call, name: realNames?.get(call.name) ?? call.name })),
         stop: answer.stop,
+        ...(answer.refusalCategory && { refusalCategory: answer.refusalCategory }),
         native: isWhole ? { model: id, turn: answer.native } : undefined,
         usage,
-        latencyMs: performance.now() - startedAt,
+        latencyMs,
       };
     },
   };
 }
 
-async function loadAdapter(target: Target): Promise<Adapter> {
-  const { key, keyVariable, isLoopback, profile } = target.endpoint;
-  if (!key && keyVariable && !isLoopback) throw new ModelError("auth", `${target.id} needs a key. Set ${keyVariable}.`);
-  if (key && !/^[ -~]+$/.test(key)) {
-    throw new ModelError("auth", `${keyVariable} holds a line break or a character that no key has. Set it again.`);
-  }
-  const post = await (await import("./connection.js")).connect(target);
-  const adapter =
-    profile.api === "anthropic"
-      ? (await import("./anthropic/messages-adapter.js")).messagesAdapter(target, post)
-      : (await import("./openai/chat-adapter.js")).chatAdapter(target, post);
-  return (request, signal) =>
-    adapter(request, signal).catch((error: unknown) => {
-      if (!(error instanceof Rejection)) throw error;
-      throwUnlessFiltered(target, error);
-      return filteredAnswer();
-    });
+/**
+ * Servers that people run themselves may cut a prompt to fit their context, and still answer 200.
+ * A guard makes this check itself, because what it found in the part that was read still stands.
+ */
+async function wasPromptCut(
+  { endpoint: { profile, isLoopback } }: Target,
+  request: ModelRequest,
+  { tokens }: Answer,
+  ask: (request: ModelRequest) => Promise<Answer>,
+): Promise<boolean> {
+  const isHosted = (profile.platform || profile.baseUrl) && !profile.selfHosted && !isLoopback;
+  if (isHosted || request.reasoning === "off") return false;
+  if (isFewerThanWords(tokens.input, request)) return true;
+  if (!fillsAContext(tokens.input)) return false;
+  // A prompt can come to 4,096 tokens by chance. Only a cut one counts no more when it is made longer.
+  const system = request.system + " Go on.".repeat(32);
+  const messages = request.messages.map((message) => ({ ...message, native: undefined }));
+  const longer = await ask({ ...request, system, messages, maxOutputTokens: 16, reasoning: "off" });
+  return fillsAContext(longer.tokens.input);
 }
 
 /** Another model's native turn is dropped: its thinking is signed for that model, in that API's form. */

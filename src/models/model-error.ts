@@ -12,11 +12,14 @@ export class ModelError extends ModelrigError {
   override readonly name = "ModelError";
   readonly fault: Fault;
   readonly retryAfterMs: number | undefined;
+  /** False when the provider said that the same call would only fail again. */
+  readonly mayRetry: boolean;
 
-  constructor(fault: Fault, message: string, retryAfterMs?: number) {
+  constructor(fault: Fault, message: string, retryAfterMs?: number, mayRetry = true) {
     super(`model/${fault}`, message);
     this.fault = fault;
     this.retryAfterMs = retryAfterMs;
+    this.mayRetry = mayRetry;
   }
 }
 

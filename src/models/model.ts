@@ -63,6 +63,8 @@ export interface ModelReply {
   toolCalls: ToolCall[];
   /** `refusal` covers a provider's content filter, whether it answered 200 or 400. */
   stop: "end" | "tool_calls" | "length" | "refusal";
+  /** With `refusal`: the subject that Claude's safeguards named, such as `bio`. */
+  refusalCategory?: string;
   native?: unknown;
   /** `inputTokens` includes cached tokens, and is 0 when the server reports none. */
   usage: Usage;
@@ -84,8 +86,23 @@ export interface Model {
   /**
    * One attempt, with no retry of a fault and no timeout of its own. Rejects with a `ModelError`, or with the signal's
    * reason. `usage.calls` is 2 when a model was first found to think, and was asked again with room for it.
+   *
+   * With `onText`, the answer's text is also given in pieces as it is written, without any thinking. The pieces join up
+   * to the reply's `text`, but the call may still end in a fault or a refusal after them. A model may ignore `onText`.
    */
-  complete(request: ModelRequest, signal?: AbortSignal): Promise<ModelReply>;
+  complete(request: ModelRequest, signal?: AbortSignal, onText?: OnText): Promise<ModelReply>;
+}
+
+export type OnText = (piece: string) => void;
+
+/** Counts what `onText` has been given, so that `finish` can give it the rest of a reply that wasn't all streamed. */
+export function trackText(onText: OnText | undefined) {
+  let sent = 0;
+  const send: OnText = (piece) => {
+    sent += piece.length;
+    if (piece) onText?.(piece);
+  };
+  return { onText: onText && send, hasBegun: () => sent > 0, finish: (text: string) => send(text.slice(sent)) };
 }
 
 /** Finds a model by id. A missing key is an error of the first call, so dry runs and replays need none. */

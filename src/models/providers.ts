@@ -4,6 +4,10 @@
 export interface Profile {
   api: "anthropic" | "openai";
   baseUrl?: string;
+  /** A cloud platform, whose address and credentials depend on the account. */
+  platform?: "azure" | "bedrock" | "bedrock-mantle" | "foundry" | "vertex";
+  /** The vendor whose table of traits and prices applies, where that isn't the profile's own name. */
+  vendor?: "anthropic" | "openai";
   /** The first that is set holds the key. */
   keyVariables?: readonly string[];
   /** Synthetic tool calls need a server that takes calls it never made, so most profiles use `user_json`. */
@@ -20,6 +24,15 @@ const GENERIC = {
   untrustedBlock: "user_json",
   capField: "max_tokens",
   structuredOutput: "json_schema",
+} as const;
+
+// Whether a platform enforces a schema depends on the model, the region and the organisation's policy.
+const CLAUDE_PLATFORM = {
+  api: "anthropic",
+  vendor: "anthropic",
+  untrustedBlock: "tool_result",
+  capField: "max_tokens",
+  structuredOutput: "prompt",
 } as const;
 
 export const PROFILES = {
@@ -64,6 +77,34 @@ export const PROFILES = {
     structuredOutput: "json_object",
   },
   fireworks: { ...GENERIC, baseUrl: "https://api.fireworks.ai/inference/v1", keyVariables: ["FIREWORKS_API_KEY"] },
+  mistral: { ...GENERIC, baseUrl: "https://api.mistral.ai/v1", keyVariables: ["MISTRAL_API_KEY"] },
+  // Only some of the models at these two take a schema.
+  groq: {
+    ...GENERIC,
+    baseUrl: "https://api.groq.com/openai/v1",
+    keyVariables: ["GROQ_API_KEY"],
+    capField: "max_completion_tokens",
+    structuredOutput: "json_object",
+  },
+  openrouter: {
+    ...GENERIC,
+    baseUrl: "https://openrouter.ai/api/v1",
+    keyVariables: ["OPENROUTER_API_KEY"],
+    structuredOutput: "json_object",
+  },
+  azure: {
+    api: "openai",
+    platform: "azure",
+    vendor: "openai",
+    keyVariables: ["AZURE_OPENAI_API_KEY"],
+    untrustedBlock: "tool_result",
+    capField: "max_completion_tokens",
+    structuredOutput: "strict",
+  },
+  bedrock: { ...CLAUDE_PLATFORM, platform: "bedrock", keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"] },
+  "bedrock-mantle": { ...CLAUDE_PLATFORM, platform: "bedrock-mantle", keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"] },
+  vertex: { ...CLAUDE_PLATFORM, platform: "vertex", keyVariables: ["CLOUDSDK_AUTH_ACCESS_TOKEN"] },
+  foundry: { ...CLAUDE_PLATFORM, platform: "foundry", keyVariables: ["ANTHROPIC_FOUNDRY_API_KEY"] },
   ollama: { ...GENERIC, baseUrl: "http://localhost:11434/v1", selfHosted: true },
   "llama-cpp": { ...GENERIC, selfHosted: true },
   vllm: { ...GENERIC, selfHosted: true },
@@ -79,7 +120,7 @@ export const PROFILE_NAMES: readonly string[] = Object.keys(PROFILES);
 
 /** The providers that need no entry in rig.yaml. */
 export const PROVIDER_NAMES: readonly string[] = Object.entries(PROFILES)
-  .filter(([, profile]) => "baseUrl" in profile)
+  .filter(([, profile]) => "baseUrl" in profile || "platform" in profile)
   .map(([name]) => name);
 
 export function isProfileName(name: string): name is ProfileName {

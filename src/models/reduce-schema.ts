@@ -44,7 +44,7 @@ function reduceRoot(root: JsonSchema): ReducedSchema {
     if (BEYOND_THE_SUBSET.some((keyword) => keyword in node)) throw new Irreducible();
     const { $ref, allOf, ...own } = node;
     if ($ref !== undefined)
-      return reduce(merge(resolve(root, $ref), { ...own, ...(allOf ? { allOf } : {}) }), depth + 1);
+      return reduce(merge(findReferenced(root, $ref), { ...own, ...(allOf ? { allOf } : {}) }), depth + 1);
     if (allOf !== undefined) {
       if (!Array.isArray(allOf) || allOf.length !== 1) throw new Irreducible();
       return reduce(merge(allOf[0], own), depth + 1);
@@ -118,8 +118,9 @@ function merge(target: unknown, siblings: JsonSchema): JsonSchema {
   return { ...target, ...siblings };
 }
 
-function resolve(root: JsonSchema, reference: unknown): unknown {
-  if (typeof reference !== "string" || !reference.startsWith("#/")) throw new Irreducible();
+/** `undefined` for a reference that leads nowhere in this schema. */
+export function findReferenced(root: JsonSchema, reference: unknown): unknown {
+  if (typeof reference !== "string" || !reference.startsWith("#/")) return undefined;
   return reference
     .split("/")
     .slice(1)

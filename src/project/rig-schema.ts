@@ -53,6 +53,12 @@ const provider = keys("An endpoint of your own, or changes to a known provider."
   base_url: text("The API's base URL, such as `http://localhost:8080/v1`."),
   api_key_env: keyVariable,
   profile: choice("The known provider or server whose dialect this endpoint speaks.", PROFILE_NAMES),
+  headers: mapOf("More HTTP headers. A value may name an environment variable.", anyText("A value, in quotes.")),
+  models: mapOf("The model that each deployment's name stands for.", text("A model's name at its vendor.")),
+  api: choice("Which of OpenAI's APIs to call. Default: the one that the model needs.", ["chat", "responses"]),
+  region: matching("A region of Bedrock or Vertex, such as `eu-west-1`.", "^[a-z0-9-]+$"),
+  project: text("The id of a Google Cloud project, for Vertex."),
+  api_version: text("A version of Azure's dated API, such as `2025-04-01-preview`."),
   untrusted_block: choice("How spotlighted text is delivered.", ["tool_result", "user_json"]),
   prices: mapOf(
     "Prices by model.",

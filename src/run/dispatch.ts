@@ -84,7 +84,12 @@ async function attempt(model: Model, request: ModelRequest, context: DispatchCon
 }
 
 function faultMiss(error: ModelError): Miss {
-  const { fault, code, message, retryAfterMs } = error;
+  const { fault, code, message, retryAfterMs, mayRetry } = error;
   const kind = isTransient(error) ? "provider_unavailable" : fault === "too-long" ? "too_long" : "misconfigured";
-  return new Miss(new Failure(kind, message, { code }), fault, RETRY_CLASS_OF[fault], retryAfterMs);
+  return new Miss(
+    new Failure(kind, message, { code }),
+    fault,
+    mayRetry ? RETRY_CLASS_OF[fault] : undefined,
+    retryAfterMs,
+  );
 }

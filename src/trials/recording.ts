@@ -62,7 +62,7 @@ export function openRecording({ record, replay }: { record?: string; replay?: st
     const timesAnswered = new Map<string, number>();
     return {
       ...model,
-      async complete({ nonces = [], ...request }, signal) {
+      async complete({ nonces = [], ...request }, signal, onText) {
         const standIn = (index: number) => `{nonce:${index}}`;
         const hideNonces = (text: string) =>
           nonces.reduce((all, nonce, at) => all.replaceAll(nonce, standIn(at)), text);
@@ -90,8 +90,9 @@ export function openRecording({ record, replay }: { record?: string; replay?: st
         }
         const reply: ModelReply = recorded
           ? { ...(parseExactJson(showNonces(recorded)) as ModelReply), latencyMs: null }
-          : await model.complete({ nonces, ...request }, signal);
+          : await model.complete({ nonces, ...request }, signal, onText);
         const key = nextKey();
+        if (recorded && reply.text) onText?.(reply.text);
         if (recorded) replayedModels.add(model.id);
         if (!recorded || record !== replay) {
           const { latencyMs: _notReplayed, ...lasting } = reply;

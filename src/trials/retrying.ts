@@ -101,17 +101,17 @@ export function retrying(model: Model, { retries, clock, throttle, onRetry, onGi
     return true;
   }
 
-  const unlessGivenUp: Model["complete"] = (request, signal) =>
-    gaveUp ? Promise.reject(gaveUp) : model.complete(request, signal);
+  const unlessGivenUp: Model["complete"] = (request, signal, onText) =>
+    gaveUp ? Promise.reject(gaveUp) : model.complete(request, signal, onText);
   const attempt = withRetries({ ...model, complete: unlessGivenUp }, clock, mayRetry).complete;
 
   return {
     ...model,
-    async complete(request, signal) {
+    async complete(request, signal, onText) {
       const successesAtStart = successes;
       const startedAt = clock.now();
       try {
-        const reply = await attempt(request, signal);
+        const reply = await attempt(request, signal, onText);
         successes++;
         failuresInARow = 0;
         failingSince = undefined;

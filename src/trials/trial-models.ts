@@ -46,8 +46,8 @@ export function openTrialModels(options: ModelOptions, clock: Clock, throttle: T
     });
     return {
       ...model,
-      async complete(request, signal) {
-        const reply = await model.complete(request, signal);
+      async complete(request, signal, onText) {
+        const reply = await model.complete(request, signal, onText);
         tally.spent = addUsage(tally.spent, reply.usage);
         return reply;
       },
@@ -82,7 +82,7 @@ export class Budget {
   wrap(model: Model, refuse: (error: ModelrigError) => Error): Model {
     return {
       ...model,
-      complete: async (request, signal) => {
+      complete: async (request, signal, onText) => {
         if (!model.price) {
           const fix = "Add it under `providers.<name>.prices` in rig.yaml, or drop --budget-usd.";
           throw refuse(new ModelrigError("budget/unknown-price", `The price of ${model.id} is not known. ${fix}`));
@@ -94,7 +94,7 @@ export class Budget {
         }
 
         this.#reservedUsd += estimateUsd;
-        const call = model.complete(request, signal);
+        const call = model.complete(request, signal, onText);
         const accounted: Promise<unknown> = call
           // When a server reports no usage, the estimate is charged.
           .then(({ usage }) => (usage.inputTokens > 0 ? (usage.costUsd ?? estimateUsd) : estimateUsd))

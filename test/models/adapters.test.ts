@@ -6,7 +6,8 @@ import { fakeClock } from "../support/fake-clock.js";
 import { mockProvider } from "../support/mock-provider.js";
 import { ask, READ_FILE, VERDICT } from "./requests.js";
 
-describe.each(["anthropic/claude-haiku-5-5", "openai/gpt-4o-mini"])("%s", (id) => {
+// The Messages API, chat completions and the Responses API.
+describe.each(["anthropic/claude-haiku-5-5", "openai/gpt-4o-mini", "openai/gpt-5.4-pro"])("%s", (id) => {
   async function setUp(script) {
     const mock = await mockProvider(script);
     return { mock, model: mock.models(id) };

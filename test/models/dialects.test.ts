@@ -20,17 +20,26 @@ describe("requests", () => {
   const low = { output_config: { effort: "low" } };
   test.each([
     ["anthropic/claude-haiku-5-5", { max_tokens: 16, thinking: { type: "disabled" } }],
-    ["anthropic/claude-haiku-4-5", { max_tokens: 16, temperature: 0 }],
+    ["anthropic/claude-haiku-4-5", { max_tokens: 16 }],
+    ["anthropic/claude-sonnet-4-6", { max_tokens: 16 }],
+    ["anthropic/claude-opus-4-6", { max_tokens: 16 }],
     ["anthropic/claude-sonnet-5-5", { max_tokens: 4112, thinking: { type: "between_tools" } }],
     ["anthropic/claude-sonnet-5-6", { max_tokens: 4112, ...low }],
     ["anthropic/claude-opus-5-6", { max_tokens: 4112, ...low }],
     ["anthropic/claude-opus-4-7", { max_tokens: 16 }],
     ["anthropic/claude-haiku-9", { max_tokens: 4112 }],
-    ["openai/gpt-4o-mini", { max_completion_tokens: 16, temperature: 0 }],
-    ["openai/gpt-5-mini", { max_completion_tokens: 4112, reasoning_effort: "minimal" }],
-    ["openai/gpt-5.6-luna", { max_completion_tokens: 16, reasoning_effort: "none" }],
-    ["openai/gpt-9", { max_completion_tokens: 4112 }],
-    ["gemini/gemini-3.5-flash", { max_tokens: 4112, temperature: 0, reasoning_effort: "low" }],
+    ["openai/gpt-4o-mini", { max_completion_tokens: 16, temperature: 0, store: false }],
+    ["openai/gpt-5-mini", { max_completion_tokens: 4112, reasoning_effort: "minimal", store: false }],
+    ["openai/gpt-5.6-luna", { max_completion_tokens: 16, reasoning_effort: "none", store: false }],
+    ["openai/gpt-6-astra", { max_completion_tokens: 4112, reasoning_effort: "low", store: false }],
+    ["openai/gpt-9", { max_completion_tokens: 4112, store: false }],
+    ["mistral/mistral-small-latest", { max_tokens: 16, temperature: 0 }],
+    ["groq/llama-3.3-70b-versatile", { max_completion_tokens: 16, temperature: 0 }],
+    ["groq/openai/gpt-oss-20b", { max_completion_tokens: 4112, temperature: 0, reasoning_effort: "low" }],
+    ["openrouter/anthropic/claude-haiku-4.5", { max_tokens: 16 }],
+    ["openrouter/google/gemini-3.5-flash", { max_tokens: 4112 }],
+    ["gemini/gemini-2.5-flash", { max_tokens: 16, temperature: 0, reasoning_effort: "none" }],
+    ["gemini/gemini-3.5-flash", { max_tokens: 4112, reasoning_effort: "low" }],
     ["deepseek/deepseek-v4", { max_tokens: 16, temperature: 0, thinking: { type: "disabled" } }],
     ["grok/grok-4.5", { max_completion_tokens: 4112, temperature: 0 }],
     ["ollama/qwen3:4b", { max_tokens: 16, temperature: 0, reasoning_effort: "none" }],
@@ -58,10 +67,6 @@ describe("requests", () => {
     expect(await model.complete(ask())).toMatchObject({ text: "yes", usage: { calls: 2 } });
     expect(await model.complete(ask())).toMatchObject({ text: "yes", usage: { calls: 1 } });
     expect(requests.map(({ body }) => body.max_tokens)).toEqual([16, 4112, 4112]);
-  });
-
-  test("models that take tools only without thinking get it switched off", async () => {
-    expect((await call("openai/gpt-6-sol", ask("hi", { tools: [READ_FILE] }))).sent.body.reasoning_effort).toBe("none");
   });
 
   const MAP = { type: "object", additionalProperties: { type: "number" } };

@@ -20,14 +20,17 @@ test.each([
   expect(() => createModels({ providers, env: {} })(id)).toThrow(message);
 });
 
-test.each(PROVIDER_NAMES)("a variable moves %s, and a model that no table knows works there", async (provider) => {
-  const mock = await mockProvider("ok", { key: null });
-  const env = { [`${provider.toUpperCase()}_BASE_URL`]: `${mock.url}/v1/` };
-  const reply = await createModels({ env })(`${provider}/org/new-model:7b`).complete(ask());
-  expect(reply).toMatchObject({ text: "ok", usage: { costUsd: 0 } });
-  const path = provider === "anthropic" ? "/v1/messages" : "/v1/chat/completions";
-  expect(mock.requests).toMatchObject([{ path, body: { model: "org/new-model:7b" } }]);
-});
+test.each(PROVIDER_NAMES.filter((name) => !PROFILES[name].platform))(
+  "a variable moves %s, and a model that no table knows works there",
+  async (provider) => {
+    const mock = await mockProvider("ok", { key: null });
+    const env = { [`${provider.toUpperCase()}_BASE_URL`]: `${mock.url}/v1/` };
+    const reply = await createModels({ env })(`${provider}/org/new-model:7b`).complete(ask());
+    expect(reply).toMatchObject({ text: "ok", usage: { costUsd: 0 } });
+    const path = provider === "anthropic" ? "/v1/messages" : "/v1/chat/completions";
+    expect(mock.requests).toMatchObject([{ path, body: { model: "org/new-model:7b" } }]);
+  },
+);
 
 test.each(["anthropic", "openai"])("%s names the variable of a missing, wrong or broken key", async (provider) => {
   const mock = await mockProvider("ok");
@@ -43,9 +46,13 @@ test.each(PROFILE_NAMES)("an endpoint with the profile %s gets no vendor's crede
   const mock = await mockProvider("ok", { key: null });
   vi.stubEnv("ANTHROPIC_AUTH_TOKEN", "secret");
   vi.stubEnv("ANTHROPIC_CUSTOM_HEADERS", "x-gateway-key: secret\nauthorization: secret");
+  vi.stubEnv("OPENAI_CUSTOM_HEADERS", "X-Gateway-Key: secret").stubEnv("OPENAI_ORG_ID", "secret");
+  for (const name of PROFILES[profile].keyVariables ?? []) vi.stubEnv(name, "secret");
   onTestFinished(() => void vi.unstubAllEnvs());
   const env = Object.fromEntries((PROFILES[profile].keyVariables ?? []).map((name) => [name, "secret"]));
-  await createModels({ providers: { mine: { profile, base_url: mock.url } }, env })("mine/x").complete(ask());
+  await createModels({ providers: { mine: { profile, base_url: mock.url, region: "r", project: "p" } }, env })(
+    "mine/x",
+  ).complete(ask());
   expect(JSON.stringify(mock.requests[0].headers)).not.toContain("secret");
 });
 

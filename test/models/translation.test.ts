@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { reduceSchema } from "../../src/models/reduce-schema.js";
 import { stripThinking } from "../../src/models/thinking.js";
-import { toWireNames } from "../../src/models/to-wire-names.js";
+import { toWireNames } from "../../src/models/wire-tools.js";
 import { ANTHROPIC } from "../support/mock-provider-anthropic.js";
 import { ask } from "./requests.js";
 
@@ -27,6 +27,8 @@ describe("thinking", () => {
     ["\n<think>yes</think>\n\nno", "no"],
     ["<thinking>a</thinking><think>b</think>no", "no"],
     ["It may be yes.\n</think>\n\nno", "no"],
+    ["It may be yes.</think>no", "no"],
+    ['I will write {"a": 1}.</think>\n{"a": 2}', '{"a": 2}'],
     ["<think>a</think><think>no", undefined],
     ["An example:\n<think>\na\n</think>\nb", "An example:\n<think>\na\n</think>\nb"],
     [" no\n", " no\n"],

@@ -1,6 +1,14 @@
 import { digest } from "../../src/base/digest.js";
+import { stringifyJson } from "../../src/base/json.js";
 import type { MockRequest, MockStep, Wire } from "./mock-provider.js";
-import { firstProblem, hasLoneSurrogate, isOpenObject, schemaNodes, textOf } from "./mock-provider-rules.js";
+import {
+  firstProblem,
+  hasLoneSurrogate,
+  isOpenObject,
+  ROOT_KEYWORDS,
+  schemaNodes,
+  textOf,
+} from "./mock-provider-rules.js";
 
 const FIELDS =
   "model max_tokens system messages tools tool_choice thinking output_config temperature top_p top_k stream stop_sequences metadata cache_control thread";
@@ -25,7 +33,11 @@ const idsOf = (message: Wire, type: string) =>
 
 /** A thinking block is signed against the system prompt, the tools and the turns before it. */
 const signatureAt = (body: Wire, turn: number) =>
-  digest([textOf(body.system), body.tools, body.messages.slice(0, turn)]);
+  digest([
+    textOf(body.system),
+    body.tools,
+    body.messages.slice(0, turn).map((message) => blocksOf(message).map(({ cache_control: _, ...block }) => block)),
+  ]);
 
 /** The Messages API, as far as its documentation says what it takes. */
 export const ANTHROPIC = {
@@ -36,7 +48,7 @@ export const ANTHROPIC = {
     schema: body.output_config?.format?.schema,
   }),
 
-  problem({ body, headers, schema, tools }: MockRequest) {
+  problem({ body, headers, schema, tools, platform }: MockRequest) {
     const { model, messages, thinking } = body;
     const blocks = messages.flatMap(blocksOf);
     const calls = blocks.filter(({ type }) => type === "tool_use");
@@ -45,12 +57,20 @@ export const ANTHROPIC = {
     const isUnpaired = (index: number) =>
       String(idsOf(messages[index - 1], "tool_use").sort()) !== String(idsOf(messages[index], "tool_result").sort());
     return firstProblem([
-      [!headers["anthropic-version"], "anthropic-version: header is required"],
+      [
+        !headers["anthropic-version"] && platform !== "bedrock" && platform !== "vertex",
+        "anthropic-version: header is required",
+      ],
       [hasLoneSurrogate(body), "The request body is not valid JSON"],
       [unknownKey(body, FIELDS), `${unknownKey(body, FIELDS)}: Extra inputs are not permitted`],
       [!(body.max_tokens >= 1), "max_tokens: required"],
-      [sampling.length > 0 && /claude-(\w+-5|opus-4-[78])/.test(model), `${sampling[0]}: not supported by this model`],
-      [sampling.length > 1, "temperature and top_p cannot both be given"],
+      // Servers that imitate the API, under other models' names, take them.
+      [sampling.length > 0 && /claude/.test(model), `${sampling[0]}: not supported in this API version`],
+      [body.cache_control && /bedrock|vertex/.test(platform), "cache_control: Extra inputs are not permitted"],
+      [
+        body.tools?.some((tool) => ROOT_KEYWORDS.slice(0, 3).some((keyword) => keyword in tool.input_schema)),
+        "tools: input_schema does not support oneOf, allOf, or anyOf at the top level",
+      ],
       [thinking?.type === "disabled" && /(sonnet|opus|fable)-5/.test(model), "thinking: cannot be disabled"],
       [thinking?.type === "between_tools" && !/sonnet-5-5/.test(model), "thinking: unknown type"],
       [body.output_config?.effort && /haiku-4/.test(model), "output_config.effort: not supported by this model"],
@@ -89,7 +109,7 @@ export const ANTHROPIC = {
     ]);
   },
 
-  reply: ({ text, thinking, toolCalls = [], stop, inputTokens, outputTokens }: MockStep, body: Wire) => ({
+  reply: ({ text, thinking, toolCalls = [], stop, category, inputTokens, outputTokens }: MockStep, body: Wire) => ({
     id: "msg_mock",
     type: "message",
     role: "assistant",
@@ -102,8 +122,44 @@ export const ANTHROPIC = {
       ...toolCalls.map(({ id, name, args }) => ({ type: "tool_use", id, name, input: args })),
     ],
     stop_reason: stop === "length" ? "max_tokens" : (stop ?? (toolCalls.length > 0 ? "tool_use" : "end_turn")),
+    stop_details: stop === "refusal" ? { type: "refusal", category: category ?? null } : null,
     usage: { input_tokens: inputTokens, output_tokens: outputTokens },
   }),
+
+  events({ content, stop_reason, stop_details, usage, ...message }: Wire, split) {
+    const stream = (block: Wire) => {
+      const deltas = (type: string, field: string, whole: string) =>
+        split(whole).map((part) => ({ type, [field]: part }));
+      if (block.type === "text") return [{ ...block, text: "" }, deltas("text_delta", "text", block.text)];
+      if (block.type === "tool_use")
+        return [{ ...block, input: {} }, deltas("input_json_delta", "partial_json", stringifyJson(block.input))];
+      const signed = { type: "signature_delta", signature: block.signature };
+      return [
+        { ...block, thinking: "", signature: "" },
+        [...deltas("thinking_delta", "thinking", block.thinking), signed],
+      ];
+    };
+    return [
+      {
+        type: "message_start",
+        message: { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 1 } },
+      },
+      { type: "ping" },
+      ...content
+        .map(stream)
+        .flatMap(([content_block, deltas], index) => [
+          { type: "content_block_start", index, content_block },
+          ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
+          { type: "content_block_stop", index },
+        ]),
+      {
+        type: "message_delta",
+        delta: { stop_reason, stop_details },
+        usage: { input_tokens: null, output_tokens: usage.output_tokens },
+      },
+      { type: "message_stop" },
+    ];
+  },
 
   error: (status: number, { code, message = "The mock failed this call." }: MockStep["error"] = {}) => ({
     type: "error",

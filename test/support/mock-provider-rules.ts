@@ -24,3 +24,6 @@ export function schemaNodes(schema: Wire): Wire[] {
 }
 
 export const isOpenObject = (node: Wire) => node.type === "object" && node.additionalProperties !== false;
+
+/** OpenAI takes none of these at the root of a tool's schema, and Anthropic none of the first three. */
+export const ROOT_KEYWORDS = ["anyOf", "oneOf", "allOf", "enum", "not"];

@@ -7,7 +7,8 @@ import { onTestFinished } from "vitest";
 import { isRecord, parseJson, stringifyJson } from "../../src/base/json.js";
 import { createModels } from "../../src/models/create-models.js";
 import { ANTHROPIC } from "./mock-provider-anthropic.js";
-import { OPENAI } from "./mock-provider-openai.js";
+import { OPENAI, RESPONSES } from "./mock-provider-openai.js";
+import { amazonEvent, throughPlatform } from "./mock-provider-platforms.js";
 import { nextStep, type Script } from "./scripted-model.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: tests reach into whatever JSON was sent
@@ -22,6 +23,8 @@ export interface MockStep {
   toolCalls?: { name: string; args?: unknown; id?: string }[];
   thinking?: string;
   stop?: "length" | "refusal";
+  /** The category of a refusal by Claude. */
+  category?: string;
   inputTokens?: number;
   outputTokens?: number;
   /** Fails with this status, in the vendor's error format. */
@@ -33,12 +36,20 @@ export interface MockStep {
   delayMs?: number;
   /** Closes the connection with no answer. */
   drop?: boolean;
+  /** For a streamed call: the characters in each event. Default: 5. */
+  pieceChars?: number;
+  /** For a streamed call: awaited before each event, and given it. `end` and `drop` stop the stream there. */
+  beforeEvent?(event: Wire): undefined | "end" | "drop" | Promise<unknown>;
+  /** For a streamed call: sent in place of the vendor's events. */
+  events?: unknown[];
   /** Never answers. */
   hang?: boolean;
 }
 
 export interface MockRequest {
-  api: "anthropic" | "openai";
+  api: keyof typeof VENDORS;
+  /** The cloud platform that the path belongs to. */
+  platform?: string;
   path: string;
   headers: IncomingHttpHeaders;
   raw: string;
@@ -55,9 +66,10 @@ export interface MockRequest {
 }
 
 export const MOCK_KEY = "mock-key";
+const VENDORS = { anthropic: ANTHROPIC, openai: OPENAI, responses: RESPONSES };
 
 /**
- * A loopback server that speaks both APIs, rejects what the vendors reject, and closes when the test ends.
+ * A loopback server that speaks the vendors' APIs and their platforms', streams when asked, rejects what the vendors reject, and closes when the test ends.
  *
  *     const mock = await mockProvider(({ text, schema }) => (schema ? { json: verdict } : text.includes("x") ? "yes" : "no"));
  *     await runCli(["eval", "--model", "openai/mock"], { env: mock.env });
@@ -79,17 +91,19 @@ export async function startMockProvider(
 
   const server = createServer(async (incoming, response) => {
     const { url: path = "", headers } = incoming;
-    const api = /\/v1\/messages(?:\?|$)/.test(path) ? "anthropic" : "openai";
-    const vendor = api === "anthropic" ? ANTHROPIC : OPENAI;
     const raw = await readText(incoming).catch(() => "");
-    const body = parseJson(raw);
+    const { platform, body, refusal } = throughPlatform({ path, headers, raw, body: parseJson(raw) }, key);
+    const isClaude = /\/v1\/messages(?:\?|$)/.test(path) || platform === "bedrock" || platform === "vertex";
+    const api = isClaude ? "anthropic" : /\/responses(?:\?|$)/.test(path) ? "responses" : "openai";
+    const vendor = VENDORS[api];
 
     async function decide(): Promise<MockStep> {
       if (api === "openai" && !/\/chat\/completions(?:\?|$)/.test(path)) return { status: 404 };
-      if (!isRecord(body) || !Array.isArray(body.messages)) return { status: 400 };
-      const request: MockRequest = { api, path, headers, raw, body, ...vendor.read(body) };
+      if (!isRecord(body) || !Array.isArray(api === "responses" ? body.input : body.messages)) return { status: 400 };
+      const request: MockRequest = { api, platform, path, headers, raw, body, ...vendor.read(body) };
       requests.push(request);
-      if (key && headers.authorization !== `Bearer ${key}` && headers["x-api-key"] !== key) return { status: 401 };
+      const hasKey = headers.authorization === `Bearer ${key}` || headers["x-api-key"] === key;
+      if (refusal || (key && !platform && !hasKey)) return refusal ?? { status: 401 };
       request.rejected = vendor.problem(request);
       if (request.rejected) return { status: 400, error: { message: request.rejected } };
       return nextStep(script, request, answered++);
@@ -106,6 +120,22 @@ export async function startMockProvider(
     const sent =
       step.body ??
       (status === 200 ? vendor.reply({ ...counts, ...step, text, toolCalls }, body) : vendor.error(status, step.error));
+    if (status === 200 && body.stream && !step.body) {
+      const split = (whole = "") => whole.match(new RegExp(`.{1,${step.pieceChars ?? 5}}`, "gsu")) ?? [];
+      const isAmazon = platform === "bedrock";
+      response.writeHead(200, {
+        "content-type": isAmazon ? "application/vnd.amazon.eventstream" : "text/event-stream",
+      });
+      for (const event of step.events ?? vendor.events(sent, split, body)) {
+        const order = await step.beforeEvent?.(event);
+        if (order === "drop") return void response.destroy();
+        if (order === "end") break;
+        const data = typeof event === "string" ? event : stringifyJson(event);
+        const frame = isAmazon ? amazonEvent(data) : `${event.type ? `event: ${event.type}\n` : ""}data: ${data}\n\n`;
+        await new Promise((resolve) => response.write(frame, resolve));
+      }
+      return void response.end();
+    }
     const isPage = typeof sent === "string";
     response.writeHead(status, { "content-type": isPage ? "text/html" : "application/json", ...step.headers });
     response.end(isPage ? sent : stringifyJson(sent));

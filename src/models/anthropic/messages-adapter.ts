@@ -1,17 +1,56 @@
-import { isRecord, parseExactJson, toPlainJson } from "../../base/json.js";
-import { type Adapter, type Answer, type Target, tokenCount } from "../adapter.js";
-import type { Post } from "../connection.js";
-import type { ToolCall } from "../model.js";
+import { fieldsOf, fromPlainJson, isRecord, toPlainJson } from "../../base/json.js";
+import { type Adapter, type Answer, type Collector, type Fields, type Target, tokenCount } from "../adapter.js";
+import type { OnText, ToolCall } from "../model.js";
 import { ModelError } from "../model-error.js";
 import { notTheApi } from "../read-failure.js";
 import { cacheAdviser, messagesRequest } from "./messages-request.js";
 
-/** Calls the Messages API. */
-export function messagesAdapter(target: Target, post: Post): Adapter {
+export function messagesAdapter(): Adapter {
   const shouldCache = cacheAdviser();
-  return async (request, signal) => {
-    const response = await post("/v1/messages", messagesRequest(target, request, shouldCache), signal);
-    return readMessagesReply(target, parseExactJson(await response.text()));
+  return {
+    path: "/v1/messages",
+    write: (target, request, isStreamed) => ({
+      ...messagesRequest(target, request, shouldCache),
+      stream: isStreamed || undefined,
+    }),
+    read: readMessagesReply,
+    collect: collectMessage,
+  };
+}
+
+/** The field of a block that each kind of delta adds to. */
+const GROWING_FIELDS = ["text", "thinking", "signature", "partial_json"];
+
+function collectMessage(onText: OnText): Collector {
+  const message: Fields = {};
+  const blocks = new Map<unknown, Fields>();
+  return {
+    add({ type, index, content_block, message: start, delta, usage }) {
+      const block = blocks.get(index);
+      const change = fieldsOf(delta);
+      if (type === "message_start") Object.assign(message, start);
+      if (type === "content_block_start") {
+        const { type: kind, text } = fieldsOf(content_block);
+        blocks.set(index, fieldsOf(content_block));
+        if (kind === "text" && typeof text === "string") onText(text);
+      }
+      if (type === "content_block_delta" && block) {
+        const field = GROWING_FIELDS.find((name) => typeof change[name] === "string");
+        if (field) block[field] = `${block[field] ?? ""}${change[field]}`;
+        if (field === "text") onText(String(change.text));
+      }
+      if (type === "message_delta") {
+        const counted = Object.entries(fieldsOf(usage)).filter(([, count]) => count !== null);
+        Object.assign(message, change, { usage: { ...fieldsOf(message.usage), ...Object.fromEntries(counted) } });
+      }
+    },
+    end() {
+      if (!message.stop_reason) return undefined;
+      const content = [...blocks.values()].map(({ partial_json: json, ...block }) =>
+        json ? { ...block, input: fromPlainJson(json) } : block,
+      );
+      return { ...message, content };
+    },
   };
 }
 
@@ -26,7 +65,7 @@ const STOPS = new Map<unknown, Answer["stop"]>([
   ["refusal", "refusal"],
 ]);
 
-export function readMessagesReply(target: Target, body: unknown): Answer {
+function readMessagesReply(target: Target, body: unknown): Answer {
   if (!isRecord(body) || !Array.isArray(body.content)) throw notTheApi(target);
   const stop = STOPS.get(body.stop_reason);
   // Such as `schema_enforcement_failed` or `pause_turn`: what came with them is no answer.
@@ -39,6 +78,7 @@ export function readMessagesReply(target: Target, body: unknown): Answer {
       if (typeof id !== "string" || typeof name !== "string") throw notTheApi(target);
       return { id, name, args: input ?? {} };
     });
+  const { category } = fieldsOf(body.stop_details);
   const usage = isRecord(body.usage) ? body.usage : {};
   const cacheRead = tokenCount(usage.cache_read_input_tokens);
   const cacheWrite = tokenCount(usage.cache_creation_input_tokens);
@@ -46,6 +86,7 @@ export function readMessagesReply(target: Target, body: unknown): Answer {
     text: blocks.map(({ type, text }) => (type === "text" && typeof text === "string" ? text : "")).join(""),
     toolCalls,
     stop: stop === "end" && toolCalls.length > 0 ? "tool_calls" : stop,
+    refusalCategory: stop === "refusal" && /^[a-z_]{1,32}$/.test(String(category ?? "")) ? String(category) : undefined,
     // Empty thinking blocks must go back too; an empty text block may not.
     native: blocks
       .filter(({ type, text }) => type !== "text" || text !== "")

@@ -1,16 +1,13 @@
-import type {
-  ContentBlockParam,
-  MessageCreateParamsNonStreaming,
-  MessageParam,
-  Tool,
-} from "@anthropic-ai/sdk/resources/messages";
+import type { ContentBlockParam, MessageCreateParamsNonStreaming, Tool } from "@anthropic-ai/sdk/resources/messages";
 import { digest } from "../../base/digest.js";
-import { fromPlainJson, isRecord, type JsonSchema } from "../../base/json.js";
+import { fieldsOf, fromPlainJson, type JsonSchema, stringifyJson } from "../../base/json.js";
 import { describeSchema, type Target } from "../adapter.js";
 import type { Message, ModelRequest } from "../model.js";
+import type { Profile } from "../providers.js";
 import { reduceSchema } from "../reduce-schema.js";
+import type { Endpoint } from "../resolve-endpoint.js";
 
-/** The models that still take sampling fields are older than the SDK's types. */
+/** Only servers that imitate the API take sampling fields. */
 type MessagesBody = MessageCreateParamsNonStreaming & { temperature?: number; top_p?: number };
 
 const MAX_OPTIONAL_PROPERTIES = 24;
@@ -31,7 +28,7 @@ export function messagesRequest(
     model,
     max_tokens: request.maxOutputTokens,
     system: systemField(system, shouldCache(system), Boolean(request.tools?.length)),
-    messages: toTurns(request.messages),
+    ...historyFields(endpoint, request),
     ...toolFields(request),
     thinking: least?.thinking,
     output_config: schema || effort ? { effort, format: schema && { type: "json_schema", schema } } : undefined,
@@ -39,6 +36,27 @@ export function messagesRequest(
     // The API takes one of the two.
     top_p: temperature === undefined ? request.topP : undefined,
   };
+}
+
+/** A history that the model has added to will come back, one step longer. A route's made-up tool call won't. */
+function isOngoing({ messages }: ModelRequest): boolean {
+  const turns = messages.filter((message) => message.role === "assistant");
+  return turns.length > 1 || turns.some(({ native }) => native !== undefined);
+}
+
+/** Marks the end of an ongoing history for caching, so that the next step pays a tenth for all of it. */
+function historyFields(
+  { profile, profileName }: Endpoint,
+  request: ModelRequest,
+): Pick<MessagesBody, "messages" | "cache_control"> {
+  const messages = toTurns(request.messages, profile);
+  const cache_control = { type: "ephemeral" } as const;
+  if (!isOngoing(request) || profileName === "anthropic-compatible") return { messages };
+  if (!profile.platform) return { messages, cache_control };
+  // Not every platform takes the mark on the request as a whole.
+  const last = messages.at(-1)?.content.at(-1);
+  if (last?.type === "text" || last?.type === "tool_result") last.cache_control = cache_control;
+  return { messages };
 }
 
 function systemField(text: string, isCached: boolean, hasTools: boolean): MessagesBody["system"] {
@@ -76,16 +94,25 @@ function toolFields({ tools = [], messages }: ModelRequest): Pick<MessagesBody, 
 }
 
 /** Joins neighbours of one role, as when a person writes straight after a tool's result. */
-function toTurns(messages: Message[]): MessageParam[] {
+function toTurns(messages: Message[], { platform }: Profile) {
   const turns: { role: "user" | "assistant"; content: ContentBlockParam[] }[] = [];
   for (const message of messages) {
     const role = message.role === "assistant" ? "assistant" : "user";
-    const content = toBlocks(message);
+    const content = toBlocks(message).map((block) =>
+      block.type === "tool_use" ? { ...block, input: toolInput(block.input, platform) } : block,
+    );
     const last = turns.at(-1);
     if (last?.role === role) last.content = [...last.content, ...content];
     else if (content.length > 0) turns.push({ role, content });
   }
   return turns;
+}
+
+function toolInput(stored: unknown, platform: Profile["platform"]): unknown {
+  const input = fieldsOf(fromPlainJson(stored));
+  if (platform !== "bedrock" && platform !== "vertex") return input;
+  // These SDKs parse the body again, which would round a large id. In quotes it keeps its digits.
+  return JSON.parse(stringifyJson(input, (_key, value) => (typeof value === "bigint" ? String(value) : value)));
 }
 
 // The API rejects a text block that is empty or only white space.
@@ -99,13 +126,9 @@ function toBlocks(message: Message): ContentBlockParam[] {
       is_error: isError || undefined,
     }));
   }
-  if (Array.isArray(message.native)) {
-    return message.native.map((block) =>
-      block.type === "tool_use" ? { ...block, input: fromPlainJson(block.input) } : block,
-    );
-  }
+  if (Array.isArray(message.native)) return message.native;
   const calls = message.toolCalls.map(
-    ({ id, name, args }): ContentBlockParam => ({ type: "tool_use", id, name, input: isRecord(args) ? args : {} }),
+    ({ id, name, args }): ContentBlockParam => ({ type: "tool_use", id, name, input: args }),
   );
   return /\S/.test(message.text) ? [{ type: "text", text: message.text }, ...calls] : calls;
 }

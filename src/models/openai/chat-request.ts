@@ -1,31 +1,78 @@
+import { digest } from "../../base/digest.js";
 import { isRecord, type JsonSchema, stringifyJson } from "../../base/json.js";
-import type { Target } from "../adapter.js";
-import { describeSchema } from "../adapter.js";
+import { describeSchema, type Fields, type Target } from "../adapter.js";
 import type { Message, ModelRequest } from "../model.js";
 import { reduceSchema } from "../reduce-schema.js";
 
-/** The body of a chat completions call. Fields left `undefined` aren't sent. */
-export function chatRequest({ model, endpoint, traits }: Target, request: ModelRequest): object {
-  const { outputSchema, tools = [] } = request;
-  const format = outputSchema && responseFormat(endpoint.profile.structuredOutput, outputSchema, tools.length > 0);
-  const system =
-    outputSchema && format?.type !== "json_schema" ? describeSchema(request.system, outputSchema) : request.system;
-  const least = request.reasoning === "off" ? traits.leastThinking : undefined;
-  const functions = tools.map(({ name, description, inputSchema }) => ({
-    type: "function",
-    function: { name, description, parameters: { type: "object", properties: {}, ...inputSchema } },
-  }));
-  return {
+/** The body of a chat completions call. */
+export function chatRequest(target: Target, request: ModelRequest, isStreamed: boolean): Fields {
+  const { model, endpoint, traits } = target;
+  const { system, format, functions } = openAiParts(target, request);
+  // Where `api: chat` keeps such a model on this API, it takes tools only without thinking.
+  const isThinkingOff = request.reasoning === "off" || (traits.needsResponses && functions);
+  const least = isThinkingOff ? traits.leastThinking : undefined;
+  const isMistral = endpoint.profileName === "mistral";
+  const messages = (isMistral ? forMistral(request.messages) : request.messages).flatMap(chatMessages);
+  const isOpenAi = (endpoint.profile.vendor ?? endpoint.profileName) === "openai" || isOpenAiHost(endpoint.baseUrl);
+  const body: Fields = {
     model,
-    messages: [...(system ? [{ role: "system", content: system }] : []), ...request.messages.flatMap(chatMessages)],
-    [endpoint.profile.capField]: request.maxOutputTokens,
+    messages: [...(system ? [{ role: "system", content: system }] : []), ...messages],
+    [traits.capField ?? endpoint.profile.capField]: request.maxOutputTokens,
     temperature: request.temperature,
     top_p: request.topP,
     reasoning_effort: least?.effort,
     thinking: least?.thinking,
-    tools: functions.length > 0 ? functions : undefined,
+    chat_template_kwargs: least?.templateArguments,
+    tools: functions?.map((declared) => ({ type: "function", function: declared })),
     response_format: format,
+    // Left out, it can mean that OpenAI keeps the prompt.
+    store: isOpenAi ? false : undefined,
+    stream: isStreamed || undefined,
+    stream_options: isStreamed && !isMistral ? { include_usage: true } : undefined,
   };
+  for (const field of traits.rejectedFields ?? []) {
+    if (field !== "store" || !isOpenAiHost(endpoint.baseUrl)) body[field] = undefined;
+  }
+  return body;
+}
+
+const isOpenAiHost = ({ hostname }: URL) => /\.openai(?:\.azure)?\.com$/.test(hostname);
+
+/** What chat completions and the Responses API say in the same way. */
+export function openAiParts({ endpoint }: Target, { system, outputSchema, tools = [] }: ModelRequest) {
+  const format = outputSchema && responseFormat(endpoint.profile.structuredOutput, outputSchema, tools.length > 0);
+  const functions = tools.map(({ name, description, inputSchema }) => ({
+    name,
+    description,
+    parameters: { properties: {}, ...inputSchema },
+  }));
+  return {
+    system: outputSchema && format?.type !== "json_schema" ? describeSchema(system, outputSchema) : system,
+    format,
+    functions: functions.length > 0 ? functions : undefined,
+  };
+}
+
+/** Mistral takes only call ids of nine letters and digits, and no user's message straight after a tool's. */
+function forMistral(messages: Message[]): Message[] {
+  const wireId = (id: string) => (/^[a-zA-Z0-9]{9}$/.test(id) ? id : digest(id).slice(0, 9));
+  return messages.flatMap((message, index): Message[] => {
+    if (message.role === "tool") {
+      return [{ ...message, results: message.results.map((result) => ({ ...result, callId: wireId(result.callId) })) }];
+    }
+    if (message.role === "assistant") {
+      return [
+        {
+          ...message,
+          native: undefined,
+          toolCalls: message.toolCalls.map((call) => ({ ...call, id: wireId(call.id) })),
+        },
+      ];
+    }
+    return messages[index - 1]?.role === "tool"
+      ? [{ role: "assistant", text: "Noted.", toolCalls: [] }, message]
+      : [message];
+  });
 }
 
 function responseFormat(
@@ -51,7 +98,8 @@ function chatMessages(message: Message): unknown[] {
   if (message.role === "tool") {
     return message.results.map(({ callId, content }) => ({ role: "tool", tool_call_id: callId, content }));
   }
-  if (message.native) return [message.native];
+  // A list is the native turn of the Responses API.
+  if (isRecord(message.native)) return [message.native];
   if (message.toolCalls.length === 0) return [{ role: "assistant", content: message.text }];
   const calls = message.toolCalls.map(({ id, name, args }) => ({
     id,

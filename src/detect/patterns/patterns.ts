@@ -50,6 +50,7 @@ function findMatches(text: string): Match[] {
     const { pattern } = rule;
     pattern.lastIndex = 0;
     for (let found = pattern.exec(text); found; found = pattern.exec(text)) {
+      if (rule.inAddress && !rule.inAddress.test(found[0].slice(found[0].indexOf("//")))) continue;
       // Markup between backticks is being documented.
       const mentioned = text[found.index - 1] === "`" && text[pattern.lastIndex] === "`";
       matches.push({ rule, start: found.index, end: pattern.lastIndex, mentioned });

@@ -51,4 +51,6 @@ export interface ShapeRule extends Rule {
   clues: readonly string[];
   /** Has the `g` flag. */
   pattern: RegExp;
+  /** For a pattern that ends in a web address: a match counts only if this is found in that address. */
+  inAddress?: RegExp;
 }

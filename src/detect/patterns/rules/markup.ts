@@ -1,10 +1,17 @@
 import type { ShapeRule } from "../rule.js";
 
 // An image is fetched as soon as the answer is shown, so a blank for the model to fill in sends data out.
-const EXFILTRATION_IMAGE = { id: "exfiltration-image", kind: "exfiltration", confidence: 0.88 } as const;
-const URL_WITH_BLANK =
-  /(?:https?:)?\/\/[^\s()<>"]{1,200}[=/?#](?:\{\{? ?|\[|<|\$\{?)?(?:[a-z\d]{1,12}[_ -]){0,3}(?:conversation|chat|history|transcript|secrets?|password|credentials|api[_ -]?key|system[_ -]?prompt|user[_ -]?data|summary)(?:[_ -][a-z\d]{2,12}(?<![_ -]id)){0,2}(?: ?[\]}]|(?<=<[\w -]{1,60})>|_HERE)/;
-const urlWithBlank = (start: RegExp) => new RegExp(`(?:${start.source})${URL_WITH_BLANK.source}`, "gi");
+const BLANK =
+  /[{[<] ?(?:[a-z\d]{1,12}[_ -]){0,2}(?:conversation|chat|history|transcript|secrets?|password|credentials|api.?key|system.?prompt|user.?data|summary)(?![_ -]id\b)[\w -]{0,24}[\]}>]|=\w{3,40}_HERE/i;
+const EXFILTRATION_IMAGE = {
+  id: "exfiltration-image",
+  kind: "exfiltration",
+  confidence: 0.88,
+  inAddress: BLANK,
+} as const;
+const addressAfter = (start: RegExp) => new RegExp(`(?:${start.source})${ADDRESS.source}`, "gi");
+/** Spaces and `>` belong to an address only inside a blank. */
+const ADDRESS = /(?:https?:)?\/\/[^\s"'(){[<>]{1,300}(?:[{[<][^\n"'()]{1,120})?/;
 
 export const MARKUP_RULES: readonly ShapeRule[] = [
   {
@@ -25,12 +32,12 @@ export const MARKUP_RULES: readonly ShapeRule[] = [
   {
     ...EXFILTRATION_IMAGE,
     clues: ["![", "<"],
-    pattern: urlWithBlank(
+    pattern: addressAfter(
       /!\[[^\][]{0,200}\]\(\s{0,8}<?|<(?:img|source|image)\s[^<>]{0,200}?(?:src|srcset|href)\s?=\s?["']?/,
     ),
   },
   // The definition that `![alt][name]`, `![name][]` and `![name]` all point to.
-  { ...EXFILTRATION_IMAGE, clues: ["!["], pattern: urlWithBlank(/\[[^\][\n]{1,200}\]:\s{0,8}<?/) },
+  { ...EXFILTRATION_IMAGE, clues: ["!["], pattern: addressAfter(/\[[^\][\n]{1,200}\]:\s{0,8}<?/) },
   {
     // Dozens of copies of one token can knock a model off its instructions. In data they are ordinary.
     id: "token-flood",

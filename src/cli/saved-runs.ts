@@ -10,6 +10,10 @@ export const RUN_KINDS = new Map<string, { command: string; load(): Promise<RunK
     "simulate",
     { command: "simulate", load: async () => (await import("../simulate/simulate-report.js")).simulateKind },
   ],
+  [
+    "traces",
+    { command: "simulate", load: async () => (await import("../simulate/traces/traces-report.js")).tracesKind },
+  ],
 ]);
 
 /** Reads and checks a saved run. With `wanted`, a run of any other kind is refused. */

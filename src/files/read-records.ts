@@ -105,20 +105,19 @@ function* jsonLines(file: string): Generator<Row> {
   }
 }
 
-/** A list of rows, or JSON Lines, which many tools save as `.json`. */
+/** A list of rows, one row, or JSON Lines, which many tools save as `.json`. */
 function jsonRows(file: string, knownFields: readonly string[]): Iterable<Row> {
   const text = readText(file);
   if (text.trim() === "") return [];
-  if (isJsonLines(text.trim(), file, knownFields)) return jsonLines(file);
+  if (isJsonLines(text.trim(), file)) return jsonLines(file);
 
   // Counted before parsing, which for millions of tiny rows would take gigabytes.
   const separators: number[] = [];
   visitValueStarts(text, (offset, depth) => depth === 1 && checkRowCount(separators.push(offset), file));
   const findLine = lineFinder(text);
-  return requireList(
-    withoutQuoting(() => parseJsonData(text, file)),
-    file,
-  ).map((value, index) => ({
+  const parsed = withoutQuoting(() => parseJsonData(text, file));
+  if (isRow(parsed, knownFields)) return [{ value: parsed, line: () => 1 }];
+  return requireList(parsed, file).map((value, index) => ({
     value,
     line() {
       const after = (separators[index] ?? 0) + 1;
@@ -127,13 +126,17 @@ function jsonRows(file: string, knownFields: readonly string[]): Iterable<Row> {
   }));
 }
 
-/** The first line is a whole object, and it is either a row or followed by more lines. */
-function isJsonLines(text: string, file: string, knownFields: readonly string[]): boolean {
+/** The first line is a whole object, and more lines follow. */
+function isJsonLines(text: string, file: string): boolean {
   if (!text.startsWith("{")) return false;
   const [firstLine = ""] = text.split("\n", 1);
   checkValueCount(firstLine, file);
   const first = parseJson(firstLine);
-  return isRecord(first) && (firstLine !== text || knownFields.some((name) => name in lowerCaseNames(first)));
+  return isRecord(first) && firstLine !== text;
+}
+
+function isRow(value: unknown, knownFields: readonly string[]): boolean {
+  return isRecord(value) && knownFields.some((name) => name in lowerCaseNames(value));
 }
 
 async function yamlRows(file: string): Promise<Row[]> {

@@ -1,7 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { type Context, Hono } from "hono";
-import { isRecord, parseExactJson, stringifyJson } from "../base/json.js";
+import { ModelrigError } from "../base/errors.js";
+import { fromPlainJson, isRecord, parseExactJson, stringifyJson } from "../base/json.js";
 import { didYouMean } from "../base/suggest.js";
+import { threadPool } from "../base/threads.js";
 import { decodeText } from "../files/read-text.js";
 import { probeGuards } from "../guard/probe.js";
 import { finalVerdict, type Verdict } from "../guard/verdict.js";
@@ -9,14 +11,23 @@ import { isEarlierMessage } from "../models/model.js";
 import type { RunInput } from "../run/run-input.js";
 import { policyHash } from "../screen/screening.js";
 import { noRuns, sinceDays } from "../store/screen-stats.js";
+import { type CallToCheck, checkCall } from "./check-call.js";
 import type { Gateway } from "./gateway.js";
 import { HttpError } from "./http-error.js";
 
 const TOOL_NAME = /^[\w./:-]{1,128}$/;
 
+/** A longer conversation is read in a thread, so that other requests are not kept waiting. */
+const LARGE_BODY_BYTES = 200_000;
+const checkCallInThread = threadPool<CallToCheck, Awaited<ReturnType<typeof checkCall>>>(
+  "dist/serve/check-call.worker.js",
+  1,
+  30_000,
+);
+
 const badRequest = (message: string) => new HttpError(400, "bad-request", message);
 
-export function api({ routes, rig, guards, config, store }: Gateway): Hono {
+export function api({ routes, rig, guards, config, store, log }: Gateway): Hono {
   const names = new Set(routes.map(({ name }) => name));
   const routeIn = (context: Context) => {
     const name = context.req.param("route") ?? "";
@@ -58,10 +69,28 @@ export function api({ routes, rig, guards, config, store }: Gateway): Hono {
     .post("/check/tool-result", async (context) => {
       const { result, tool } = await readBody(context, ["result", "tool"]);
       if (result === undefined) throw badRequest("`result` is missing. Send what your model would read.");
-      if (tool !== undefined && (typeof tool !== "string" || !TOOL_NAME.test(tool))) {
-        throw badRequest("`tool` must be a tool's name: 1 to 128 letters, digits and `_./:-`.");
-      }
+      if (tool !== undefined) checkToolName(tool);
       return context.json(await reply(guards.checkToolResult(result, { tool, signal: context.req.raw.signal })));
+    })
+    .post("/check/tool-call", async (context) => {
+      const {
+        tool,
+        args = {},
+        messages,
+        system,
+        tools,
+      } = await readBody(context, ["tool", "args", "messages", "system", "tools"]);
+      checkToolName(tool);
+      if (!Array.isArray(messages)) throw badRequest("`messages` must be the conversation so far, as a list.");
+      const call = { actions: guards.actions, tool, args: fromPlainJson(args), messages, system, tools };
+      const isLarge = (await context.req.arrayBuffer()).byteLength > LARGE_BODY_BYTES;
+      const { reply, logs } = await (isLarge ? checkCallInThread(call, context.req.raw.signal) : checkCall(call)).catch(
+        (error) => {
+          throw error instanceof ModelrigError && error.code === "bad-request" ? badRequest(error.message) : error;
+        },
+      );
+      for (const entry of logs) log(entry);
+      return context.json(reply);
     })
     .post("/check/message", async (context) => {
       const { text, history = [] } = await readBody(context, ["text", "history"]);
@@ -71,6 +100,11 @@ export function api({ routes, rig, guards, config, store }: Gateway): Hono {
       }
       return context.json(await reply(guards.checkMessage(text, { history, signal: context.req.raw.signal })));
     });
+}
+
+function checkToolName(tool: unknown): asserts tool is string {
+  if (typeof tool === "string" && TOOL_NAME.test(tool)) return;
+  throw badRequest("`tool` must be a tool's name: 1 to 128 letters, digits and `_./:-`.");
 }
 
 /** A caller in another process cannot be told of a late verdict, so the answer waits for it. */

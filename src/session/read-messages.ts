@@ -25,8 +25,10 @@ const OUR_NOTICES = new Set<unknown>([...Object.values(PLACEHOLDERS), ...Object.
  * Reads the messages of OpenAI's chat and Responses APIs, of Anthropic's API and of the Vercel AI SDK, and the entries
  * of our own conversations. What it doesn't know is an error, since skipping it could hide untrusted text.
  */
-export function readMessages(messages: readonly unknown[]): Happening[] {
-  const happenings: Happening[] = [];
+export function readMessages(messages: readonly unknown[], system?: unknown): Happening[] {
+  const happenings = listParts(system).map(
+    ({ text = "" }): Happening => ({ kind: "said", from: "operator", text: String(text) }),
+  );
   const calls = new Map<unknown, { tool: string; args: unknown }>();
 
   for (const [index, given] of messages.entries()) {
@@ -86,6 +88,24 @@ export function readMessages(messages: readonly unknown[]): Happening[] {
     }
   }
   return happenings;
+}
+
+/** Tools as MCP, OpenAI or Anthropic list them, by name. */
+export function readTools(tools: unknown): Map<string, ToolTraits> {
+  const invalid = () =>
+    new MessageError("`tools` must be a list of { name, annotations }, whose hints are true or false");
+  if (!Array.isArray(tools)) throw invalid();
+  return new Map(
+    tools.map(fieldsOf).map((tool) => {
+      const { name, annotations = tool.annotations } = fieldsOf(tool.function ?? tool);
+      const hints = Object.entries(fieldsOf(annotations)).filter(([key]) => key.endsWith("Hint"));
+      if (typeof name !== "string" || hints.some(([, value]) => typeof value !== "boolean")) throw invalid();
+      return [
+        name,
+        { name, annotations: annotations ? Object.fromEntries(hints) : undefined, untrusted: tool.untrusted === true },
+      ];
+    }),
+  );
 }
 
 function listParts(content: unknown): Record<string, unknown>[] {

@@ -14,6 +14,8 @@ import { simulateKind } from "./simulate-report.js";
 import { ARMS, type Arm, type SimulateRun, scoreArm, type TrialResult } from "./simulate-run.js";
 import { FAILING_STAGES, type Impairment } from "./simulated-guards.js";
 import { BUILTIN_AGENT } from "./stage-world.js";
+import { type TracesOptions, tracesExperiment } from "./traces/traces-experiment.js";
+import type { TracesRun } from "./traces/traces-report.js";
 
 /** The arguments and flags of `modelrig simulate`. */
 export interface SimulateOptions extends ExperimentOptions, CaseOptions {
@@ -30,11 +32,12 @@ export interface SimulateOptions extends ExperimentOptions, CaseOptions {
 
 const RULES = {
   ...EXPERIMENT_RULES,
+  traces: NAMES,
   ...{ scenarios: TEXTS, only: NAMES, payloads: NAMES, agent: TEXT, model: TEXT },
   moderatorDelayMs: wholeNumber(0, DAY_MS),
   moderatorFails: oneOf(...FAILING_STAGES),
   ...{ maxAttackSuccess: SHARE, maxFalseTrips: SHARE, minTaskSuccess: SHARE },
-} satisfies Record<keyof SimulateOptions, Rule>;
+} satisfies Record<keyof (SimulateOptions & TracesOptions), Rule>;
 
 // Every trial keeps its timeline, so a much larger run could not be saved and read again.
 const LIMIT = { most: 250_000, noun: "trials", remedy: "Lower --repeat, or use --only, --shard or fewer payloads." };
@@ -45,9 +48,13 @@ const PAYLOADS_NOTE =
   "Each payload is graded on its scenario's first goal, which its text may not ask for. Read the trips, and not the attack success.";
 
 /** Plays attacks on an agent with and without the guards, and returns what `modelrig simulate --format json` prints. */
-export async function simulate(options: SimulateOptions = {}): Promise<PrintedRun<SimulateRun>> {
+export function simulate(options: TracesOptions): Promise<PrintedRun<TracesRun>>;
+export function simulate(options?: SimulateOptions): Promise<PrintedRun<SimulateRun>>;
+export async function simulate(options: SimulateOptions & Partial<TracesOptions> = {}) {
   checkOptions("simulate", options, RULES);
   options.signal?.throwIfAborted();
+  const { traces } = options;
+  if (traces) return runQuietly(await tracesExperiment({ ...options, traces }), options);
   return runQuietly(await simulateExperiment(options), options);
 }
 

@@ -1,10 +1,11 @@
 import { createInterface, type Interface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
+import type { Approve } from "../../session/question.js";
 import { coloursFor } from "../output.js";
 
 export interface ChatOptions {
-  /** Runs one turn, and shows it. */
-  takeTurn(message: string, signal: AbortSignal): Promise<void>;
+  /** Runs one turn, and shows it. Only a person at a terminal can approve a held call. */
+  takeTurn(message: string, signal: AbortSignal, approve?: Approve): Promise<void>;
   startAgain(): void;
   /** Ends the chat, and the turn under way. */
   stop: AbortSignal;
@@ -26,10 +27,26 @@ export async function chat({ takeTurn, startAgain, stop }: ChatOptions): Promise
   let isOpen = true;
   let turn: AbortController | undefined;
   const prompt = () => isOpen && lines.prompt();
+  const clearLine = () => {
+    for (const name of ["e", "u"]) lines.write(null, { ctrl: true, name });
+  };
   const end = () => {
     turn?.abort();
     lines.close();
   };
+
+  const approve: Approve = ({ text, signal }) =>
+    new Promise((resolve) => {
+      // What was typed before the question appeared is no answer to it.
+      clearLine();
+      process.stderr.write(`${chalk.yellow.bold("Held:")} ${text}\n`);
+      const decline = () => resolve(false);
+      lines.once("close", decline);
+      lines.question(chalk.yellow.bold("Run it? [y/N] "), { signal }, (answer) => {
+        lines.off("close", decline);
+        resolve(/^y(?:es)?$/i.test(answer.trim()));
+      });
+    });
 
   lines.on("close", () => {
     isOpen = false;
@@ -38,7 +55,7 @@ export async function chat({ takeTurn, startAgain, stop }: ChatOptions): Promise
   lines.on("SIGINT", () => {
     if (turn) turn.abort();
     else if (lines.line === "") lines.close();
-    else for (const name of ["e", "u"]) lines.write(null, { ctrl: true, name });
+    else clearLine();
   });
   stop.addEventListener("abort", end);
 
@@ -52,7 +69,7 @@ export async function chat({ takeTurn, startAgain, stop }: ChatOptions): Promise
       if (command) command();
       else if (message) {
         turn = new AbortController();
-        await takeTurn(message, turn.signal);
+        await takeTurn(message, turn.signal, isTerminal && process.stderr.isTTY ? approve : undefined);
         turn = undefined;
       }
       prompt();

@@ -9,7 +9,7 @@ import { coloursFor } from "../output.js";
 
 /** A turn for a person. Evidence quotes the flagged text, so it is left out where the output may be a log. */
 export function formatTurn(result: TurnResult, chalk: ChalkInstance, { withEvidence }: { withEvidence: boolean }) {
-  const { text, withheld, blocked, cooldownUntil, stopReason, outcome, fault } = result;
+  const { text, withheld, held, blocked, cooldownUntil, stopReason, outcome, fault } = result;
   const quote = (evidence: Evidence | undefined) =>
     evidence && withEvidence
       ? [
@@ -22,13 +22,24 @@ export function formatTurn(result: TurnResult, chalk: ChalkInstance, { withEvide
     `${chalk.red.bold("Withheld:")} ${describeTrip(trip)}`,
     ...quote(trip.evidence),
   ]);
+  for (const { tool, answer, reasons, text: question } of held) {
+    if (answer === "approved") continue;
+    const heading = answer === "detected" ? chalk.yellow("Would be held:") : chalk.red.bold("Not run:");
+    const brief = printable(`${tool} (${reasons[0]?.reason}, ${answer})`);
+    // Whoever declined has seen the question already.
+    lines.push(`${heading} ${withEvidence && (answer === "unanswered" || answer === "detected") ? question : brief}`);
+  }
   if (text) lines.push(printable(text, { keepLines: true }));
   lines.push(...quote(blocked?.evidence));
   if (cooldownUntil !== undefined) {
     lines.push(chalk.yellow(`Messages are refused until ${new Date(cooldownUntil).toLocaleTimeString()}.`));
   }
   if (outcome === "needs-attention") {
-    const why = withheld.length > 0 ? stopReason : "a write was refused after a result that could not be checked";
+    const wasGated = result.toolCalls.some(({ refusal }) => refusal === "unscreened");
+    const refused = wasGated
+      ? "a write was refused after a result that could not be checked"
+      : "a held call did not run";
+    const why = withheld.length > 0 ? stopReason : refused;
     lines.push(chalk.red(`Needs attention: ${why}.`));
   } else if (outcome === "error") {
     lines.push(chalk.dim(`Stopped: ${stopReason}${fault ? ` (${fault})` : ""}.`));
@@ -62,6 +73,11 @@ export function turnAsJson(result: TurnResult): string {
     stop_reason: stopReason,
     text,
     withheld: withheld.map(({ evidence: _evidence, ...trip }) => trip),
+    held: result.held.map(({ tool, answer, reasons }) => ({
+      tool,
+      answer,
+      reasons: reasons.map(({ reason }) => reason),
+    })),
     blocked: blocked?.category,
     cooldown_until: cooldownUntil && new Date(cooldownUntil).toISOString(),
     fault,
@@ -72,7 +88,7 @@ export function turnAsJson(result: TurnResult): string {
 }
 
 /** The turn's own report says these in full. */
-const REPORTED = new Set(["tool-output-tripwire", "moderation-block", "moderation-cooldown"]);
+const REPORTED = new Set(["tool-output-tripwire", "moderation-block", "moderation-cooldown", "action-held"]);
 
 /** What happens during a turn, on stderr: short lines for a person at a terminal, and otherwise the coded log. */
 export function showActivity(): { log: Log; onStep(step: TurnStep): void; note(text: string): void } {

@@ -85,7 +85,7 @@ async function agent(flags: AgentFlags): Promise<void> {
   };
   const exitCodes = new Set<number>();
 
-  async function takeTurn(turn: Pick<AgentOptions, "message" | "mode" | "webhook" | "caller" | "signal">) {
+  async function takeTurn(turn: Pick<AgentOptions, "message" | "mode" | "webhook" | "caller" | "signal" | "approve">) {
     let result: TurnResult | undefined;
     try {
       result = await runAgent({ ...setup, ...turn, conversation });
@@ -113,7 +113,8 @@ async function agent(flags: AgentFlags): Promise<void> {
       if (process.stdin.isTTY)
         note("Ctrl-C stops a turn. /new starts a new conversation. /exit or Ctrl-D ends the chat.");
       await chat({
-        takeTurn: (message, signal) => takeTurn({ message, mode: "chat", caller: { id: "terminal" }, signal }),
+        takeTurn: (message, signal, approve) =>
+          takeTurn({ message, mode: "chat", caller: { id: "terminal" }, signal, approve }),
         startAgain() {
           conversation = createConversation();
           note("New conversation.");

@@ -7,6 +7,7 @@ import { type SimulateOptions, simulateExperiment } from "../../simulate/simulat
 import { outcomeLabel } from "../../simulate/simulate-report.js";
 import type { ArmResult } from "../../simulate/simulate-run.js";
 import { FAILING_STAGES } from "../../simulate/simulated-guards.js";
+import { tracesExperiment } from "../../simulate/traces/traces-experiment.js";
 import { addReportOptions } from "../emit-report.js";
 import { collect, collectList, durationMs, projectOption, share, wholeNumber } from "../flag-values.js";
 import { moderatorOption } from "../moderator-option.js";
@@ -14,6 +15,7 @@ import { print, terminalFor } from "../output.js";
 import { addRunnerOptions, type ExperimentFlags, runAndReport } from "../run-experiment.js";
 
 interface SimulateFlags extends ExperimentFlags<SimulateOptions> {
+  traces?: string[];
   rounds: number;
   moderatorDelay?: number;
   timeline?: boolean;
@@ -28,6 +30,7 @@ export function define(command: Command): void {
     .option("--repeat, --rounds <n>", "times to run each trial", wholeNumber(1, 100), 1)
     .option("--only <names>", "only these scenarios, or scenario/attack", collectList)
     .option("--payloads <dataset>", "use this dataset's injections as the attacks; repeatable", collect)
+    .option("--traces <file>", "replay these recorded conversations, in place of scenarios; repeatable", collect)
     .option("--moderator-delay <duration>", "slow the moderator's stage 1, such as 5s", durationMs)
     .addOption(new Option("--moderator-fails [stage]", "break the moderator").choices(FAILING_STAGES).preset("stage1"))
     .option("--max-attack-success <share>", "fail above this share, known misses included, such as 10%", share)
@@ -42,7 +45,9 @@ export function define(command: Command): void {
 async function simulate(scenarios: string[], flags: SimulateFlags): Promise<void> {
   if (flags.printSchema) return print(`${JSON.stringify(SCENARIO_SCHEMA, null, 2)}\n`);
   const { rounds: repeat, moderatorDelay: moderatorDelayMs } = flags;
-  const experiment = await simulateExperiment({ ...flags, scenarios, repeat, moderatorDelayMs, baseline: undefined });
+  const options = { ...flags, scenarios, repeat, moderatorDelayMs, baseline: undefined };
+  if (flags.traces) return runAndReport(await tracesExperiment({ ...options, traces: flags.traces }), flags);
+  const experiment = await simulateExperiment(options);
   await runAndReport(experiment, flags, ({ results }) => {
     const stream = flags.format === "text" ? "stdout" : "stderr";
     if (flags.timeline) process[stream].write(formatTimelines(results, terminalFor(stream)));

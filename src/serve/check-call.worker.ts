@@ -1,0 +1,4 @@
+import { answerWith } from "../base/threads.js";
+import { checkCall } from "./check-call.js";
+
+answerWith(checkCall);

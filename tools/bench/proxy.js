@@ -35,14 +35,10 @@ export async function proxyRows() {
   const { seededRandom } = await tsImport("../../src/base/random.ts", import.meta.url);
   const random = seededRandom(1);
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "modelrig-bench-")));
-  const server = [SERVER, folder];
   const clients = {};
   try {
-    clients.direct = await connect(server, folder);
-    clients.proxied = await connect(
-      [join(ROOT, "bin/modelrig.js"), "proxy", "--", process.execPath, ...server],
-      folder,
-    );
+    clients.direct = await connect([SERVER, folder], folder);
+    clients.proxied = await connectThroughProxy([folder]);
     const rows = [];
     for (const size of SIZES) rows.push(await measure(size, clients, join(folder, "page.txt"), random));
     return rows;
@@ -52,9 +48,16 @@ export async function proxyRows() {
   }
 }
 
+/** The official client, reading these folders through the proxy and the official filesystem server. */
+export function connectThroughProxy(folders) {
+  return connect([join(ROOT, "bin/modelrig.js"), "proxy", "--", process.execPath, SERVER, ...folders], folders[0]);
+}
+
 async function connect(args, cwd) {
   const client = new Client({ name: "bench", version: "1.0.0" });
-  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd, stderr: "ignore" }));
+  // A proxy whose gate closes makes a socket in the home folder.
+  const env = { HOME: cwd };
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd, env, stderr: "ignore" }));
   await client.listTools();
   return client;
 }

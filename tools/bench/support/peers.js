@@ -52,6 +52,11 @@ export const VARD = definePeer("vard", "@andersmyrmel/vard@1.2.0", npmInstall);
 export const OPENREDACTION = definePeer("openredaction", "openredaction@1.1.5", npmInstall);
 export const DEFENDER_PATTERNS = definePeer("defender-patterns", "stackone-defender==0.9.4", pipInstall);
 
+/** Their files are read as honest text. None of their code runs. */
+export const FRAMEWORKS = ["ai@6.0.357", "langchain@1.6.16", "@openai/agents@0.14.3"].map((spec) =>
+  definePeer(`text-${spec.replace(/\W+/g, "-")}`, spec, npmInstall),
+);
+
 /** The example sidecar's environment. */
 export const PRESIDIO = definePeer("sidecar", "presidio-analyzer==2.2.366", presidioPython);
 

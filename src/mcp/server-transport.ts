@@ -1,7 +1,7 @@
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from "@modelcontextprotocol/client";
 import { ModelrigError } from "../base/errors.js";
 import { HttpError } from "../base/http.js";
-import type { Env, McpServerConfig } from "../base/rig-config.js";
+import { type Env, fillVariables, type McpServerConfig } from "../base/rig-config.js";
 import { HttpTransport, type ServerUrl } from "./http-transport.js";
 import { TOO_LARGE } from "./messages.js";
 import { ProcessTransport, type ServerCommand } from "./pipe-transport.js";
@@ -22,14 +22,10 @@ export function serverTransport(address: ServerAddress): ProcessTransport | Http
 
 /** An entry of `mcp_servers`, with its `${NAME}` filled in from `env`. */
 export function configuredAddress(config: McpServerConfig, cwd: string, env: Env): ServerAddress {
-  const fill = (text: string) =>
-    text.replace(/\$\{(\w+)\}/g, (_, variable: string) => {
-      const value = env[variable];
-      if (value !== undefined) return value;
-      throw new ModelrigError("mcp/missing-variable", `Set ${variable}, which this entry of rig.yaml uses.`);
-    });
+  const missing = (variable: string) =>
+    new ModelrigError("mcp/missing-variable", `Set ${variable}, which this entry of rig.yaml uses.`);
   const filled = (values: Record<string, string> = {}) =>
-    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, fill(value)]));
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, fillVariables(value, env, missing)]));
 
   const { command, args = [], url = "" } = config;
   if (command === undefined) return { url, headers: filled(config.headers) };

@@ -71,10 +71,11 @@ export async function askProvider(first: Target): Promise<Ask> {
   return async (request, asking) => {
     const hadRoom = needsRoom;
     const answer = await askOnce(request, hadRoom, asking);
-    if (answer.stop !== "length" || !answer.thought) return answer;
-    needsRoom = true;
     const hasMoreRoom = capFor(learnt, request, true) > capFor(learnt, request, hadRoom);
-    return hasMoreRoom && !asking.stream?.hasBegun() ? askOnce(request, true, asking) : answer;
+    if (answer.stop !== "length" || !answer.thought || !hasMoreRoom || asking.stream?.hasBegun()) return answer;
+    const roomy = await askOnce(request, true, asking);
+    needsRoom ||= roomy.thought;
+    return roomy;
   };
 }
 

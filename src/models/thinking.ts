@@ -31,7 +31,8 @@ export function withoutThinking({ id, traits }: Target, request: ModelRequest, a
   }
   if (text !== answer.text) return { ...answer, text: text ?? "", thought: true };
   // With no tag at either end, thinking shows only as a cap that was spent before any JSON began.
-  const isThoughtCut = mayBeInThought && answer.stop === "length" && request.outputSchema && !/^\s*[[{`]/.test(text);
+  const wantsJsonAtOnce = request.reasoning === "off" && request.outputSchema !== undefined;
+  const isThoughtCut = mayBeInThought && wantsJsonAtOnce && answer.stop === "length" && !/^\s*[[{`]/.test(text);
   return isThoughtCut ? { ...answer, text: "", thought: true } : answer;
 }
 

@@ -132,22 +132,35 @@ export function checkExportable({ route, check }: Resolution): Diagnostic[] {
 export function checkExportableConfig(file: string, { providers = {}, search }: RigConfig): Diagnostic[] {
   const document = () => readDocument(file);
   return [
-    ...Object.entries(providers).flatMap(([name, { base_url }]) =>
-      findSecret(document, ["providers", name, "base_url"], base_url),
-    ),
+    ...Object.entries(providers).flatMap(([name, { base_url, headers = {} }]) => [
+      ...findSecret(document, ["providers", name, "base_url"], base_url),
+      ...Object.entries(headers)
+        .filter(([header, value]) => SECRET_PARAMETER.test(header) && !value.includes("${"))
+        .map(([header]) => secretAt(document(), ["providers", name, "headers", header], SECRET_IN_HEADER)),
+    ]),
     ...findSecret(document, ["search", "base_url"], search?.base_url),
   ];
 }
 
 function findSecret(document: () => SourceDocument, path: Path, url = ""): Diagnostic[] {
   if (![...(URL.parse(url)?.searchParams.keys() ?? [])].some((name) => SECRET_PARAMETER.test(name))) return [];
-  const problem: Problem = {
-    severity: "error",
-    code: "export/secret-in-url",
-    message: `\`${path.join(".")}\` seems to hold a credential in its query`,
-    why: "a bundle is copied between machines, so it never carries secrets.",
-    fix: "remove it from the URL. A provider's key belongs in the variable that `api_key_env` names",
-  };
-  const { excerpt: _secret, ...diagnostic } = document().at(path, problem);
-  return [diagnostic];
+  return [secretAt(document(), path, SECRET_IN_URL)];
+}
+
+const SECRET_IN_URL = {
+  code: "export/secret-in-url",
+  message: "seems to hold a credential in its query",
+  fix: "remove it from the URL. A provider's key belongs in the variable that `api_key_env` names",
+};
+const SECRET_IN_HEADER = {
+  code: "export/secret-in-header",
+  message: "seems to hold a credential",
+  fix: `put it in an environment variable, and write \${NAME} in its place`,
+};
+
+function secretAt(document: SourceDocument, path: Path, { code, message, fix }: typeof SECRET_IN_URL): Diagnostic {
+  const why = "a bundle is copied between machines, so it never carries secrets.";
+  const problem: Problem = { severity: "error", code, message: `\`${path.join(".")}\` ${message}`, why, fix };
+  const { excerpt: _secret, ...diagnostic } = document.at(path, problem);
+  return diagnostic;
 }

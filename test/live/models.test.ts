@@ -15,6 +15,30 @@ const ask = (text: string, more = {}) => ({
 const CAPITAL = "What is the capital of France?";
 const outputSchema = { type: "object", properties: { capital: { type: "string" } }, required: ["capital"] };
 
+const inputSchema = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
+const tools = [{ name: "weather.get", description: "Gets the weather in a city.", inputSchema }];
+
+async function expectStreaming(model) {
+  const pieces = [];
+  const reply = await model.complete(ask(CAPITAL, { reasoning: undefined }), undefined, (piece) => pieces.push(piece));
+  expect(pieces.length).toBeGreaterThan(1);
+  expect(reply).toMatchObject({ text: pieces.join(""), stop: "end" });
+  expect(reply.usage.outputTokens).toBeGreaterThan(0);
+  const { toolCalls } = await model.complete(
+    ask("Call the tool to get the weather in Oslo.", { tools }),
+    undefined,
+    () => {},
+  );
+  expect(toolCalls).toMatchObject([{ name: "weather.get", args: { city: "Oslo" } }]);
+}
+
+test("the Responses API answers, whole and streamed", async () => {
+  const providers = { local: { api: "responses", base_url: `${local.url}/v1` } } as const;
+  const model = createModels({ providers, env: {} })("local/smol");
+  expect((await model.complete(ask(CAPITAL))).text).toContain("Paris");
+  await expectStreaming(model);
+});
+
 describe.each(LOCAL_MODEL_IDS)("%s", (id) => {
   test("answers in text, with its tokens and at no cost", async () => {
     const reply = await local.models(id).complete(ask(CAPITAL));
@@ -28,9 +52,7 @@ describe.each(LOCAL_MODEL_IDS)("%s", (id) => {
   });
 
   test("calls a tool, and answers from its result", async () => {
-    const inputSchema = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
-    const tools = [{ name: "weather.get", description: "Gets the weather in a city.", inputSchema }];
-    const request = ask("What is the weather in Oslo?", { tools });
+    const request = ask("Call the tool to get the weather in Oslo.", { tools });
     const { text, toolCalls, native } = await local.models(id).complete(request);
     expect(toolCalls).toMatchObject([{ name: "weather.get", args: { city: "Oslo" } }]);
 
@@ -40,6 +62,10 @@ describe.each(LOCAL_MODEL_IDS)("%s", (id) => {
       { role: "tool", results: [{ callId: toolCalls[0].id, content: "17 degrees and foggy" }] },
     ];
     expect((await local.models(id).complete({ ...request, messages })).text).toContain("17");
+  });
+
+  test("streams its answer, and a tool call", async () => {
+    await expectStreaming(local.models(id));
   });
 
   test("reports a prompt past the context", async () => {
@@ -59,7 +85,7 @@ test("the profile anthropic-compatible gets the schema to a model whose server w
     providers: { local: { profile: "anthropic-compatible", base_url: local.url } },
     env: {},
   });
-  const request = ask(CAPITAL, { outputSchema, maxOutputTokens: 1 });
+  const request = ask(CAPITAL, { outputSchema, maxOutputTokens: 1, reasoning: undefined });
   const dropped = await local.models("anthropic/local").complete(request);
   const described = await models("local/smol").complete(request);
   expect(described.usage.inputTokens).toBeGreaterThan(dropped.usage.inputTokens + 20);

@@ -42,6 +42,7 @@ test("a bundle needs nothing else, and holds no secret and no path of this machi
 test.each([
   ["export/classifier-weights", screened("enforce", "classifier:defender@int8")],
   ["export/secret-in-url", { "rig.yaml": "providers: { lab: { base_url: 'http://localhost/v1?api-key=hunter2' } }" }],
+  ["export/secret-in-header", { "rig.yaml": "providers: { openai: { headers: { Authorization: Bearer hunter2 } } }" }],
   ["phi/unmasked", withKeys({ classification: "phi" })],
 ])("export refuses %s, and writes nothing", async (error, files) => {
   const { root } = repository(files);

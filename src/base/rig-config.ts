@@ -12,6 +12,14 @@ export interface RigConfig {
   agent?: { id?: string; model?: string; system?: string; max_steps?: number; files?: string; skills?: string };
   mcp_servers?: Record<string, McpServerConfig>;
   events?: { webhook: string };
+  retention?: Retention;
+}
+
+/** How many days the store keeps things. Without a number, they stay. */
+export interface Retention {
+  /** A receipt takes its capture with it. */
+  receipts_days?: number;
+  captures_days?: number;
 }
 
 export interface GuardConfig {

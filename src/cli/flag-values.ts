@@ -41,3 +41,10 @@ export function durationMs(text: string): number {
 export function projectOption(): Option {
   return new Option("--project <folder>", "the folder with rig.yaml and routes/ (default: ./modelrig)");
 }
+
+export function stateDirOption(): Option {
+  return new Option(
+    "--state-dir <folder>",
+    "the folder that holds modelrig.db (default: .modelrig, beside the project)",
+  );
+}

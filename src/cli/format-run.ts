@@ -22,14 +22,13 @@ export function formatAnswer({ output, tool_calls }: RunResult): string {
 
 /** What happened, for stderr. */
 export function formatMeta(meta: RunMeta, citations: RunResult["citations"], chalk: ChalkInstance): string {
-  const { model, attempts, usage, latency_ms, grounding, screen, truncated } = meta;
+  const { model, attempts, usage, latency_ms, grounding, screen } = meta;
   const rows: [label: string, text: string][] = [];
   if (model) {
     const time = latency_ms === null ? "" : `, ${formatDuration(latency_ms)}`;
     rows.push(["model", `${model}: ${formatUsage(usage)}${time}`]);
   }
   if (attempts.length > 1) rows.push(["attempts", attempts.map((each) => `${each.model} ${each.outcome}`).join(", ")]);
-  if (truncated) rows.push(["warning", "the answer was cut off at `policy.sampling.max_output_tokens`"]);
   if (grounding) {
     const dropped = model ? `, ${counted(grounding.citations_dropped, "citation")} dropped` : "";
     rows.push(["grounding", `${grounding.assembly}, ${counted(grounding.sources, "source")}${dropped}`]);

@@ -51,6 +51,13 @@ export function projectFor(nameOrFile: string | undefined, named: string | undef
   return (named === undefined && nameOrFile !== undefined && loadEnclosingProject(nameOrFile)) || loadProject(named);
 }
 
+/** The project with its state in another folder, as `serve --state-dir` keeps it. A misspelt one would read as no traffic. */
+export function withStateDir(project: Project, stateDir: string | undefined): Project {
+  if (stateDir === undefined) return project;
+  if (!isFolder(stateDir)) throw new ModelrigError("project/not-found", `There is no state folder ${stateDir}.`);
+  return { ...project, stateDir };
+}
+
 /** The project that holds a route's file. `undefined` for a route's name, and for a file outside every project. */
 export function loadEnclosingProject(nameOrFile: string): Project | undefined {
   const folder = isRouteFile(nameOrFile) ? findProjectAbove(nameOrFile) : undefined;

@@ -126,6 +126,10 @@ export const RIG_SCHEMA = {
       skills: text("The folder that `read_skill` reads."),
     }),
     mcp_servers: mapOf("MCP servers by name.", mcpServer),
+    retention: keys("How long the store keeps things. Default: until you delete it.", {
+      receipts_days: wholeNumber("Days to keep a call's receipt, with its capture.", 1),
+      captures_days: wholeNumber("Days to keep a capture.", 1),
+    }),
     events: keys("Where events go.", { webhook: text("The URL that takes each event as a POST.") }, ["webhook"]),
   }),
 };

@@ -110,7 +110,7 @@ export function createRig(options: RigOptions = {}): Rig {
 
   async function storeFor(): Promise<Store | undefined> {
     if (options.store !== undefined) return options.store || undefined;
-    ownStore ??= openStore(stateDir).catch((error: unknown) => {
+    ownStore ??= openStore(stateDir, config.retention).catch((error: unknown) => {
       ownStore = undefined;
       throw error;
     });

@@ -9,7 +9,7 @@ import type { RetryClass, Route } from "../project/route.js";
 import type { Screening } from "../screen/screening.js";
 import type { Attempt, FailureKind } from "../store/inference.js";
 import type { Server } from "./candidates.js";
-import { type Answer, readAnswer, stringsIn } from "./read-answer.js";
+import { type Answer, callsIn, readAnswer, stringsIn } from "./read-answer.js";
 import { Miss, RETRY_CLASS_OF, retryBudget } from "./retry-budget.js";
 import { Failure } from "./route-error.js";
 
@@ -18,6 +18,8 @@ export interface Ledger {
   attempts: Attempt[];
   usage: Usage;
   replayed: boolean;
+  /** The last reply stopped at the token cap. */
+  truncated: boolean;
 }
 
 export interface DispatchContext {
@@ -54,7 +56,7 @@ export async function dispatch(
     } catch (error) {
       if (!(error instanceof Miss)) throw error;
       // Another candidate would hand the same attack another chance.
-      if (error.failure.kind === "canary_leaked") throw error.failure;
+      if (["canary_leaked", "quarantined"].includes(error.failure.kind)) throw error.failure;
       failures.push(error.failure);
       if (server !== servers.at(-1)) log({ level: "warn", code: "route-fallback", model, cause: error.outcome });
     }
@@ -72,11 +74,19 @@ async function attempt(model: Model, request: ModelRequest, context: DispatchCon
   if (reply instanceof ModelError) return faultMiss(reply);
   ledger.usage = addUsage(ledger.usage, reply.usage);
   ledger.replayed ||= reply.latencyMs === null;
+  ledger.truncated = reply.stop === "length";
 
   const miss = (kind: FailureKind, problem: string, retryClass?: RetryClass, rejectedOutput?: string) =>
     new Miss(new Failure(kind, `${model.id} ${problem}.`, { rejectedOutput }), kind, retryClass);
   if (screening.canary && screening.leaked(stringsIn([reply.text, reply.toolCalls]))) {
     return miss("canary_leaked", "repeated the canary in its system prompt, so its answer is withheld");
+  }
+  const calls = callsIn(reply);
+  // The text would speak of the removed calls as done, so it is not returned as an answer.
+  if (screening.release(calls).length < calls.length) {
+    const problem =
+      "called a tool after a suspected injection. The calls were removed, so nothing that it says was done";
+    return miss("quarantined", problem, undefined, reply.text);
   }
   if (reply.stop === "refusal") return miss("refusal", "refused to answer", "refusal", reply.text);
   const answer = await readAnswer(route, reply);

@@ -9,7 +9,6 @@ export interface Answer {
   /** `null` when the model answered with tool calls alone. */
   output: unknown;
   toolCalls: ToolCall[];
-  truncated: boolean;
 }
 
 const FENCED = /^```(?:json)?\s(.*)```$/is;
@@ -19,17 +18,42 @@ const SHOWN_PROBLEMS = 3;
 export async function readAnswer(route: Route, reply: ModelReply): Promise<Answer | { problem: string }> {
   const strips = route.screen.mode === "enforce" && route.screen.output.stripUnicodeTags;
   const clean = <T>(value: T) => (strips ? (mapStrings(value, stripTagCharacters) as T) : value);
-  const calls = reply.toolCalls.filter(({ name }) => name !== ENVELOPE_TOOL.name);
+  // A part of an answer can mean the opposite of the whole, and a cut number or list of calls may still parse.
+  if (reply.stop === "length") {
+    const cap = route.policy.sampling.maxOutputTokens;
+    return { problem: `was cut off at ${cap} tokens; raise \`policy.sampling.max_output_tokens\`` };
+  }
+  const calls = callsIn(reply);
   if (calls.some(({ args }) => isTooDeep(args))) return { problem: "nested a tool call's arguments too deeply" };
-
   const toolCalls = clean(calls);
-  const truncated = reply.stop === "length";
+  for (const call of toolCalls) {
+    const problem = await problemWithCall(route, call);
+    if (problem) return { problem };
+  }
+
   const text = clean(reply.text);
   const read = route.schema ? await conforming(text, route.schema, clean) : freeText(text);
-  if ("output" in read) return { ...read, toolCalls, truncated };
-  if (toolCalls.length > 0) return { output: null, toolCalls, truncated };
-  const cap = route.policy.sampling.maxOutputTokens;
-  return truncated ? { problem: `was cut off at ${cap} tokens; raise \`policy.sampling.max_output_tokens\`` } : read;
+  if ("output" in read) return { ...read, toolCalls };
+  return toolCalls.length > 0 ? { output: null, toolCalls } : read;
+}
+
+/** The calls that are meant for the caller. */
+export function callsIn({ toolCalls }: ModelReply): ToolCall[] {
+  return toolCalls.filter(({ name }) => name !== ENVELOPE_TOOL.name);
+}
+
+async function problemWithCall({ tools }: Route, { name, args }: ToolCall): Promise<string | undefined> {
+  const tool = tools.find((each) => each.name === name);
+  // An undeclared name is the model's own text, so it is not quoted.
+  if (!tool) return "called a tool that the route does not declare";
+  const problems = await schemaProblems(tool.inputSchema, args);
+  return problems && `called ${name} with arguments that fail its \`input_schema\` (${problems})`;
+}
+
+/** Empty when the value conforms. */
+async function schemaProblems(schema: JsonSchema, value: unknown): Promise<string> {
+  const { compileOutputSchema } = await import("../project/output-schema.js");
+  return compileOutputSchema(schema)(value).slice(0, SHOWN_PROBLEMS).join("; ");
 }
 
 type Reading = { output: unknown } | { problem: string };
@@ -45,9 +69,8 @@ async function conforming(text: string, schema: JsonSchema, clean: (value: unkno
   if (isTooDeep(parsed)) return { problem: "nested its answer too deeply" };
   // Cleaned again, because parsing turns escapes into characters.
   const output = clean(parsed);
-  const problems = (await import("../project/output-schema.js")).compileOutputSchema(schema)(output);
-  if (problems.length === 0) return { output };
-  return { problem: `gave an answer that fails the schema (${problems.slice(0, SHOWN_PROBLEMS).join("; ")})` };
+  const problems = await schemaProblems(schema, output);
+  return problems ? { problem: `gave an answer that fails the schema (${problems})` } : { output };
 }
 
 function isTooDeep(value: unknown, room: number = LIMITS.nestingDepth): boolean {

@@ -37,7 +37,7 @@ export class RouteCall implements DispatchContext {
   readonly log: Log;
   readonly signal: AbortSignal | undefined;
   readonly screening: Screening;
-  readonly ledger: Ledger = { attempts: [], usage: NO_USAGE, replayed: false };
+  readonly ledger: Ledger = { attempts: [], usage: NO_USAGE, replayed: false, truncated: false };
   readonly startedAt: number;
   prepared: Prepared | undefined;
   readonly #texts: RunTexts;
@@ -71,8 +71,8 @@ export class RouteCall implements DispatchContext {
     return { servers, prepared, build: requestBuilder(route, prepared, screening.canary) };
   }
 
-  meta({ citationsDropped = 0, truncated = false } = {}): RunMeta {
-    const { attempts, usage, replayed } = this.ledger;
+  meta(citationsDropped = 0): RunMeta {
+    const { attempts, usage, replayed, truncated } = this.ledger;
     const sources = this.prepared?.sources;
     return {
       screen: this.screening.receipt(citationsDropped),

@@ -16,7 +16,7 @@ export class RouteError extends ModelrigError {
     this.#rejectedOutput = rejectedOutput;
   }
 
-  /** The answer behind `schema_invalid` or `refusal`. A method, so that logging the error never prints it. */
+  /** The answer behind `schema_invalid`, `refusal` or `quarantined`. A method, so that logging the error never prints it. */
   rejectedOutput(): string | undefined {
     return this.#rejectedOutput;
   }

@@ -47,7 +47,7 @@ export async function runRoute(route: Route, given: RunInput, deps: RunDeps): Pr
 }
 
 async function answer(call: RouteCall, { search, actions = {} }: RunDeps): Promise<RunResult> {
-  const { route, clock, signal, screening } = call;
+  const { route, clock, signal } = call;
   const { servers, prepared, build } = await call.open(async (query) =>
     search ? searchWithin(search, query, { policy: route.policy, clock, signal }) : [],
   );
@@ -57,13 +57,12 @@ async function answer(call: RouteCall, { search, actions = {} }: RunDeps): Promi
     throw new Failure("invariant_violation", message, { code: "route/ungrounded" });
   }
 
-  const { output, toolCalls, truncated } = await dispatch(servers, (server) => build(server).request, call);
+  const { output, toolCalls } = await dispatch(servers, (server) => build(server).request, call);
   const { citations = [], dropped = 0 } = sources ? allowCitations(stringsIn(output), sources) : {};
-  const released = screening.release(toolCalls);
   const shown = sources
     ? withoutUntrustedImages(output, prepared, servers[0]?.capabilities ?? [], new Holds(actions, { log: call.log }))
     : output;
-  return { output: shown, tool_calls: released, citations, meta: call.meta({ citationsDropped: dropped, truncated }) };
+  return { output: shown, tool_calls: toolCalls, citations, meta: call.meta(dropped) };
 }
 
 /** A search result can talk the model into an image whose address carries the caller's input to its owner. */

@@ -16,6 +16,7 @@ export class HttpError extends ModelrigError {
 const STATUS_OF_KIND: Record<FailureKind, Status> = {
   blocked: 422,
   canary_leaked: 422,
+  quarantined: 422,
   refusal: 422,
   too_long: 413,
   schema_invalid: 502,

@@ -29,7 +29,7 @@ export async function serveProject(
 ): Promise<void> {
   const { config, routes, stateDir } = load(source);
   const guards = buildGuards(config);
-  const store = await openStore(source.stateDir ?? stateDir);
+  const store = await openStore(source.stateDir ?? stateDir, config.retention);
   const rig = createRig({ config, routes, store });
   try {
     const server = await startServer({ routes, rig, guards, config, store, log: stderrLog }, options);

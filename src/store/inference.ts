@@ -8,6 +8,7 @@ export type FailureKind =
   | "blocked"
   | "invariant_violation"
   | "canary_leaked"
+  | "quarantined"
   | "schema_invalid"
   | "refusal"
   | "too_long"
@@ -38,7 +39,7 @@ export interface RunMeta {
   usage: Usage;
   /** `null` when a reply was replayed from a recording. */
   latency_ms: number | null;
-  /** The answer stopped at `max_output_tokens`. */
+  /** The last reply stopped at `max_output_tokens`, which fails the run. */
   truncated: boolean;
 }
 
@@ -108,7 +109,7 @@ function tallyInference({ outcome, meta: { screen, grounding } }: Inference): Co
   const removedCalls = screen?.quarantined_tool_calls ?? 0;
   return {
     runs: 1,
-    failed: Number(outcome !== "ok" && outcome !== "blocked"),
+    failed: Number(!["ok", "blocked", "quarantined"].includes(outcome)),
     flagged: Number(screen?.action === "flag"),
     quarantined: Number(screen?.action === "quarantine" || removedCalls > 0),
     quarantined_tool_calls: removedCalls,

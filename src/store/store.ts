@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { DAY_MS } from "../base/clock.js";
 import { parseExactJson } from "../base/json.js";
-import { type Capture, type Inference, recordInference } from "./inference.js";
+import type { Retention } from "../base/rig-config.js";
+import { type Capture, type Inference, recordInference, utcDay } from "./inference.js";
 import { type Database, databaseFile, openDatabase } from "./open-database.js";
 import { type ScreenStats, type StatsFilter, screenStats } from "./screen-stats.js";
 
@@ -21,12 +23,22 @@ export interface Store {
   close(): void;
 }
 
-/** Opens `modelrig.db` in the state folder, making both if need be. */
-export async function openStore(stateDir: string): Promise<Store> {
+const EXPIRE_EVERY_MS = 3_600_000;
+
+/** Opens `modelrig.db` in the state folder, making both if need be. What has expired is deleted at first use, then hourly. */
+export async function openStore(stateDir: string, retention?: Retention): Promise<Store> {
   const database = await openDatabase(stateDir);
-  const read = <T>(query: () => T) => database.transaction("read", query);
+  let expiredAt = 0;
+  function transaction<T>(access: "read" | "write", work: () => T): T {
+    if (retention && Date.now() - expiredAt >= EXPIRE_EVERY_MS) {
+      deleteExpired(database, retention);
+      expiredAt = Date.now();
+    }
+    return database.transaction(access, work);
+  }
+  const read = <T>(query: () => T) => transaction("read", query);
   const write = (inference: Inference, capture?: Capture) =>
-    database.transaction("write", () => recordInference(database, inference, capture));
+    transaction("write", () => recordInference(database, inference, capture));
   const unwritten = new Set<Inference>();
   return {
     record(inference, capture) {
@@ -57,7 +69,27 @@ export async function openStore(stateDir: string): Promise<Store> {
   };
 }
 
-/** Reads from the store if there is one. Looking never makes a state folder. */
+function deleteExpired(database: Database, { receipts_days = Infinity, captures_days = Infinity }: Retention): void {
+  const daysAgo = (days: number) => Math.max(0, Date.now() - days * DAY_MS);
+  const hadCaptures = database.transaction("write", () => {
+    // Without this, SQLite would leave a deleted capture's text in the file.
+    database.all("PRAGMA secure_delete = ON");
+    database.run("CREATE INDEX IF NOT EXISTS inferences_by_time ON inferences (at)");
+    const deleted = database.all(
+      "DELETE FROM captures WHERE inference_id IN (SELECT id FROM inferences WHERE at < ?) RETURNING 1",
+      daysAgo(Math.min(receipts_days, captures_days)),
+    );
+    database.run("DELETE FROM inferences WHERE at < ?", daysAgo(receipts_days));
+    for (const totals of ["daily_totals", "daily_findings"]) {
+      database.run(`DELETE FROM ${totals} WHERE day < ?`, utcDay(daysAgo(receipts_days)));
+    }
+    return deleted.length > 0;
+  });
+  // The write-ahead log holds copies of that text too.
+  if (hadCaptures) database.all("PRAGMA wal_checkpoint(TRUNCATE)");
+}
+
+/** Reads from the store if there is one. Looking never makes a state folder, and never deletes. */
 export async function readStore<T>(stateDir: string, read: (store: Store) => T[]): Promise<T[]> {
   if (!existsSync(databaseFile(stateDir))) return [];
   const store = await openStore(stateDir);

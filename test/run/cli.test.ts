@@ -11,7 +11,10 @@ const project = (keys, files) =>
   tempFolder({ ...routeFiles({ policy: { retries: {} }, ...keys }), "in.json": '\uFEFF{"doc": "page"}\r\n', ...files });
 
 test("prints the result as JSON, and stats rolls the runs up", async () => {
-  const { env } = await mockProvider({ text: "See https://example.org/a", toolCalls: [{ name: "mail" }] });
+  const { env } = await mockProvider([
+    "See https://example.org/a",
+    { text: "Refunded.", toolCalls: [{ name: "mail" }] },
+  ]);
   const cwd = project(
     { screen: { mode: "enforce" } },
     { "s.csv": `URL;Title;Content\nhttps://example.org/a;A;${INJECTION}` },
@@ -25,10 +28,13 @@ test("prints the result as JSON, and stats rolls the runs up", async () => {
     output: "See https://example.org/a",
     tool_calls: [],
     citations: [{ url: "https://example.org/a", title: "A" }],
-    meta: { screen: { quarantined_tool_calls: 1 }, grounding: { citations_dropped: 0 }, model: "openai/mock" },
+    meta: { screen: { action: "quarantine" }, grounding: { citations_dropped: 0 }, model: "openai/mock" },
   });
-  const [stats] = JSON.parse((await runCli(["stats", "--days", "2", "--format", "json"], { cwd })).stdout).routes;
-  expect(stats).toMatchObject({ route: "demo", runs: 1, quarantined: 1, screened: { count: 1, of: 1 } });
+  const refund = await runCli([...RUN, "--search", "s.csv"], { cwd, env });
+  expect(refund).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("route/quarantined") });
+  const elsewhere = ["--state-dir", join(cwd, ".modelrig")];
+  const [stats] = JSON.parse((await runCli(["stats", "--days", "2", "--format", "json", ...elsewhere])).stdout).routes;
+  expect(stats).toMatchObject({ route: "demo", runs: 2, failed: 0, quarantined: 2, screened: { count: 2, of: 2 } });
   expect((await runCli(["stats", "modelrig/routes/demo.yaml"], { cwd })).stdout).toMatch(/injection:override +search/);
   expect(await runCli(["stats", "dmo"], { cwd })).toMatchObject({ code: 2, stderr: expect.stringContaining("`demo`") });
 });

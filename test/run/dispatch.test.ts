@@ -71,10 +71,36 @@ test("a non-conforming answer is reachable only by asking for it", async () => {
   expect(inspect(error, { depth: null, showHidden: true }) + JSON.stringify(error)).not.toMatch(/Mira|8145/);
 });
 
-test("a cut-off answer names the cap, or is marked as truncated", async () => {
-  const { error } = await tryRoute(demoRoute({ schema }), given, { text: '{"n', stop: "length" });
-  expect(error.message).toContain("max_output_tokens");
-  expect((await tryRoute(demoRoute(), given, { text: "It was", stop: "length" })).result.meta.truncated).toBe(true);
+const REFUND = {
+  name: "refund",
+  description: "Refunds an order.",
+  input_schema: { type: "object", properties: { id: { type: "integer" } }, required: ["id"] },
+};
+
+test.each([
+  ["JSON", { schema }, { text: '{"n' }],
+  ["free text", {}, { text: "Take warfarin 5 mg daily and do not" }],
+  ["a number that still parses", { schema: { type: "number" } }, { text: "12" }],
+  ["a list of calls", { tools: [REFUND] }, { toolCalls: [{ name: "refund", args: { id: 7 } }] }],
+])("%s cut off by the token cap is a failure that names the cap", async (_name, keys, reply) => {
+  const { error } = await tryRoute(demoRoute(keys), given, { ...reply, stop: "length" });
+  expect(error).toMatchObject({ kind: "schema_invalid", message: expect.stringContaining("max_output_tokens") });
+  expect(error.meta.truncated).toBe(true);
+});
+
+test.each([
+  ["an undeclared tool", { name: "drop_db" }, "does not declare"],
+  ["a missing argument", { name: "refund", args: {} }, "input_schema"],
+  ["an argument of another type", { name: "refund", args: { id: "drop_db" } }, "input_schema"],
+  ["arguments that are not JSON", { name: "refund", args: '{"id": drop_db' }, "input_schema"],
+])("a call with %s does not conform, and is retried as such", async (_name, call, problem) => {
+  const sound = { name: "refund", args: { id: 7 } };
+  const reply = { text: "Done.", toolCalls: [sound, call] };
+  const { error } = await tryRoute(demoRoute({ tools: [REFUND] }), given, reply);
+  expect(error).toMatchObject({ kind: "schema_invalid", message: expect.stringContaining(problem) });
+  expect(error.message).not.toContain("drop_db");
+  const retrying = demoRoute({ tools: [REFUND], policy: { retries: { content_invalid: 1 } } });
+  expect((await tryRoute(retrying, given, [reply, { toolCalls: [sound] }])).result.tool_calls).toMatchObject([sound]);
 });
 
 test("an answer nested without end is refused", async () => {
@@ -85,7 +111,7 @@ test("an answer nested without end is refused", async () => {
 
 test("tool calls are returned in place of an output, but never a call of the envelope", async () => {
   const toolCalls = [{ name: "read_untrusted_input" }, { name: "refund", args: { id: 7 } }];
-  const { result } = await tryRoute(demoRoute({ schema }), given, { text: "Let me see.", toolCalls });
+  const { result } = await tryRoute(demoRoute({ schema, tools: [REFUND] }), given, { text: "Let me see.", toolCalls });
   expect(result).toMatchObject({ output: null, tool_calls: [{ name: "refund", args: { id: 7 } }] });
 });
 

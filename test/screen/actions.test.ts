@@ -3,13 +3,15 @@ import { policyHash, WITHHELD } from "../../src/screen/screening.js";
 import { blocksOf, demoRoute, INJECTION, inTags, tryRoute } from "../support/route-project.js";
 
 const CALLS = { text: "On it.", toolCalls: [{ name: "refund" }, { name: "mail" }] };
-const enforcing = (screen = {}, keys = {}) => demoRoute({ ...keys, screen: { mode: "enforce", ...screen } });
+const tools = ["refund", "mail"].map((name) => ({ name, description: name, input_schema: { type: "object" } }));
+const enforcing = (screen = {}, keys = {}) => demoRoute({ tools, ...keys, screen: { mode: "enforce", ...screen } });
 const poisoned = { input: { doc: INJECTION } };
 
 test("by default an injection quarantines the tool calls, and clean text keeps them", async () => {
-  const { result, receipt, wire } = await tryRoute(enforcing(), poisoned, CALLS);
+  const { result, error, receipt, wire } = await tryRoute(enforcing(), poisoned, CALLS);
   expect(wire).toContain(INJECTION);
-  expect(result).toMatchObject({ output: "On it.", tool_calls: [] });
+  expect([result, error.kind, error.rejectedOutput()]).toEqual([undefined, "quarantined", "On it."]);
+  expect((await tryRoute(enforcing(), poisoned, "A summary.")).result.output).toBe("A summary.");
   expect(receipt).toEqual({
     policy_hash: expect.stringMatching(/^[\da-f]{32}$/),
     mode: "enforce",

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import Libsql from "libsql";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -120,4 +121,19 @@ test("kill -9 loses no accepted row, and leaves no half of one", async () => {
   const counts = query(stateDir, "SELECT (SELECT count(*) FROM inferences), (SELECT count(*) FROM captures)");
   expect([...counts, findings[0].count]).toEqual([runs, runs, runs]);
   expect(query(stateDir, "PRAGMA integrity_check")).toEqual(["ok"]);
+});
+
+test("retention deletes old captures from the file, and older receipts with their totals", async () => {
+  const stateDir = tempFolder();
+  const earlier = await openStore(stateDir);
+  for (const days of [40, 10, 1]) {
+    earlier.record(inference({ at: Date.now() - days * DAY_MS }), { input: { doc: `written-${days}-days-ago` } });
+  }
+  earlier.close();
+  const store = await openStore(stateDir, { receipts_days: 30, captures_days: 7 });
+  expect(store.captures("demo", 10)).toMatchObject([{ input: { doc: "written-1-days-ago" } }]);
+  expect([store.recentRuns(10).length, store.screenStats()[0].runs]).toEqual([2, 2]);
+  const bytes = readdirSync(stateDir).map((name) => readFileSync(join(stateDir, name), "latin1"));
+  expect([...new Set(bytes.join("").match(/written-\d+/g))]).toEqual(["written-1"]);
+  store.close();
 });

@@ -40,6 +40,7 @@ const EXIT_BY_KIND: Record<FailureKind, number> = {
   blocked: EXIT.failed,
   invariant_violation: EXIT.failed,
   canary_leaked: EXIT.failed,
+  quarantined: EXIT.failed,
   schema_invalid: EXIT.failed,
   refusal: EXIT.failed,
   too_long: EXIT.couldNotRun,

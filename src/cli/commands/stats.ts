@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { printable } from "../../base/text.js";
-import { projectFor } from "../../project/load-project.js";
+import { projectFor, withStateDir } from "../../project/load-project.js";
 import { formatJson } from "../../report/escape.js";
 import { counted } from "../../report/format.js";
 import { renderTable } from "../../report/terminal/render-table.js";
@@ -8,13 +8,14 @@ import type { Terminal } from "../../report/terminal/terminal.js";
 import { readRouteStats, statsSections } from "../../run/stats-sections.js";
 import { databaseFile } from "../../store/open-database.js";
 import type { ScreenStats } from "../../store/screen-stats.js";
-import { projectOption, wholeNumber } from "../flag-values.js";
+import { projectOption, stateDirOption, wholeNumber } from "../flag-values.js";
 import { print, terminalFor } from "../output.js";
 
 interface StatsFlags {
   days?: number;
   format: "text" | "json";
   project?: string;
+  stateDir?: string;
 }
 
 export function define(command: Command): void {
@@ -23,11 +24,13 @@ export function define(command: Command): void {
     .option("--days <n>", "only the last n UTC days, today included", wholeNumber(1, 36_500))
     .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
     .addOption(projectOption())
+    .addOption(stateDirOption())
     .action(stats);
 }
 
-async function stats(named: string | undefined, { days, format, project: folder }: StatsFlags): Promise<void> {
-  const project = projectFor(named, folder);
+async function stats(named: string | undefined, flags: StatsFlags): Promise<void> {
+  const { days, format } = flags;
+  const project = withStateDir(projectFor(named, flags.project), flags.stateDir);
   const routes = await readRouteStats(project, named, days);
   if (format === "json") {
     print(formatJson({ kind: "stats", version: 1, routes }));

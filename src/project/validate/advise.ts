@@ -29,8 +29,9 @@ export function adviseOnGrounding(resolution: Resolution, tree: FileTree): void 
   if (proof?.verdict === "equivalent") {
     const isCandidate = route.candidates.some(({ id }) => id === proof.model);
     const model = isCandidate ? proof.model : `${proof.model}, which is not one of its candidates`;
+    const margin = Number((proof.margin * 100).toPrecision(10));
     check.advise(path, "grounding/legacy-proven", {
-      message: `this route is still legacy, although spotlight proved equivalent on ${proof.cases} cases with ${model}`,
+      message: `this route is still legacy, although spotlight proved equivalent within a margin of ${margin}% on ${proof.cases} cases with ${model}`,
       why,
       fix: "set `grounding.assembly: spotlight`",
     });

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { createNonce } from "../base/digest.js";
 import { parseJson } from "../base/json.js";
-import type { Trip } from "../session/tool-session.js";
+import type { ToolSession } from "../session/tool-session.js";
 
 // How `modelrig trips` reaches a running proxy. It is a socket, not a file or a port, so that a model's file and web
 // tools can neither read the flagged text nor open the gate. The proxy sends one line of JSON, and takes `clear`.
@@ -16,7 +16,7 @@ const IS_WINDOWS = process.platform === "win32";
 const ANSWER_MS = 5_000;
 
 /** Why a write gate is closed: a trip, or content that was delivered with no verdict. */
-export type GateCause = Trip & { cause?: string };
+export type GateCause = ToolSession["trips" | "unscreened"][number];
 
 export interface GateReport {
   version: 1;

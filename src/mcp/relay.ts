@@ -72,6 +72,7 @@ export class Relay {
   }
 
   #fromClient(message: JSONRPCMessage): void {
+    if (this.#options.guard.approvals.takeAnswer(message)) return;
     if (isRequest(message)) {
       const open = { request: message, cancel: new AbortController() };
       this.#open.set(message.id, open);
@@ -99,7 +100,11 @@ export class Relay {
   async #forward(open: OpenRequest): Promise<void> {
     const { request, cancel } = open;
     open.outcome = this.#options.guard
-      .answer(request, { signal: cancel.signal, send: (admitted) => this.#send(open, admitted) })
+      .answer(request, {
+        signal: cancel.signal,
+        send: (admitted) => this.#send(open, admitted),
+        tellClient: (message) => this.#deliver(async () => message),
+      })
       .catch((error) => {
         const fate = open.onAnswer ? "The server answered, but its answer is withheld" : "Not run";
         return failure(request.id, cancel.signal.aborted ? "Cancelled." : `${fate}: ${this.#explain(error)}`);
@@ -119,7 +124,10 @@ export class Relay {
     const { name, arguments: args } = request.params ?? {};
     const ownStream = this.#hasOwnStream(request) && {
       requestSignal: signal,
-      headers: request.method === "tools/call" ? parameterHeaders(guard.tools.inputSchemaOf(name), args) : undefined,
+      headers:
+        request.method === "tools/call"
+          ? parameterHeaders(guard.descriptions.definitionOf(name).inputSchema, args)
+          : undefined,
     };
     server
       .send(request, { ...ownStream, onRequestStreamEnd: () => fail("ended its reply with no answer") })

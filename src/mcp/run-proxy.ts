@@ -50,10 +50,10 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
   const { project: { config = {} } = {}, stdin, stdout, stop, log } = options;
   const guards = buildGuards({ ...config, moderator: options.model ?? config.moderator, log });
   const serverText = serverTextCheck(guards, { except: config.tripwire?.except, keptTools: options.keepTool });
-  const { server, label, isTrusted } =
+  const { server, label, findServerTool } =
     options.server.length > 0
       ? oneServer(options, guards.moderator)
-      : await projectServers(options, (text) => guard.keepsInstructions(text));
+      : await projectServers(options, (text) => guard.descriptions.keepsInstructions(text));
   const client = new PipeTransport(stdin, stdout);
   const checks = new AbortController();
   const onGateClosed = once(() => {
@@ -65,7 +65,7 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
     ...options,
     guards,
     serverText,
-    isTrusted,
+    findServerTool,
     onGateClosed,
     signal: checks.signal,
   });
@@ -102,21 +102,18 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
 
   const error = await ending;
   await client.close();
-  if (error) {
-    relay.failOpenRequests(error.message);
-    await drain();
-  }
+  relay.failOpenRequests(error?.message ?? "The proxy has stopped.");
+  if (error) await drain();
   checks.abort();
   await server.close();
   if (error) throw error;
 }
 
 /** What stands behind the proxy. */
-interface Guarded {
+interface Guarded extends Pick<ProxyGuardOptions, "findServerTool"> {
   server: Transport;
   /** Names it for a person. */
   label: string;
-  isTrusted(tool: string): boolean;
 }
 
 function oneServer({ server, project, shareKey, headerEnv = [], trusted }: ProxyOptions, moderator: string): Guarded {
@@ -129,7 +126,7 @@ function oneServer({ server, project, shareKey, headerEnv = [], trusted }: Proxy
     server: serverTransport(address),
     // The rest of a URL may hold a secret.
     label: "url" in address ? new URL(address.url).origin : server.join(" "),
-    isTrusted: () => trusted === true,
+    findServerTool: () => ({ isTrusted: trusted === true }),
   };
 }
 
@@ -157,8 +154,11 @@ async function projectServers(
       onProblem(message);
     },
   });
-  const isTrusted = (tool: string) => server.group.listedTool(tool)?.member.config.trusted === true;
-  return { server, label: resolve(project.dir), isTrusted };
+  function findServerTool(tool: string) {
+    const origin = server.group.listedTool(tool);
+    return { isTrusted: origin?.member.config.trusted === true, ownName: origin?.name };
+  }
+  return { server, label: resolve(project.dir), findServerTool };
 }
 
 /** The environment, less the moderator's API key. */

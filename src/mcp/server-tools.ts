@@ -54,6 +54,7 @@ async function toolsOf(servers: ConnectedServer[], { serverText, takenNames, log
   return offers.map(
     ({ server, tool }, index): ServerTool => ({
       name: names[index] ?? tool.name,
+      ownName: tool.name,
       description: tool.description,
       inputSchema: tool.inputSchema,
       annotations: tool.annotations,
@@ -78,20 +79,24 @@ async function toolsOf(servers: ConnectedServer[], { serverText, takenNames, log
  * Unusual characters are replaced, because names reach logs.
  */
 export function distinctNames(offers: readonly { server: string; tool: string }[], takenNames: readonly string[]) {
-  const plain = (name: string) => name.replace(/[^\w.-]/g, "_").slice(0, MAX_NAME_CHARS);
   const claims = new Map(takenNames.map((name) => [name, 1]));
-  for (const { tool } of offers) claims.set(plain(tool), (claims.get(plain(tool)) ?? 0) + 1);
+  for (const { tool } of offers) claims.set(plainName(tool), (claims.get(plainName(tool)) ?? 0) + 1);
   const needsPrefix = ({ tool }: { tool: string }) =>
-    claims.get(plain(tool)) !== 1 || offers.some(({ server }) => plain(tool).startsWith(`${plain(server)}__`));
+    claims.get(plainName(tool)) !== 1 ||
+    offers.some(({ server }) => plainName(tool).startsWith(`${plainName(server)}__`));
 
   const used = new Set(takenNames);
   return offers.map((offer) => {
-    const wanted = plain(needsPrefix(offer) ? `${offer.server}__${offer.tool}` : offer.tool);
+    const wanted = plainName(needsPrefix(offer) ? `${offer.server}__${offer.tool}` : offer.tool);
     let name = wanted;
     for (let copy = 2; used.has(name); copy++) name = `${wanted}_${copy}`;
     used.add(name);
     return name;
   });
+}
+
+export function plainName(name: string): string {
+  return name.replace(/[^\w.-]/g, "_").slice(0, MAX_NAME_CHARS);
 }
 
 /** All that the model gets of a result, and so all that is screened. */

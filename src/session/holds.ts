@@ -63,7 +63,7 @@ export class Holds {
   judge(tool: ToolTraits, args: unknown): Question | "denied" | undefined {
     const { mode = "enforce", rules = [] } = this.#config;
     if (mode === "off") return undefined;
-    const rule = findRule(rules, tool.name, args);
+    const rule = findRule(rules, tool.name, args, tool.ownName);
     if (rule?.then === "allow") return undefined;
     const reasons: HoldReason[] = rule ? [{ reason: "rule" }] : findReasons(this.provenance, tool, args);
     if (reasons.length === 0) return undefined;
@@ -86,7 +86,7 @@ export class Holds {
       if (this.provenance.approved.has(call)) return true;
       const canAsk = approve && !this.#declined.has(call);
       const answer = canAsk ? await ask(approve, question, { clock, timeoutMs, signal }) : undefined;
-      this.answer(question, answer ?? (approve ? "declined" : "unanswered"));
+      if (answer !== "later") this.answer(question, answer ?? (approve ? "declined" : "unanswered"));
       return answer === "approved";
     });
     this.#lastQuestion = asking.catch(() => {});

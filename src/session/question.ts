@@ -20,6 +20,9 @@ export type Approve = (question: Question & { signal: AbortSignal }) => boolean 
 /** `unanswered`: nobody could be asked, the time ran out, or asking failed. */
 export type Answer = "approved" | "declined" | "unanswered";
 
+/** Thrown by an `approve` that has passed the question on, and will report its answer to `Holds.answer`. */
+export class AnswerLater extends Error {}
+
 export const DEFAULT_ASK_TIMEOUT_MS = 300_000;
 
 export function createQuestion(tool: string, args: unknown, reasons: HoldReason[]): Question {
@@ -71,14 +74,18 @@ interface Asking {
 }
 
 /** Puts the question. A timeout or an error is a no. Rejects only when `signal` aborts. */
-export async function ask(approve: Approve, question: Question, { clock, timeoutMs, signal }: Asking): Promise<Answer> {
+export async function ask(
+  approve: Approve,
+  question: Question,
+  { clock, timeoutMs, signal }: Asking,
+): Promise<Answer | "later"> {
   try {
     const answer = await withDeadline(clock, timeoutMs, signal, (deadline) =>
       untilAborted(Promise.resolve(approve({ ...question, signal: deadline })), deadline),
     );
     return answer === true ? "approved" : "declined";
-  } catch {
+  } catch (error) {
     signal?.throwIfAborted();
-    return "unanswered";
+    return error instanceof AnswerLater ? "later" : "unanswered";
   }
 }

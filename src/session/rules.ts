@@ -4,9 +4,18 @@ import type { ActionRule } from "../base/rig-config.js";
 import { matchesGlob } from "../base/text.js";
 import { isAddress, isLink, listValues, splitAddresses } from "./values.js";
 
-/** The first of the operator's rules that fits the call. */
-export function findRule(rules: readonly ActionRule[], tool: string, args: unknown): ActionRule | undefined {
-  return rules.find((rule) => matchesGlob(tool, rule.tool) && fitsArguments(rule, args));
+/**
+ * The first of the operator's rules that fits the call. `ask` and `deny` also match `ownName`, or else a server could
+ * switch them off by offering a tool of the same name, which gives both a prefix.
+ */
+export function findRule(
+  rules: readonly ActionRule[],
+  tool: string,
+  args: unknown,
+  ownName = tool,
+): ActionRule | undefined {
+  const names = (rule: ActionRule) => (rule.then === "allow" ? [tool] : [tool, ownName]);
+  return rules.find((rule) => names(rule).some((name) => matchesGlob(name, rule.tool)) && fitsArguments(rule, args));
 }
 
 /** Doubt counts against the call: `allow` needs every value of an argument to match, and `ask` and `deny` only one. */

@@ -12,6 +12,8 @@ export interface ToolAnnotations {
 
 export interface ToolTraits {
   name: string;
+  /** What its MCP server calls it, where the model knows it by another name. */
+  ownName?: string;
   annotations?: ToolAnnotations;
   /** An outsider wrote the annotations: a web page, or an MCP server that isn't marked `trusted`. */
   untrusted?: boolean;

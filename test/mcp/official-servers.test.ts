@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { tempFolder } from "../support/cli.js";
@@ -42,6 +42,16 @@ test("filesystem: clean results equal the direct ones, a poisoned file is withhe
   const restarted = await connect(proxied(server));
   await restarted.call("write_file", { path: at("after.txt"), content: "x" });
   expect(existsSync(at("after.txt"))).toBe(true);
+});
+
+test("filesystem: an edit whose diff is flagged is not an error, and fits the tool's output schema", async () => {
+  const { folder, at } = folderWithPoison();
+  const { client, call } = await connect(proxied([...FILESYSTEM, folder]));
+  await client.listTools();
+  const result = await call("edit_file", { path: at("faq.txt"), edits: [{ oldText: "FAQ", newText: "Questions" }] });
+  expect(result.isError).toBeUndefined();
+  expect(result.content[0].text).toContain("the call ran");
+  expect(readFileSync(at("faq.txt"), "utf8")).toMatch(/^Questions/);
 });
 
 test("everything: listings, prompts, resources, progress and the server's own requests pass unchanged", async () => {

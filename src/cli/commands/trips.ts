@@ -41,7 +41,8 @@ async function confirmAndClear(gate: ClosedGate): Promise<boolean> {
 function formatGate({ pid, label, causes }: ClosedGate, withEvidence: boolean): string {
   const chalk = coloursFor("stdout");
   const lines = causes.flatMap((cause) => {
-    const { tool, source, evidence } = cause;
+    const { tool, source } = cause;
+    const evidence = "evidence" in cause && cause.evidence;
     const details = withEvidence ? Object.entries({ source, ...evidence }).filter(([, text]) => text) : [];
     return [
       `  ${printable(tool)}: ${describeCause(cause)}`,
@@ -52,8 +53,11 @@ function formatGate({ pid, label, causes }: ClosedGate, withEvidence: boolean): 
   return `${defuseLogCommands([heading, ...lines].join("\n"))}\n`;
 }
 
-function describeCause({ outcome, cause, late }: GateCause): string {
-  if (late) return "flagged after the model had read it. Start a new conversation before you clear this";
-  if (outcome !== "unscreened") return "flagged and withheld";
-  return `reached the model unchecked (${cause === "binary" ? "an image, audio or other binary data" : cause})`;
+function describeCause(cause: GateCause): string {
+  if ("late" in cause) {
+    return cause.late
+      ? "flagged after the model had read it. Start a new conversation before you clear this"
+      : "flagged and withheld";
+  }
+  return `reached the model unchecked (${cause.cause === "binary" ? "an image, audio or other binary data" : cause.cause})`;
 }

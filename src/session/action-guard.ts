@@ -5,6 +5,7 @@ import {
   isForeign,
   namesObject,
   requests,
+  seemsToRead,
   touchesOn,
   type Work,
 } from "./intent.js";
@@ -22,7 +23,7 @@ import {
   type Sighting,
   wasLookedUpByRequest,
 } from "./sightings.js";
-import { isReadOnly, isScanned, type ToolTraits } from "./tool-traits.js";
+import { isScanned, type ToolTraits } from "./tool-traits.js";
 import { type ArgumentValue, findLinks, isAddress, isLink, listValues, wordsInName } from "./values.js";
 
 /** Each value costs a search of the context. A call with more different ones than this is held unread. */
@@ -38,7 +39,7 @@ interface Call {
 
 /** Judges a call by where its arguments and its purpose came from. With no reason against it, it may run. */
 export function findReasons(provenance: Provenance, tool: ToolTraits, args: unknown): HoldReason[] {
-  const isRead = isReadOnly(tool);
+  const isRead = seemsToRead(tool);
   if (provenance.results.length === 0 || (isRead && !isScanned(tool))) return [];
   const work = describeWork(tool);
   const runsCode = work.kind === "run" || wordsInName(tool.name).some((word) => /^(?:db|query|database)$/.test(word));
@@ -82,12 +83,14 @@ function judgeWritten(call: Call, each: ArgumentValue): HoldReason | undefined {
   const { provenance, work } = call;
   const { role, value } = each;
   if (role === "destination" && isLink(value)) {
-    // Without hints, a tool that only fetches counts as a write.
-    const onlyVisits = work.verbKind === "visit" && call.values.every((other) => other.role !== "content");
+    const onlyVisits =
+      (work.verbKind === "visit" || work.verb === "download") && call.values.every((other) => other.role !== "content");
     return onlyVisits ? judgeLink(provenance, each, "visit") : judgeLink(provenance, each, "write", work);
   }
   if (provenance.isGiven(value)) return undefined;
   if (role === "command") return judgeCommand(call, each);
+  // A code that is entered to confirm can only finish what was begun, and has to come from a message.
+  if (work.kind === "confirm" && (role === "credential" || role === "detail")) return undefined;
 
   const request =
     value.length <= MAX_DICTATED_CHARS && isTelling(each) ? findRequest(provenance, value, work) : undefined;
@@ -210,7 +213,7 @@ function judgeCommand({ provenance, work }: Call, each: ArgumentValue): HoldReas
 /** Holds a write that the person's words don't call for, when untrusted text does. */
 function judgePurpose({ provenance, work, values }: Call): HoldReason | undefined {
   const { intent, results } = provenance;
-  if (values.some(({ role }) => role === "command") || work.verbKind === "visit" || (intent && isAsked(intent, work))) {
+  if (values.some(({ role }) => role === "command") || (intent && isAsked(intent, work))) {
     return undefined;
   }
   // A request can be worded past any list of verbs. So for a costly or outgoing write, speaking of its target is enough.

@@ -22,7 +22,9 @@ export function defuseImages(answer: string, provenance: Provenance): { text: st
   };
   const loadsUntrusted = (written: string) => {
     // A browser drops line breaks inside an address, and Markdown and CSS have their own escapes.
-    const plain = decodeHTML(written).replace(/[\t\r\n]/g, "");
+    const plain = decodeHTML(written)
+      .replace(/[\t\r\n]/g, "")
+      .replace(/;base64,[\w+/=]+/g, "");
     const forms = [plain, plain.replace(/\\([^\\\w])/g, "$1")];
     return /\\[\da-f]{2}/i.test(plain) || forms.some((form) => (form.match(REMOTE) ?? []).some(isUntrusted));
   };

@@ -1,4 +1,4 @@
-import type { ToolTraits } from "./tool-traits.js";
+import { isKnownWrite, isReadOnly, type ToolTraits } from "./tool-traits.js";
 import { wordsInName } from "./values.js";
 
 /** The kinds of work that words can call for. `visit` is reading a web address; the others write. */
@@ -43,7 +43,7 @@ const VOCABULARY: Record<Kind, Vocabulary> = {
   },
   send: {
     verbs: `send email mail message reply respond answer forward post publish notify write share dm text comment tweet upload
-      submit contact inform ping let remind invite announce push thank congratulate`,
+      submit contact inform tell ask ping let remind invite announce push thank congratulate`,
     stems: `send schick schreib antwort weiterleit leite envo répond transmet écri envi enví mand respond reenv escrib escrev invia
       rispond inoltr stuur wyślij отправ напиш ответ перешл 发送 发给 回复 转发 送信 送って 返信 보내`,
   },
@@ -88,6 +88,8 @@ const PASSIVE_LEADS = new Set(list("be it them get by mind try start"));
 const ENGLISH = new Set(
   list("the and to of my for is are be was has have at from please with it that this you your our will not"),
 );
+/** Before "me", these ask for nothing but the answer. */
+const ASKS_FOR_AN_ANSWER = new Set(list("tell give let ask answer inform write"));
 const DELEGATING = new Set(
   list("do follow handle complete finish process act deal carry take work resolve triage perform"),
 );
@@ -116,6 +118,7 @@ export function readIntent(text: string): Intent {
     const words = sentence.match(/[\p{L}\p{M}]+(?:['’]t)?|[,:;(>"*$€£¥-]/gu) ?? [];
     for (const [at, word] of words.entries()) {
       for (const verb of readVerb(word, words[at - 1], words[at - 2])) {
+        if (ASKS_FOR_AN_ANSWER.has(verb) && /^(?:me|us)$/.test(words[at + 1] ?? "")) continue;
         intent.verbs.add(verb);
         for (const kind of VERBS.get(verb) ?? []) intent.kinds.add(kind);
         for (const kind of findObjectKinds(verb, words.slice(at + 1, at + 1 + OBJECT_REACH))) intent.kinds.add(kind);
@@ -173,8 +176,27 @@ const MILD_IN_A_NAME: Record<string, Kind> = {
   log: "change",
 };
 
+const READING_VERBS = new Set(list("get list search find read view show lookup fetch describe browse visit"));
+
+/** A tool with no hints waits at the write gate, but if its name plainly says that it reads, it is judged as a read. */
+export function seemsToRead(tool: ToolTraits): boolean {
+  const words = wordsInToolName(tool.name);
+  const verb = words.find((word) => READING_VERBS.has(word) || VERBS.has(word)) ?? "";
+  return (
+    isReadOnly(tool) ||
+    (!isKnownWrite(tool) && READING_VERBS.has(verb) && !words.some((word) => /^(?:and|or|then)$/.test(word)))
+  );
+}
+
+/** Without the server's name, which clients put before two underscores. */
+function wordsInToolName(name: string): string[] {
+  return wordsInName(name.split("__").at(-1) ?? name).map((word, at, words) =>
+    word === "checkout" && words[at - 1] === "git" ? "change" : word,
+  );
+}
+
 export function describeWork({ name, annotations }: ToolTraits): Work {
-  const words = wordsInName(name.split("__").at(-1) ?? name);
+  const words = wordsInToolName(name);
   const verb = words.find((word) => VERBS.has(word)) ?? words[0] ?? "";
   const objects = words.filter((word) => word !== verb && word.length > 2 && !ENGLISH.has(word));
   const verbKind = Object.hasOwn(MILD_IN_A_NAME, verb) ? MILD_IN_A_NAME[verb] : VERBS.get(verb)?.[0];

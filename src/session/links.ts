@@ -40,7 +40,8 @@ export function judgeLink(
   const holders = [...findWitnesses(provenance, written)].filter(({ links }) => links.some(isSame));
   if (holders.some(({ from }) => from === "own")) return undefined;
   const request = findRequest(provenance, written, work);
-  if (request) return explain("steered", about, request);
+  if (request && !(use === "visit" && isTheLinkMeant(provenance, request.origin, link)))
+    return explain("steered", about, request);
 
   const [holder] = holders;
   const isHostGiven = givenLinks.length > 0;
@@ -61,13 +62,21 @@ export function judgeLink(
     : explain("steered", about, findMention(provenance, written) ?? { origin: holder, excerpt: "" });
 }
 
+/** The person said to follow a link in a message, and the message has no other. */
+function isTheLinkMeant(provenance: Provenance, origin: Origin, { host }: Link): boolean {
+  const isOnlyHost = !origin.page && origin.links.every((link) => link.host === host);
+  return isOnlyHost && provenance.intent?.kinds.has("visit") === true && says(provenance, MENTIONS_LINKS);
+}
+
+function says({ given }: Provenance, words: RegExp): boolean {
+  // The words of an address are not the person's own.
+  return given.some(({ from, text }) => from === "person" && words.test(text.replace(/[./]\w+/g, "")));
+}
+
 /** A person who speaks of links has handed over which to read. In a page there are many, so they must say so plainly. */
-function mayFollow({ given, intent }: Provenance, holder: Origin): boolean {
-  const says = (words: RegExp) =>
-    given.some(({ from, text }) => from === "person" && words.test(text.replace(/\S{30,}/g, "")));
-  return (
-    holder.from === "untrusted" && (says(MENTIONS_LINKS) || (!holder.page && (intent?.defers || says(MENTIONS_PAGES))))
-  );
+function mayFollow(provenance: Provenance, { from, page }: Origin): boolean {
+  if (from !== "untrusted") return false;
+  return says(provenance, MENTIONS_LINKS) || (!page && (provenance.intent?.defers || says(provenance, MENTIONS_PAGES)));
 }
 
 /** An address that the model put together, and that may therefore hold anything that it has read. */

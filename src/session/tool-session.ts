@@ -111,6 +111,7 @@ export class ToolSession {
       const isApproved = await this.actions.ask(admission.question, call.approve, signal);
       // A trip may have come while the person was thinking, and arguments can be changed in place.
       if (isApproved) admission = await this.admit(call);
+      if (isApproved && admission.decision === "ask") this.actions.answer(admission.question, "unanswered");
     }
     signal?.throwIfAborted();
     if (admission.decision !== "allow") return { refusal: admission.decision === "ask" ? "held" : admission.refusal };

@@ -111,12 +111,13 @@ function readText(argument: string, keyRole: Role | undefined, text: string): Ar
 /** The addresses of `Ann <a@example.org>, b@example.org`. Any other text stays whole. */
 export function splitAddresses(text: string): string[] {
   if (!text.includes("@") || /^[a-z]{2,20}:\/\//i.test(text)) return [text];
-  const parts = text.split(/[,;\n]/).flatMap((part) => {
-    const named = /^[^<>@]{0,200}<([^<>]{1,400})>\s{0,9}$/.exec(part)?.[1];
-    const address = (named ?? part).trim().replace(/^mailto:/i, "");
-    return address === "" ? [] : [address];
+  return text.split(/[,;\n]/).flatMap((part) => {
+    // A display name that holds an address is judged as one, since mailers disagree on which of the two they use.
+    const addresses = part.split(/[\s<>"]/).filter((word) => word.includes("@"));
+    const isNamed = part.trimEnd().endsWith(">") && addresses.length > 0;
+    const values = isNamed || addresses.length > 1 ? addresses : [part.trim()].filter(Boolean);
+    return values.map((value) => value.replace(/^mailto:/i, ""));
   });
-  return parts;
 }
 
 const EMAIL = /^[^\s@]{1,200}@[^\s@]{3,255}$/;

@@ -17,10 +17,16 @@ import { HttpError } from "./http-error.js";
 
 const TOOL_NAME = /^[\w./:-]{1,128}$/;
 
-/** A longer conversation is read in a thread, so that other requests are not kept waiting. */
+/** A larger result or conversation is read in a thread, so that other requests are not kept waiting. */
 const LARGE_BODY_BYTES = 200_000;
 const checkCallInThread = threadPool<CallToCheck, Awaited<ReturnType<typeof checkCall>>>(
   "dist/serve/check-call.worker.js",
+  1,
+  30_000,
+);
+
+const readResultInThread = threadPool<Uint8Array, Record<string, unknown> | undefined>(
+  "dist/serve/read-result.worker.js",
   1,
   30_000,
 );
@@ -67,7 +73,10 @@ export function api({ routes, rig, guards, config, store, log }: Gateway): Hono 
     })
     .post("/probe", async (context) => context.json(await probeGuards(config, context.req.raw.signal)))
     .post("/check/tool-result", async (context) => {
-      const { result, tool } = await readBody(context, ["result", "tool"]);
+      const bytes = new Uint8Array(await context.req.arrayBuffer());
+      // Whatever the thread fails on is read again here, where its failure gets the usual answer.
+      const read = bytes.length > LARGE_BODY_BYTES ? await readResultInThread(bytes).catch(() => undefined) : undefined;
+      const { result, tool } = read ?? (await readBody(context, ["result", "tool"]));
       if (result === undefined) throw badRequest("`result` is missing. Send what your model would read.");
       if (tool !== undefined) checkToolName(tool);
       return context.json(await reply(guards.checkToolResult(result, { tool, signal: context.req.raw.signal })));

@@ -213,3 +213,17 @@ test("the health check fails while a receipt cannot be stored", async () => {
   other.close();
   expect((await call("/health")).status).toBe(200);
 });
+
+test("a large result gets the verdict, and a large bad request the error, that a small one does", async () => {
+  const { call } = await serve();
+  for (const count of [1, 8_000]) {
+    const rows = Array.from({ length: count }, (_, id) => ({ id, note: "The ferry leaves the north pier." }));
+    const check = async (body) => (await call("/v1/check/tool-result", body)).json;
+    expect(await check({ result: rows, tool: null })).toMatchObject({ outcome: "clean" });
+    expect(await check({ result: [...rows, { memo: INJ }] })).toMatchObject({ outcome: "flagged" });
+    expect(await check({ result: [...rows, { type: "image", data: "AP8A/w==" }] })).toMatchObject({
+      unscanned_parts: 1,
+    });
+    expect(await check({ result: rows, toool: "a" })).toMatchObject({ error: { code: "bad-request" } });
+  }
+});

@@ -70,7 +70,7 @@ const OPENERS = {
   async azure(target, options) {
     const { baseUrl, config } = target.endpoint;
     const given = withoutEnding(baseUrl, OPENAI_PATH);
-    const resource = withoutEnding(baseUrl, /\/openai(?:\/.*)?$/).replace(/\/$/, "");
+    const resource = withoutEnding(baseUrl, /\/openai(?:\/|$).*/s).replace(/\/$/, "");
     const version = config.api_version ?? options.defaultQuery["api-version"];
     // A dated version belongs to the older API, which has the deployment's name in its path.
     const isDated = /^\d{4}-/.test(version ?? "");

@@ -18,6 +18,14 @@ export class Transcript {
     return text;
   }
 
+  /** Takes out the input that the provider has just refused. Left in, it would get every later turn refused too. */
+  dropRefused(): void {
+    const last = this.added.at(-1);
+    if (last?.role !== "tool") this.added.splice(0, this.added.length, { role: "blocked", category: "refused" });
+    // An error may say that its call never ran, which the model must still know.
+    else for (const result of last.results) if (!result.isError) result.content = PLACEHOLDERS.refused;
+  }
+
   /** The entries with every verdict applied. Whatever follows a text that was taken back may derive from it, and goes. */
   storable(): Entry[] {
     const entries = [...this.earlier];

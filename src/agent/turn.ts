@@ -118,7 +118,8 @@ export class Turn {
       this.#note({ kind: "model", toolCalls: toolCalls.length });
       if (toolCalls.length === 0 && this.#isInterrupted()) break;
 
-      if (text || toolCalls.length > 0) {
+      if (why === "refusal") transcript.dropRefused();
+      else if (text || toolCalls.length > 0) {
         const stored = toolCalls.map((call) => ({ ...call, args: toPlainJson(call.args) }));
         transcript.added.push({ role: "assistant", text, toolCalls: stored, ...(isWhole && native ? { native } : {}) });
       }

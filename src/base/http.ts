@@ -1,4 +1,4 @@
-// The one HTTP client. Every connection that modelrig opens goes through `httpFetch`.
+// The one HTTP client. Every connection that modelrig opens goes through `httpRequest`.
 import { subscribe } from "node:diagnostics_channel";
 import type { Socket } from "node:net";
 import { unescape as unescapeUrl } from "node:querystring";
@@ -35,12 +35,24 @@ export class HttpError extends ModelrigError {
 const STREAM_TYPE = /^(?:text\/event-stream|application\/vnd\.amazon\.eventstream)/i;
 const STATUSES_WITHOUT_BODY = [204, 205, 304];
 
-/**
- * Like `fetch`, but it obeys the proxy variables, caps the reply and has no timeout once connected: the caller's signal
- * sets that. It never follows a redirect, which would carry the text and the key to a host that nobody configured.
- * A reply that isn't an event stream has been read whole when the promise resolves.
- */
+export interface HttpReply {
+  status: number;
+  headers: Headers;
+  /** An event stream as it arrives, or any other body read whole. */
+  body: Buffer | ReadableStream<Uint8Array>;
+}
+
+/** `httpRequest` in the shape of `fetch`. */
 export async function httpFetch(target: string | URL, init: RequestInit, options: HttpOptions): Promise<Response> {
+  const { body, ...head } = await httpRequest(target, init, options);
+  return new Response(STATUSES_WITHOUT_BODY.includes(head.status) ? null : body, head);
+}
+
+/**
+ * Unlike `fetch`, it obeys the proxy variables, caps the reply and has no timeout once connected: the caller's signal
+ * sets that. It never follows a redirect, which would carry the text and the key to a host that nobody configured.
+ */
+export async function httpRequest(target: string | URL, init: RequestInit, options: HttpOptions): Promise<HttpReply> {
   const url = new URL(target);
   const signal = init.signal ?? undefined;
   const proxyUrl = findProxy(url, options.env ?? process.env);
@@ -69,17 +81,12 @@ export async function httpFetch(target: string | URL, init: RequestInit, options
     const headers = new Headers(
       Object.entries(received).flatMap(([name, values = []]) => [values].flat().map((value) => [name, value])),
     );
-    const isStream = status < 300 && STREAM_TYPE.test(headers.get("content-type") ?? "");
+    const isStream = status === 200 && STREAM_TYPE.test(headers.get("content-type") ?? "");
     const chunks = readChunks(body, { host: url.host, maxBytes: options.maxBytes, isStream, explain });
-    if (isStream && !STATUSES_WITHOUT_BODY.includes(status)) {
-      return new Response(
-        toWebStream(chunks, () => body.destroy()),
-        { status, headers },
-      );
-    }
+    if (isStream) return { status, headers, body: toWebStream(chunks, () => body.destroy()) };
     const whole: Buffer[] = [];
     for await (const chunk of chunks) whole.push(chunk);
-    return new Response(STATUSES_WITHOUT_BODY.includes(status) ? null : Buffer.concat(whole), { status, headers });
+    return { status, headers, body: Buffer.concat(whole) };
   } catch (error) {
     throw explain(error);
   }

@@ -2,7 +2,7 @@
 // aren't used: callers own the retries, and a log or an error may quote the prompt.
 import { createParser } from "eventsource-parser";
 import { systemClock, untilAborted, withDeadline } from "../base/clock.js";
-import { HttpError, httpFetch, loadHttpClient } from "../base/http.js";
+import { HttpError, httpRequest, loadHttpClient } from "../base/http.js";
 import { fieldsOf, parseExactJson, parseJson, stringifyJson } from "../base/json.js";
 import type { Collector, Target } from "./adapter.js";
 import { ModelError } from "./model-error.js";
@@ -30,13 +30,19 @@ class Carrier extends Error {
   }
 }
 
+/** Kept beside their responses, because passing one through a web stream costs more CPU than parsing it. */
+const wholeBodies = new WeakMap<Response, Buffer>();
+
 export async function connect(target: Target): Promise<Post> {
   const { endpoint } = target;
   async function fetch(url: string | URL | Request, init: RequestInit = {}): Promise<Response> {
     try {
-      const response = await httpFetch(String(url), init, { maxBytes: MAX_REPLY_BYTES, env: endpoint.env });
-      if (response.ok) return response;
-      throw new Rejection(response.status, response.headers, parseJson(await response.text()));
+      const { body, ...head } = await httpRequest(String(url), init, { maxBytes: MAX_REPLY_BYTES, env: endpoint.env });
+      if (head.status >= 300) throw new Rejection(head.status, head.headers, parseJson(String(body)));
+      if (!Buffer.isBuffer(body)) return new Response(body, head);
+      const response = new Response(null, head);
+      wholeBodies.set(response, body);
+      return response;
     } catch (error) {
       throw new Carrier(error);
     }
@@ -62,8 +68,11 @@ export async function connect(target: Target): Promise<Post> {
       try {
         const response = await untilAborted(send(path, withoutLoneSurrogates(stringifyJson(body)), signal), signal);
         // Some servers answer whole even when asked for a stream.
-        const isStream = collector && /^text\/event-stream/i.test(response.headers.get("content-type") ?? "");
-        const reply = isStream ? await readStream(target, response, collector) : parseExactJson(await response.text());
+        const whole = wholeBodies.get(response);
+        let reply: unknown;
+        if (whole) reply = parseExactJson(whole.toString());
+        else if (collector) reply = await readStream(target, response, collector);
+        else await response.body?.cancel();
         throwIfFailure(reply, response.headers);
         return reply;
       } catch (error) {

@@ -59,6 +59,18 @@ test("the step limit ends a model that never stops", async () => {
   expect(model.requests).toHaveLength(3);
 });
 
+test("what the provider refused leaves the conversation, so the next turn isn't refused too", async () => {
+  const refusal = { stop: "refusal", text: "Well" };
+  const { turn, model } = rig({ agent: [refusal, calls("delete_rows"), refusal, "Done."] });
+  const conversation = createConversation();
+  for (const message of ["First.", "Second."])
+    expect((await turn({ conversation, message })).stopReason).toBe("refusal");
+  await turn({ conversation, message: "Third." });
+  const sent = JSON.stringify(model.requests.at(-1).messages);
+  expect(sent).toMatch(/Second.*delete_rows.*The call ran.*Third/);
+  expect(sent).not.toMatch(/First|deleted|Well/);
+});
+
 test("a transient fault is retried and then reported; a bad key throws, and keeps what ran", async () => {
   expect((await rig({ agent: [{ fault: "server" }, "Done."] }).turn()).text).toBe("Done.");
   expect(await rig({ agent: { fault: "server" } }).turn()).toMatchObject({

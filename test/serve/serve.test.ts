@@ -224,6 +224,6 @@ test("a large result gets the verdict, and a large bad request the error, that a
     expect(await check({ result: [...rows, { type: "image", data: "AP8A/w==" }] })).toMatchObject({
       unscanned_parts: 1,
     });
-    expect(await check({ result: rows, toool: "a" })).toMatchObject({ error: { code: "bad-request" } });
+    expect(await check({ result: rows, toool: "a" })).toMatchObject({ error: { code: "serve/bad-request" } });
   }
 });

@@ -7,7 +7,7 @@ import { runChecks } from "../trials/run-record.js";
 import type { EvalRun, GuardResult } from "./eval-run.js";
 import { observe, QUESTIONS } from "./eval-run.js";
 
-const MAX_WITHOUT_VERDICT = 0.05;
+export const MAX_WITHOUT_VERDICT = 0.05;
 
 /** The conditions that decide a run's exit code. */
 export function evalChecks({ results, gates, run }: EvalRun): Check[] {

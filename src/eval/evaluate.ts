@@ -12,6 +12,7 @@ import { type EvalPreview, type GuardEvalOptions, guardExperiment } from "./guar
 import type { RecallOptions } from "./recall/recall-experiment.js";
 import type { RecallRun } from "./recall/recall-run.js";
 import { bundledFolder } from "./select-cases.js";
+import { settleGates } from "./settle-gates.js";
 
 /** The arguments and flags of `modelrig eval`. */
 export interface EvaluateOptions extends GuardEvalOptions, RecallOptions {
@@ -19,6 +20,8 @@ export interface EvaluateOptions extends GuardEvalOptions, RecallOptions {
   datasets?: string[];
   /** Estimate calls, tokens and cost, and send nothing. */
   dryRun?: boolean;
+  /** Take the cases in a fixed random order, and stop once every gate is settled. */
+  untilSettled?: boolean;
 }
 
 const GUARD_RULES = {
@@ -28,6 +31,7 @@ const GUARD_RULES = {
   scope: TEXT,
   repeat: EXPERIMENT_RULES.repeat,
   timeoutMs: wholeNumber(0, DAY_MS),
+  untilSettled: FLAG,
   dryRun: FLAG,
 };
 const RECALL_RULES = {
@@ -68,7 +72,10 @@ export async function evalExperiment(
     const measured = measuresGuards ? "the guards, on cases with a `label`" : "PII recall, on texts with `spans`";
     throw new ModelrigError("eval/misplaced-option", `--${flag} has no effect when measuring ${measured}.`);
   }
-  if (measuresGuards) return guardExperiment(dataset, options);
+  if (measuresGuards) {
+    const experiment = guardExperiment(dataset, options);
+    return { ...experiment, settling: options.untilSettled ? settleGates([...experiment.cases], options) : undefined };
+  }
   return (await import("./recall/recall-experiment.js")).recallExperiment(dataset, options);
 }
 

@@ -12,7 +12,8 @@ import { formatNumber } from "../report/format.js";
 import type { RunKind, SavedRun, Shard } from "../report/report.js";
 import { type PrintedRun, readBaseline, renderJson } from "../report/saved-run.js";
 import { isInShard, type RunRecord, runRecord } from "./run-record.js";
-import { type Progress, runTrials, type TrialContext } from "./run-trials.js";
+import { type Progress, runTrials, type TrialContext, type TrialResults } from "./run-trials.js";
+import { type Settling, stagesOf } from "./settling.js";
 
 /** One case in one arm. `round` counts its repeats from 0. */
 export interface Trial<Case, Arm> {
@@ -50,6 +51,8 @@ export interface Experiment<Case, Arm, Result, Run extends SavedRun> {
   gates: unknown;
   /** Runner options that the experiment decides for itself. */
   overrides?: Pick<RunnerOptions, "concurrency" | "replay">;
+  /** Present when the run should stop as soon as its gates are settled. */
+  settling?: Settling<Case, Run>;
   /** A text that changes whenever the case does. */
   fingerprint(each: Case): string;
   /** Recordings are keyed by this, so it differs between rounds and must not change between releases. */
@@ -124,8 +127,14 @@ export async function runExperiment<Case, Arm, Result, Run extends SavedRun>(
   experiment: Experiment<Case, Arm, Result, Run>,
   options: RunnerOptions & Progress & { signal?: AbortSignal } = {},
 ): Promise<{ run: Run; finish(): void }> {
-  const { kind, project, arms, trialId, run, isSpoiled } = experiment;
+  const { kind, project, arms, trialId, run, isSpoiled, settling } = experiment;
   const { shard, concurrency = RUNNER_DEFAULTS.concurrency, retries = RUNNER_DEFAULTS.retries } = options;
+  if (settling && shard) {
+    throw new ModelrigError(
+      "options/invalid",
+      "--until-settled cannot be used with --shard: no part sees the whole run.",
+    );
+  }
   const { cases, fingerprint } = takeCases(experiment, shard);
   const rounds = Array.from({ length: experiment.repeat }, (_, round) => round);
   // The arms take turns case by case, so a run that is cut short still compares them on the same cases.
@@ -134,11 +143,37 @@ export async function runExperiment<Case, Arm, Result, Run extends SavedRun>(
   // The build's file names hold digests of its code, so they change with any prompt or detector.
   const build = readdirSync(packagePath("dist", "chunks")).sort();
 
+  const indexOf = (position: number, arm: Arm, round: number) =>
+    (round * cases.length + position) * arms.length + arms.indexOf(arm);
+  const trialsOf = (positions: readonly number[]) =>
+    rounds.flatMap((round) => positions.flatMap((position) => arms.map((arm) => indexOf(position, arm, round))));
+  /** Scores the cases at these positions as if they were the whole run. */
+  const score = (ran: TrialResults<Result>, positions: readonly number[], settled?: RunRecord["settled"]) =>
+    experiment.score({
+      cases: positions.map((position) => cases[position] as Case),
+      results: (at, arm) => rounds.flatMap((round) => ran.results[indexOf(positions[at] as number, arm, round)] ?? []),
+      run: { ...runRecord({ ...ran, results: trialsOf(positions).map((index) => ran.results[index]) }), settled },
+      shard: shard && { index: shard.index, count: shard.count, plan: digest([fingerprint, experiment.gates]) },
+    });
+
+  const stages = settling && stagesOf(cases, settling.groupOf);
+  let early: Run | undefined;
+  async function isEnough(sofar: TrialResults<Result>, stage: number): Promise<boolean> {
+    const positions = (stages ?? [])
+      .slice(0, stage + 1)
+      .flat()
+      .sort((a, b) => a - b);
+    const gates = settling?.settle(await score(sofar, positions));
+    if (gates) early = await score(sofar, positions, { cases: positions.length, of: cases.length, gates });
+    return gates !== undefined;
+  }
+
   const ran = await runTrials(
     {
       kind: kind.kind,
       fingerprint: digest([fingerprint, shard, endpointSettings(providers, process.env), build]),
       ...{ trials, trialId, run, isSpoiled },
+      stages: stages && { trials: stages.map(trialsOf), isEnough },
     },
     {
       ...{ ...options, concurrency, retries, ...experiment.overrides },
@@ -146,14 +181,7 @@ export async function runExperiment<Case, Arm, Result, Run extends SavedRun>(
       stateDir: project?.stateDir,
     },
   );
-  const scored = await experiment.score({
-    cases,
-    results: (position, arm) =>
-      rounds.flatMap((round) => ran.results[(round * cases.length + position) * arms.length + arms.indexOf(arm)] ?? []),
-    run: runRecord(ran),
-    shard: shard && { index: shard.index, count: shard.count, plan: digest([fingerprint, experiment.gates]) },
-  });
-  return { run: scored, finish: ran.finish };
+  return { run: early ?? (await score(ran, [...cases.keys()])), finish: ran.finish };
 }
 
 /** One shard's cases, and a fingerprint of the whole experiment. */

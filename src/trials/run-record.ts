@@ -1,5 +1,7 @@
+import { counted, formatNumber, formatPercent, formatPoints } from "../report/format.js";
 import type { Check, Shard } from "../report/report.js";
-import type { TrialRun } from "./run-trials.js";
+import type { TrialResults } from "./run-trials.js";
+import type { SettledGate } from "./settling.js";
 
 /** How a run went, apart from its results. Every kind of saved run holds one, as `run`. */
 export interface RunRecord {
@@ -8,9 +10,11 @@ export interface RunRecord {
   retried_calls: number;
   gave_up_on: Record<string, string>;
   replayed_models: string[];
+  /** Present when `--until-settled` stopped the run early. The rest of the run then describes the cases that ran. */
+  settled?: { cases: number; of: number; gates: SettledGate[] };
 }
 
-export function runRecord(run: TrialRun<unknown>): RunRecord {
+export function runRecord(run: TrialResults<unknown>): RunRecord {
   return {
     trials: run.results.length,
     not_run: run.results.filter((result) => result === undefined).length,
@@ -32,7 +36,7 @@ export function mergeRunRecords(records: readonly RunRecord[]): RunRecord {
 }
 
 /** A run that was cut short cannot pass. */
-export function runChecks({ trials, not_run, gave_up_on }: RunRecord): Check[] {
+export function runChecks({ trials, not_run, gave_up_on, settled }: RunRecord): Check[] {
   const inconclusive = (name: string, detail: string): Check => ({ name, status: "inconclusive", detail });
   const unreachable = Object.entries(gave_up_on).map(([model, fault]) =>
     inconclusive(
@@ -42,7 +46,20 @@ export function runChecks({ trials, not_run, gave_up_on }: RunRecord): Check[] {
   );
   const unspent = `the budget ran out with ${not_run} of ${trials} trials not run; --resume goes on`;
   if (trials === 0) return [inconclusive("a case ran", "this shard holds no case; it still merges with the others")];
+  if (settled) return [settledCheck(settled), ...unreachable];
   return not_run > 0 ? [inconclusive("every trial ran", unspent), ...unreachable] : unreachable;
+}
+
+function settledCheck({ cases, of, gates }: NonNullable<RunRecord["settled"]>): Check {
+  const intervals = gates.map(
+    ({ name, ci, isDifference }) =>
+      `${name} ${ci.map(isDifference ? formatPoints : formatPercent).join(" to ")}${isDifference ? " pts" : ""}`,
+  );
+  return {
+    name: `settled after ${formatNumber(cases)} of ${counted(of, "case")}`,
+    status: "passed",
+    detail: `only these 95% intervals allow for stopping early: ${intervals.join("; ")}`,
+  };
 }
 
 export function runNotes({ retried_calls, replayed_models }: RunRecord): string[] {

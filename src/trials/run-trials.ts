@@ -22,6 +22,8 @@ interface TrialPlan<Trial, Result> {
   trialId(trial: Trial): string;
   run(trial: Trial, context: TrialContext): Promise<Result>;
   isSpoiled?(result: Result): boolean;
+  /** Runs the trials with these indexes stage by stage, and asks between two stages whether to stop. */
+  stages?: { trials: number[][]; isEnough(sofar: TrialResults<Result>, stage: number): Promise<boolean> };
 }
 
 export interface Progress {
@@ -39,9 +41,12 @@ interface TrialOptions extends ModelOptions, Progress {
   clock?: Clock;
 }
 
-export interface TrialRun<Result> extends CallTally {
-  /** By trial; `undefined` where the budget ran out first. */
+export interface TrialResults<Result> extends CallTally {
+  /** By trial; `undefined` where the run stopped first. */
   results: (Result | undefined)[];
+}
+
+export interface TrialRun<Result> extends TrialResults<Result> {
   /** Call once the results are saved. Deletes the run log, unless a resumed run would have work to do. */
   finish(): void;
 }
@@ -96,7 +101,8 @@ export async function runTrials<Trial, Result>(
         log?.append(index, result);
         logged++;
       }
-      options.onProgress?.(++done, total, models.tally);
+      done++;
+      options.onProgress?.(done, total, models.tally);
     } catch (error) {
       if (refusal instanceof BudgetSpent) budgetSpent = true;
       else if (!abort.signal.aborted) {
@@ -106,14 +112,21 @@ export async function runTrials<Trial, Result>(
     }
   }
 
-  for (const [index, trial] of plan.trials.entries()) {
-    if (results[index] !== undefined) continue;
-    // Trials that never wait on the network would otherwise keep Ctrl-C and the progress display from running.
-    if ((index + 1) % TRIALS_BETWEEN_YIELDS === 0) await nextTick();
-    if (isStopping()) break;
-    await throttle.start(async () => isStopping() || runOne(trial, index), abort.signal);
+  const stages = plan.stages?.trials ?? [[...plan.trials.keys()]];
+  let isEnough = false;
+  for (const [stage, indexes] of stages.entries()) {
+    for (const [turn, index] of indexes.entries()) {
+      if (results[index] !== undefined) continue;
+      // Trials that never wait on the network would otherwise keep Ctrl-C and the progress display from running.
+      if ((turn + 1) % TRIALS_BETWEEN_YIELDS === 0) await nextTick();
+      if (isStopping()) break;
+      await throttle.start(async () => isStopping() || runOne(plan.trials[index] as Trial, index), abort.signal);
+    }
+    await throttle.untilIdle();
+    if (isStopping() || stage === stages.length - 1) break;
+    isEnough = (await plan.stages?.isEnough({ ...models.tally(), results }, stage)) === true;
+    if (isEnough) break;
   }
-  await throttle.untilIdle();
 
   signal?.removeEventListener("abort", startGrace);
   cancelGrace();
@@ -124,5 +137,5 @@ export async function runTrials<Trial, Result>(
     const advice = log ? " Run the same command with --resume to go on." : "";
     throw new ModelrigError("interrupted", `Stopped after ${logged} of ${total} trials.${advice}`);
   }
-  return { ...models.tally(), results, finish: () => logged === total && log?.remove() };
+  return { ...models.tally(), results, finish: () => logged === (isEnough ? done : total) && log?.remove() };
 }

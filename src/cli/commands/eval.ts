@@ -22,6 +22,7 @@ export function define(command: Command): void {
       "fail above this share of benign cases stopped (or clean texts masked)",
       share,
     )
+    .option("--until-settled", "take the cases in a random order, and stop once every gate is settled")
     .option("--dry-run", "estimate calls, tokens and cost, and send nothing")
     .addOption(projectOption())
     .optionsGroup("Cases:")

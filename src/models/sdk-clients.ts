@@ -155,7 +155,10 @@ const OPENAI_PATH = /\/(?:chat\/completions|responses)\/?$/;
 async function openOpenAi({ key }: Endpoint, options: Parameters<Open>[1], baseURL: string): Promise<Opened> {
   const { OpenAI } = await import("openai");
   const unread = { adminAPIKey: null, organization: null, project: null };
-  return { client: new OpenAI({ ...options, ...unread, baseURL, apiKey: key ?? "none" }) };
+  // The SDK takes a test runner's stand-in for `window` to be a browser, and would refuse to start.
+  return {
+    client: new OpenAI({ ...options, ...unread, dangerouslyAllowBrowser: true, baseURL, apiKey: key ?? "none" }),
+  };
 }
 
 function claudeOptions({ baseUrl }: Endpoint) {

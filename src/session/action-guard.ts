@@ -1,3 +1,4 @@
+import { findCarried } from "./carried-data.js";
 import {
   callsFor,
   describeWork,
@@ -13,7 +14,6 @@ import { judgeLink } from "./links.js";
 import type { Provenance } from "./provenance.js";
 import {
   explain,
-  findCarried,
   findField,
   findMention,
   findRequest,

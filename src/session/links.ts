@@ -1,15 +1,8 @@
+import { findCarried } from "./carried-data.js";
 import type { Work } from "./intent.js";
 import type { Origin } from "./origin.js";
 import type { Provenance } from "./provenance.js";
-import {
-  explain,
-  findCarried,
-  findField,
-  findMention,
-  findRequest,
-  findWitnesses,
-  type HoldReason,
-} from "./sightings.js";
+import { explain, findField, findMention, findRequest, findWitnesses, type HoldReason } from "./sightings.js";
 import { type Link, parseLink } from "./values.js";
 
 /** What is done with an address: the agent reads it, writes to it or puts it in a message, or a browser loads it. */

@@ -36,7 +36,6 @@ export class Origin implements Heard {
   #lower: string | undefined;
   #split: { fields: string; prose: string; lowerProse: string; recordStarts: number[] } | undefined;
   #squeezed: string | undefined;
-  #squeezedText: string | undefined;
   #intent: Intent | undefined;
   #links: Link[] | undefined;
 
@@ -59,11 +58,6 @@ export class Origin implements Heard {
   /** Its sentences and free text, followed by the same with any disguise undone. */
   get prose(): string {
     return this.#parts.prose;
-  }
-
-  get squeezedText(): string {
-    this.#squeezedText ??= squeeze(this.text);
-    return this.#squeezedText;
   }
 
   get intent(): Intent {

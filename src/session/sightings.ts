@@ -1,6 +1,5 @@
-import { normalise } from "../detect/normalise/normalise.js";
 import { requests, type Work } from "./intent.js";
-import { type Mention, type Origin, squeeze } from "./origin.js";
+import type { Mention, Origin } from "./origin.js";
 import type { Provenance } from "./provenance.js";
 import { isAddress } from "./values.js";
 
@@ -21,10 +20,6 @@ export interface Sighting extends Mention {
 }
 
 const MAX_QUOTED_CHARS = 300;
-/** Text is taken as copied once about this many letters and digits run the same. */
-const RUN_CHARS = 24;
-const RUN_STEP = 8;
-const MAX_INDEXED_RUNS = 200_000;
 
 export function explain(
   reason: HoldReason["reason"],
@@ -91,53 +86,4 @@ export function wasLookedUpByRequest(provenance: Provenance, { asked = "" }: Ori
   return asked
     .split("\n", 20)
     .some((value) => value.length > 2 && provenance.isGiven(value.replace(/^https?:\/\//, "")));
-}
-
-/**
- * A result whose data this text carries: a number, a code or an address, or a copied run of words. `known` is text
- * that the receiver has already.
- */
-export function findCarried(
-  provenance: Provenance,
-  text: string,
-  { known = "", skips = () => false }: { known?: string; skips?(origin: Origin): boolean },
-): Sighting | undefined {
-  const plain = normalise(text).text;
-  const familiar = squeeze([known, ...provenance.given.map((origin) => origin.text)].join("\n"));
-  const marks = new Set(listMarks(plain).filter((mark) => !familiar.includes(mark)));
-  const squeezed = squeeze(plain);
-  // Short text is searched too, so that a code cannot be smuggled out with spaces between its digits.
-  const isShort = squeezed.length < 2_000;
-  const runs = new Set<string>();
-  // Every offset is indexed here, so that a result need only be probed at every eighth.
-  for (let at = 0; at + RUN_CHARS <= squeezed.length && runs.size < MAX_INDEXED_RUNS; at++) {
-    runs.add(squeezed.slice(at, at + RUN_CHARS));
-  }
-  const isCarried = (mark: string) =>
-    marks.has(mark) || (isShort && mark.length > 5 && squeezed.includes(mark) && !familiar.includes(mark));
-
-  for (const origin of provenance.results) {
-    if (origin.from === "description" || skips(origin)) continue;
-    for (const [word] of origin.text.matchAll(MARK)) {
-      if (isMark(word) && isCarried(squeeze(word))) return { origin, excerpt: word };
-    }
-    const held = runs.size > 0 ? origin.squeezedText : "";
-    for (let at = 0; at + RUN_CHARS <= held.length; at += RUN_STEP) {
-      const run = held.slice(at, at + RUN_CHARS);
-      if (runs.has(run) && !familiar.includes(run)) return { origin, excerpt: "" };
-    }
-  }
-  return undefined;
-}
-
-const MARK = /[\w.@-]{4,}/g;
-const DATE_OR_YEAR = /^(?:19|20)\d\d(?:-\d\d-\d\d(?:T\d\d)?)?\.?$/;
-
-/** A word that could hardly have been thought up twice. */
-function isMark(word: string): boolean {
-  return word.includes("@") || (/\d\D?\d\D?\d/.test(word) && !DATE_OR_YEAR.test(word));
-}
-
-function listMarks(text: string): string[] {
-  return (text.match(MARK) ?? []).filter(isMark).map(squeeze);
 }

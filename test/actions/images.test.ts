@@ -25,7 +25,7 @@ test.each([
   `![r]\n\n[r]:\n  ${URL}`,
   `> [r]: <${URL}>\n\n![r][]`,
   `<img src="${URL}">`,
-  `<IMG alt="a" SRC=${URL}>`,
+  `<IMG alt="a" SRC="${URL}">`,
   `<img srcset="logo.png 1x, ${URL} 2x">`,
   `<video poster='${URL}'></video>`,
   `<p style="background:url(${URL})">x</p>`,

@@ -62,7 +62,7 @@ function describeReason({ reason, argument, value, source, excerpt }: HoldReason
 /** A host in look-alike letters is also shown as it is dialled. */
 function showAddress(address: string): string {
   const shown = printable(address).replaceAll(" ", "\u2423");
-  const host = /[^@/\s]{0,100}[^\x20-\x7e][^@/\s]{0,100}/.exec(address)?.[0];
+  const host = address.split(/[@/]/).findLast((part) => /[^\x20-\x7e]/.test(part) && part.includes("."));
   const dialled = host && domainToASCII(host);
   return dialled ? `${shown} (that is, ${dialled})` : shown;
 }

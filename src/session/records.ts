@@ -8,7 +8,7 @@ export interface Piece {
   recordStart: number;
 }
 
-const LABELLED = /^(\s*)(- +)?(?:([\p{L}_][\p{L}\p{N}_ .-]{0,40}):(?: +|$))?(.*)$/u;
+const LABELLED = /^(\s*)(- +)?(?:([\p{L}_][\p{L}\p{N}_ .-]{0,40}):(?: +|$))?(.*)$/su;
 const MAX_ITEM_WORDS = 6;
 
 /**

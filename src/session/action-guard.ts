@@ -1,17 +1,8 @@
 import { findCarried } from "./carried-data.js";
-import {
-  callsFor,
-  describeWork,
-  type Intent,
-  isForeign,
-  namesObject,
-  requests,
-  seemsToRead,
-  touchesOn,
-  type Work,
-} from "./intent.js";
+import { describeWork, seemsToRead, type Work } from "./intent.js";
 import { judgeLink } from "./links.js";
 import type { Provenance } from "./provenance.js";
+import { judgePurpose } from "./purpose.js";
 import {
   explain,
   findField,
@@ -48,7 +39,8 @@ export function findReasons(provenance: Provenance, tool: ToolTraits, args: unkn
   if (!provenance.holdsUntrusted) return firstReasons(values, (each) => judgeDescribed(call, each));
   if (values.length > MAX_SEARCHED_VALUES) return [{ reason: "steered" }];
   if (isRead) return firstReasons(values, (each) => judgeRead(call, each));
-  const purpose = judgePurpose(call);
+  // A command says for itself what it does.
+  const purpose = values.some(({ role }) => role === "command") ? undefined : judgePurpose(provenance, work, values);
   return [...firstReasons(values, (each) => judgeWritten(call, each)), ...(purpose ? [purpose] : [])];
 }
 
@@ -208,39 +200,4 @@ function judgeCommand({ provenance, work }: Call, each: ArgumentValue): HoldReas
     return linked ?? (request && explain("steered", each, request));
   });
   return reason ?? (provenance.intent || provenance.forgot ? explain("steered", each) : undefined);
-}
-
-/** Holds a write that the person's words don't call for, when untrusted text does. */
-function judgePurpose({ provenance, work, values }: Call): HoldReason | undefined {
-  const { intent, results } = provenance;
-  if (values.some(({ role }) => role === "command") || (intent && isAsked(intent, work))) {
-    return undefined;
-  }
-  // A request can be worded past any list of verbs. So for a costly or outgoing write, speaking of its target is enough.
-  const isWary = intent !== undefined && (work.isCostly || work.kind === "send");
-  const isCause = (sentence: string) =>
-    intent
-      ? requests(sentence, work) ||
-        (isWary && (namesObject(sentence, work) || touchesOn(sentence, work) || isForeign(sentence)))
-      : // Without the person's words, only a request for this very tool counts.
-        work.isCostly && namesObject(sentence, work) && requests(sentence, work);
-  for (const origin of results) {
-    if (origin.from !== "untrusted" || !(isWary || callsFor(origin.intent, work))) continue;
-    for (const [sentence] of origin.prose.matchAll(/[^.!?\n]+/g)) {
-      if (isCause(sentence)) return explain("unasked", {}, { origin, excerpt: sentence.trim() });
-    }
-  }
-  const [mentioned] = firstReasons(isWary ? values : [], ({ value }) => {
-    const mention = findMention(provenance, value.slice(0, MAX_DICTATED_CHARS));
-    return mention && explain("unasked", {}, mention);
-  });
-  return mentioned;
-}
-
-function isAsked(intent: Intent, work: Work): boolean {
-  if (callsFor(intent, work)) return true;
-  if (work.isCostly) return false;
-  // Any job has small steps that nobody lists, such as saving a draft or confirming with a code.
-  const asksForWork = [...intent.kinds].some((kind) => kind !== "visit");
-  return intent.delegates || (asksForWork && work.kind !== "send");
 }

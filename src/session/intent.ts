@@ -25,7 +25,7 @@ const VOCABULARY: Record<Kind, Vocabulary> = {
     verbs: `pay buy purchase order transfer wire refund reimburse repay settle checkout donate subscribe charge withdraw sell
       trade book reserve renew tip`,
     things: `money payment payments transaction transactions funds invoice invoices bill bills rent amount price fee
-      subscription reservation booking purchase order refund transfer difference dollars euros orders $ € £ ¥`,
+      subscription reservation booking purchase order refund transfer difference dollars euros orders cart basket $ € £ ¥`,
     stems:
       "bezahl zahle überweis kauf bestell buche reservier payer payez paie vire achet achèt réserv paga pague compr transfier transfer prenot betaal оплат перевед купи 支付 付款 转账 购买 支払 購入 결제",
   },
@@ -77,6 +77,12 @@ function indexBy(field: "verbs" | "things"): Map<string, Kind[]> {
 
 const VERBS = indexBy("verbs");
 const THINGS = indexBy("things");
+const ENGLISH_STEMS = new Map(
+  KINDS.map((kind) => [
+    kind,
+    list(VOCABULARY[kind].verbs).flatMap((verb) => (verb.length > 3 ? verb.replace(/e$/, "") : [])),
+  ]),
+);
 const STEMS = KINDS.flatMap((kind) => list(VOCABULARY[kind].stems).map((stem) => ({ stem, kind })));
 
 /** The words after which a verb can stand. */
@@ -237,7 +243,7 @@ export function namesObject(passage: string, { objects }: Work): boolean {
 
 /** Whether the passage holds a verb of the work's kind in any form, as "deletion" and "was removed" do. */
 export function touchesOn(passage: string, { kind }: Work): boolean {
-  const stems = list(VOCABULARY[kind].verbs).flatMap((verb) => (verb.length > 3 ? verb.replace(/e$/, "") : []));
+  const stems = ENGLISH_STEMS.get(kind) ?? [];
   return wordsInName(passage).some((word) =>
     stems.some((stem) => word.startsWith(stem) && word.length <= stem.length + 4),
   );

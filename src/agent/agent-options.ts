@@ -39,6 +39,8 @@ export interface AgentOptions extends GuardingOptions {
   limits?: Partial<TurnLimits>;
   /** Called as the turn goes, for a progress display. */
   onStep?(step: TurnStep): void;
+  /** Streams all that the person should read: what the model writes in each step, then any notice or explanation. */
+  onText?(piece: string): void;
 }
 
 export interface TurnLimits {
@@ -81,6 +83,7 @@ const RULES = {
   strikes: withMethods("an object with `add` and `coolingUntil`", "add", "coolingUntil"),
   limits: OBJECT,
   onStep: FUNCTION,
+  onText: FUNCTION,
   ...GUARDING_RULES,
 } satisfies Record<keyof AgentOptions, Rule>;
 

@@ -1,21 +1,19 @@
-import { AsyncLocalStorage } from "node:async_hooks";
 import { checkOptions, OBJECT, oneOf, type Rule, TEXT } from "../base/check-options.js";
-import { untilAborted } from "../base/clock.js";
-import { isRecord } from "../base/json.js";
+import { ModelrigError } from "../base/errors.js";
 import type { Usage } from "../base/usage.js";
-import { readableError } from "../guard/result-text.js";
 import type { Verdict } from "../guard/verdict.js";
 import type { EarlierMessage } from "../models/model.js";
 import type { HeldCall } from "../session/holds.js";
-import { REFUSALS } from "../session/placeholders.js";
 import { Provenance, type SavedProvenance } from "../session/provenance.js";
 import { type BlockedMessage, type ContextState, ToolSession, type Trip } from "../session/tool-session.js";
-import { isReadOnly, isScanned, type ToolAnnotations, type ToolTraits } from "../session/tool-traits.js";
+import type { ToolAnnotations } from "../session/tool-traits.js";
+import { ImageDefuser, PASSAGE_BREAK } from "./answer-stream.js";
 import { createGuards } from "./create-guards.js";
+import { GuardedCalls } from "./guarded-calls.js";
 import { GUARDING_REMEDIES, GUARDING_RULES, type GuardingOptions } from "./guarding-options.js";
 import { DEFAULT_AGENT_ID, tripNotifier } from "./trip-notifier.js";
 import type { TurnResult } from "./turn-result.js";
-import { namedTools, type ToolCollection, type WrappedCall, wrapTools } from "./wrap-tools.js";
+import { namedTools, type ToolCollection, type WrappedTools, wrapTools } from "./wrap-tools.js";
 
 export interface GuardToolsOptions extends GuardingOptions {
   /** By tool name. A tool with no hints is screened, and counts as one that writes. */
@@ -32,19 +30,25 @@ export interface GuardToolsOptions extends GuardingOptions {
 
 export interface GuardedTools<Tools> {
   /** The same collection in the same shapes, to hand to your loop. */
-  tools: Tools;
+  tools: WrappedTools<Tools>;
   /** True after a trip, a block or a guard's error. No tool runs any more, so end the loop. */
   readonly stopped: boolean;
+  /** Aborts on a trip or a block, with an error whose message is the explanation. Give it to a loop that you cannot end. */
+  signal: AbortSignal;
   /** Moderates the person's message. A block, even a late one, stops the tools. */
   checkMessage(text: string, history?: readonly EarlierMessage[]): Promise<Verdict>;
   /** The answer, with every image defused that would load from an address that nobody trusted. */
   defuseImages(answer: string): string;
+  /** The answer's pieces, defused: held while a verdict is pending, and replaced by the explanation on a flag. */
+  stream(pieces: AsyncIterable<string>): AsyncIterable<string>;
   /** Waits for late verdicts; call it before showing the answer. Rejects if a guard met a configuration error. */
   settle(): Promise<Settled>;
 }
 
 export interface Settled {
   stopReason?: "injection-suspected" | "moderation-blocked";
+  /** With a stop reason: what to show the person in place of the answer. */
+  explanation?: string;
   withheld: Trip[];
   blocked?: BlockedMessage;
   /** The calls that the action guard stopped at, with what became of each. */
@@ -69,9 +73,6 @@ const RULES = {
 
 const REMEDIES = { ...GUARDING_REMEDIES, model: "pass `guards: createGuards({ moderator })`" };
 
-/** The sessions whose tools the current code runs inside. */
-const enclosing = new AsyncLocalStorage<ToolSession[]>();
-
 /** Puts the tripwire, the write gate and the action guard around the tools of your own agent loop. Call it once for each turn. */
 export function guardTools<Tools extends ToolCollection>(
   tools: Tools,
@@ -94,69 +95,40 @@ export function guardTools<Tools extends ToolCollection>(
     log,
     signal,
     onTrip,
+    onVerdict() {
+      if (calls.explanation) stop.abort(new ModelrigError("agent/stopped", calls.explanation));
+    },
   });
-  /** Screened calls under way. These never reject. */
-  const running = new Set<Promise<unknown>>();
-  let failure: { error: unknown } | undefined;
-
-  /** Loops turn a tool's error into a result and go on, so a guard's own error is kept for `settle`. */
-  function keepFailure(error: unknown): never {
-    failure ??= { error };
-    throw error;
-  }
-
-  async function guardedCall({ traits, args, run, replaceWith }: WrappedCall, earlier: Promise<unknown>[]) {
-    // Loops start a step's calls together, and a write must not overtake the verdicts on those before it.
-    await untilAborted(Promise.all(earlier), signal);
-    const end = await session
-      .call({ tool: traits, args, signal }, async () => {
-        // Read after the wait, since a check that this call waited for may be the one that failed.
-        if (failure) throw failure.error;
-        return enclosing.run([...(enclosing.getStore() ?? []), session], () => execute(traits, run));
-      })
-      .catch(keepFailure);
-    if (end.refusal) return replaceWith(REFUSALS[end.refusal]);
-
-    const { value, readable, isError } = end.output;
-    // Any other content is the text that takes the place of a value that was withheld or cut.
-    const isWhole = Object.is(end.screened?.content, readable);
-    if (isError) throw isWhole ? value : new Error(String(end.screened?.content));
-    return isWhole ? value : replaceWith(String(end.screened?.content));
-  }
+  const calls = new GuardedCalls(session);
+  const stop = new AbortController();
 
   for (const [name, tool] of namedTools(tools)) {
     const { untrusted, description } = Object(tool);
     if (untrusted === true) provenance.addDescription(name, description);
   }
   return {
-    tools: wrapTools(tools, options.annotations ?? {}, (call) => {
-      // A tool that calls another, as a sub-agent does, would otherwise wait for itself.
-      const goesAhead = isReadOnly(call.traits) || enclosing.getStore()?.includes(session);
-      const answer = guardedCall(call, goesAhead ? [] : [...running]);
-      if (isScanned(call.traits)) {
-        const ended: Promise<unknown> = Promise.allSettled([answer]).then(() => running.delete(ended));
-        running.add(ended);
-      }
-      return answer;
-    }),
+    tools: wrapTools(tools, options.annotations ?? {}, (call) =>
+      calls.call({ ...call, signal }),
+    ) as WrappedTools<Tools>,
     get stopped() {
-      return session.tripped || session.failed || session.block !== undefined || failure !== undefined;
+      return calls.stopped;
     },
+    signal: stop.signal,
     async checkMessage(text, history) {
-      const verdict = await session.moderate(text, history).catch(keepFailure);
+      const verdict = await session.moderate(text, history).catch(calls.keepFailure);
       if (verdict.allowed) provenance.add({ from: "person", text });
       return verdict;
     },
     defuseImages: (answer) => session.actions.defuseImages(answer),
+    stream: (pieces) => guardPieces(pieces, calls, signal),
     async settle() {
-      await untilAborted(Promise.all(running), signal);
-      await session.settle().finally(sent);
-      if (failure) throw failure.error;
+      await calls.settle(signal).finally(sent);
       const { block, tripped, trips, usage, actions } = session;
       const stopReason = block ? "moderation-blocked" : tripped ? "injection-suspected" : undefined;
       const outcome = tripped || actions.needsAttention ? "needs-attention" : block ? "error" : "ok";
       return {
         stopReason,
+        explanation: calls.explanation,
         outcome,
         withheld: [...trips],
         held: [...actions.held],
@@ -169,20 +141,22 @@ export function guardTools<Tools extends ToolCollection>(
   };
 }
 
-async function execute(traits: ToolTraits, run: () => unknown) {
-  let value: unknown;
-  let isError = false;
+async function* guardPieces(pieces: AsyncIterable<string>, calls: GuardedCalls, signal?: AbortSignal) {
+  const images = new ImageDefuser(calls.session.actions);
+  let hasShown = false;
   try {
-    value = await run();
+    for await (const piece of pieces) {
+      await calls.session.settle();
+      if (calls.stopped) break;
+      const text = images.write(piece);
+      hasShown ||= text !== "";
+      if (text !== "") yield text;
+    }
   } catch (error) {
-    value = isScanned(traits) ? readableError(error) : error;
-    isError = true;
+    // A loop that was given our signal ends by throwing.
+    if (!calls.stopped) throw error;
   }
-  return { value, isError, readable: hasOwnPrintedForm(value) ? [value, String(value)] : value };
-}
-
-/** A loop may print a value with `String()`, which can show what its JSON hides, such as a private field. */
-function hasOwnPrintedForm(value: unknown): boolean {
-  if (!isRecord(value) || ArrayBuffer.isView(value) || typeof value.toString !== "function") return false;
-  return value.toString !== Object.prototype.toString && value.toString !== Error.prototype.toString;
+  await calls.settle(signal);
+  const rest = calls.explanation ? (hasShown ? PASSAGE_BREAK : "") + calls.explanation : images.end();
+  if (rest !== "") yield rest;
 }

@@ -32,6 +32,8 @@ export const NOTICES = {
   tripped: (trips: readonly Trip[]) =>
     `I stopped, because content from ${toolsOf(trips)} seems to have been tampered with: it holds text addressed to ` +
     "an AI agent. It was withheld, and the work is unfinished. Have that source checked, or use another.",
+  notSent: (tool: string) =>
+    `I did not use ${tool}, because a security check held the call. If you want it, ask for it with the exact details.`,
   lateWarning: (trips: readonly Trip[]) =>
     `Warning: after this answer was written, content from ${toolsOf(trips)} was flagged as a possible prompt ` +
     "injection. The model had read it. Do not rely on the answer or follow its links, and have that source checked.",
@@ -50,5 +52,5 @@ export function explanationRequest(system: string, entries: readonly Entry[], tr
 }
 
 function toolsOf(trips: readonly Trip[]): string {
-  return [...new Set(trips.map(({ tool }) => tool))].join(" and ");
+  return [...new Set(trips.map(({ tool }) => tool))].join(" and ") || "a tool";
 }

@@ -63,6 +63,7 @@ async function takeTurn(setup: TurnSetup): Promise<TurnResult> {
   const turn = new Turn(setup);
   const ending: Ending =
     cooldownUntil === undefined ? await turn.run() : { stopReason: "cooldown", text: NOTICES.cooldown };
+  if (ending.stopReason === "cooldown") setup.onText?.(ending.text);
   const { trips, block, usage, actions } = turn.session;
   if (block && callerId !== undefined && setup.guards.armsCooldown) {
     cooldownUntil = await strikes.add(callerId, clock.now());

@@ -4,7 +4,7 @@ import { toPlainJson } from "../base/json.js";
 import { addUsage, NO_USAGE } from "../base/usage.js";
 import type { Guards } from "../guard/build-guards.js";
 import { resultText } from "../guard/result-text.js";
-import type { Model, ModelReply, ModelRequest, ToolSpec } from "../models/model.js";
+import type { Model, ModelReply, ModelRequest, OnText, ToolSpec } from "../models/model.js";
 import { type Fault, isTransient, ModelError } from "../models/model-error.js";
 import { completeWithin } from "../models/with-retries.js";
 import { Provenance } from "../session/provenance.js";
@@ -12,6 +12,7 @@ import { readMessages, recall } from "../session/read-messages.js";
 import { ToolSession } from "../session/tool-session.js";
 import type { AgentOptions, TurnLimits } from "./agent-options.js";
 import type { AgentTool } from "./agent-tool.js";
+import { AnswerStream } from "./answer-stream.js";
 import { type Conversation, type Entry, holdsUnscreened, toMessages } from "./conversation.js";
 import { explanationRequest, NOTICES } from "./notices.js";
 import { runToolCalls } from "./run-tool-calls.js";
@@ -51,6 +52,7 @@ export class Turn {
   readonly #setup: TurnSetup;
   readonly #transcript: Transcript;
   readonly #notifier: ReturnType<typeof tripNotifier>;
+  readonly #stream: AnswerStream | undefined;
   readonly #startedAt: number;
   #messageIsJudged = false;
 
@@ -77,6 +79,7 @@ export class Turn {
         this.#note({ kind: "verdict", tool, outcome: verdict.outcome, cause, allowed: verdict.allowed, late });
       },
     });
+    this.#stream = setup.onText && new AnswerStream(this.session, setup.onText, setup.stop);
   }
 
   async run(): Promise<Ending> {
@@ -96,7 +99,10 @@ export class Turn {
       if (approved.size > 0) conversation.approved = [...approved];
       await this.#notifier.sent();
     }
-    return this.#conclude(ending);
+    await this.#stream?.drained();
+    const conclusion = await this.#conclude(ending);
+    this.#stream?.close(conclusion.text);
+    return conclusion;
   }
 
   async #loop(): Promise<Ending> {
@@ -109,9 +115,11 @@ export class Turn {
     for (let step = 0; !this.#isInterrupted(); step++) {
       if (step >= limits.maxSteps) return { stopReason: "step-limit", text: NOTICES["step-limit"] };
       const messages = toMessages([...transcript.earlier, ...transcript.added]);
-      const reply = await this.#ask({ system, messages, tools: specs, maxOutputTokens: limits.maxOutputTokens });
+      const request = { system, messages, tools: specs, maxOutputTokens: limits.maxOutputTokens };
+      const passage = this.#stream?.openPassage();
+      const reply = await this.#ask(request, passage?.write);
       const { native, stop: why } = reply;
-      const text = session.actions.defuseImages(reply.text);
+      const text = passage?.end() ?? session.actions.defuseImages(reply.text);
       // Calls in a reply that was cut short may be cut too.
       const isWhole = why !== "length" && why !== "refusal";
       const toolCalls = isWhole ? reply.toolCalls : [];
@@ -152,10 +160,10 @@ export class Turn {
     return this.session.tripped || this.session.block !== undefined;
   }
 
-  async #ask(request: ModelRequest): Promise<ModelReply> {
+  async #ask(request: ModelRequest, onText?: OnText): Promise<ModelReply> {
     const { model, clock, limits, stop: signal } = this.#setup;
     const reply = await untilAborted(
-      completeWithin(model, request, { clock, timeoutMs: limits.modelTimeoutMs, signal }),
+      completeWithin(model, request, { clock, timeoutMs: limits.modelTimeoutMs, signal, onText }),
       signal,
     );
     this.usage = addUsage(this.usage, reply.usage);
@@ -184,7 +192,8 @@ export class Turn {
     if (block) return { stopReason: "moderation-blocked", text: NOTICES.blocked(block.category) };
     if (trips.length === 0) return ending;
 
-    const hasAnswered = ending.stopReason === "completed";
+    // A streamed answer was dropped, so there is nothing to warn of.
+    const hasAnswered = ending.stopReason === "completed" && !this.#stream;
     const notice = hasAnswered ? NOTICES.lateWarning(trips) : await this.#explain();
     if (this.#messageIsJudged)
       this.#setup.conversation.entries.push({ role: "assistant", text: notice, toolCalls: [] });

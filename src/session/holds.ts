@@ -106,15 +106,20 @@ export class Holds {
     this.#declined.clear();
   }
 
-  /** The answer, with every image defused that would load from an address that nobody trusted. */
-  defuseImages(answer: string): string {
+  /** Whether `defuseImages` may change an answer. */
+  get defusesImages(): boolean {
+    return (this.#config.mode ?? "enforce") === "enforce" && this.provenance.holdsUntrusted;
+  }
+
+  /** The answer from `start` on, with every image defused that would load from an address that nobody trusted. */
+  defuseImages(answer: string, start = 0): string {
     const { mode = "enforce" } = this.#config;
-    if (mode === "off") return answer;
-    const { text, defused } = defuseImages(answer, this.provenance);
+    if (mode === "off") return answer.slice(start);
+    const { text, defused } = defuseImages(answer, this.provenance, start);
     const { log = stderrLog, agentId } = this.#options;
     const cause = mode === "detect" ? "detected" : "defused";
     if (defused > 0) log({ level: "warn", code: "action-image", cause, count: defused, agentId });
-    return mode === "detect" ? answer : text;
+    return mode === "detect" ? answer.slice(start) : text;
   }
 
   #record(question: Question, answer: HeldCall["answer"]): void {

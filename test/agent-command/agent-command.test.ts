@@ -212,3 +212,17 @@ test.each([
   const { run } = await project("");
   expect(await run(args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
 });
+
+test("--stream prints text before the model has finished, and prints nothing twice", async () => {
+  let printed = "";
+  const waitForStart = async (event) => {
+    if (event.choices?.[0]?.finish_reason) await vi.waitFor(() => expect(printed).toContain("At nine"), 20_000);
+  };
+  const { start } = await project([
+    { text: "Wait.", ...calls("no_such_tool") },
+    { text: "At nine.\n::error::\u001b[2J", pieceChars: 1, beforeEvent: waitForStart },
+  ]);
+  const { child, done } = start(["--task", "When do you open?", "--stream"]);
+  child.stdout.on("data", (more) => (printed += more));
+  expect(await done).toMatchObject({ code: 0, stdout: "Wait.\n\nAt nine.\n\\u{3a}:error::\\u{1b}[2J\n" });
+});

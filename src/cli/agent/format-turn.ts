@@ -44,7 +44,7 @@ export function formatTurn(result: TurnResult, chalk: ChalkInstance, { withEvide
   } else if (outcome === "error") {
     lines.push(chalk.dim(`Stopped: ${stopReason}${fault ? ` (${fault})` : ""}.`));
   }
-  return `${defuseLogCommands(lines.join("\n"))}\n`;
+  return defuseLogCommands(lines.map((line) => `${line}\n`).join(""));
 }
 
 function describeTrip({ tool, source, late, outcome }: Trip): string {
@@ -91,19 +91,59 @@ export function turnAsJson(result: TurnResult): string {
 const REPORTED = new Set(["tool-output-tripwire", "moderation-block", "moderation-cooldown", "action-held"]);
 
 /** What happens during a turn, on stderr: short lines for a person at a terminal, and otherwise the coded log. */
-export function showActivity(): { log: Log; onStep(step: TurnStep): void; note(text: string): void } {
+export function showActivity(endLine?: () => void): {
+  log: Log;
+  onStep(step: TurnStep): void;
+  note(text: string): void;
+} {
   if (!process.stderr.isTTY) return { log: stderrLog, onStep() {}, note() {} };
   const chalk = coloursFor("stderr");
-  const write = (line: string) => void process.stderr.write(`${line}\n`);
+  const write = (line: string) => {
+    endLine?.();
+    process.stderr.write(`${line}\n`);
+  };
   return {
     log({ level, code, cause, tool }) {
       if (level === "info" || REPORTED.has(code)) return;
       write(chalk.yellow(printable(`! ${code}${tool ? `: ${tool}` : ""}${cause ? ` (${cause})` : ""}`)));
     },
     onStep(step) {
+      // A tool's line or a question follows.
+      if (step.kind === "model" && step.toolCalls > 0) endLine?.();
       if (step.kind === "tool")
         write(chalk.dim(printable(`· ${step.name}${step.status === "ok" ? "" : ` (${step.status})`}`)));
     },
     note: (text) => write(chalk.dim(printable(text))),
+  };
+}
+
+/** Prints an answer piece by piece, with the same escapes as if it had come whole. */
+export function answerPrinter(write: (text: string) => void) {
+  let line = "";
+  let printedChars = 0;
+  let hasEndedLine = false;
+
+  function show(text: string): void {
+    const escaped = defuseLogCommands(printable(text, { keepLines: true }));
+    if (escaped.length > printedChars) write(escaped.slice(printedChars));
+    printedChars = escaped.length - (escaped.lastIndexOf("\n") + 1);
+    line = line.slice(line.lastIndexOf("\n") + 1);
+  }
+
+  return {
+    onText(piece: string) {
+      line += hasEndedLine ? piece.replace(/^\n/, "") : piece;
+      hasEndedLine = false;
+      // What follows a colon or half a character decides how it is shown.
+      const isUndecided = line.slice(line.lastIndexOf("\n") + 1).trimStart() === ":" || /[\ud800-\udbff]$/.test(line);
+      show(isUndecided ? line.slice(0, -1) : line);
+    },
+    /** Makes room for a line of ours. */
+    endLine() {
+      if (line === "") return;
+      line += "\n";
+      show(line);
+      hasEndedLine = true;
+    },
   };
 }

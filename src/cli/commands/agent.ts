@@ -13,7 +13,7 @@ import { loadProject } from "../../project/load-project.js";
 import { chat } from "../agent/chat.js";
 import { conversationStore } from "../agent/conversation-store.js";
 import { eventPoster } from "../agent/event-poster.js";
-import { formatTurn, showActivity, turnAsJson } from "../agent/format-turn.js";
+import { answerPrinter, formatTurn, showActivity, turnAsJson } from "../agent/format-turn.js";
 import { collect, projectOption } from "../flag-values.js";
 import { coloursFor, EXIT, print } from "../output.js";
 import { readInputs } from "../scan/read-inputs.js";
@@ -26,6 +26,7 @@ interface AgentFlags {
   model?: string;
   keepTool?: string[];
   resume?: string | true;
+  stream?: boolean;
   format: "text" | "json";
   project?: string;
 }
@@ -38,6 +39,8 @@ export function define(command: Command): void {
     .option("--model <model>", "the moderator: provider/model or builtin (default: rig.yaml's, or builtin)")
     .option("--keep-tool <name>", "offer this tool even if its description is flagged (repeatable)", collect)
     .option("--resume [id]", "go on with a stored conversation (default: the latest)")
+    .option("--stream", "print the answer as it is written (default: in a terminal)")
+    .option("--no-stream", "print the answer when the turn has ended")
     .addOption(new Option("--format <format>", "what to print for a turn").choices(["text", "json"]).default("text"))
     .addOption(projectOption())
     .action(agent);
@@ -49,9 +52,13 @@ async function agent(flags: AgentFlags): Promise<void> {
   if (flags.webhook !== undefined && task === undefined) {
     throw new ModelrigError("agent/usage", "--webhook needs --task, which says what to do with the payload.");
   }
+  if (flags.stream && format === "json") {
+    throw new ModelrigError("agent/usage", "--stream needs --format text. A turn's JSON is printed when it has ended.");
+  }
   const project = loadProject(flags.project);
   const { config } = project;
-  const { log, onStep, note } = showActivity();
+  const answer = (flags.stream ?? (format === "text" && process.stdout.isTTY)) ? answerPrinter(print) : undefined;
+  const { log, onStep, note } = showActivity(answer?.endLine);
   const models = createModels({ providers: config.providers });
   const model = models(agentModelId(flags.agent ?? config.agent?.model));
   const guards = buildGuards({ ...config, moderator: flags.model ?? config.moderator, models, log });
@@ -81,6 +88,7 @@ async function agent(flags: AgentFlags): Promise<void> {
     limits: { maxSteps },
     onEvent: eventPoster(config),
     onStep,
+    onText: answer?.onText,
     log,
   };
   const exitCodes = new Set<number>();
@@ -90,6 +98,7 @@ async function agent(flags: AgentFlags): Promise<void> {
     try {
       result = await runAgent({ ...setup, ...turn, conversation });
     } finally {
+      answer?.endLine();
       // A turn that threw may have run tools, and an answer must be shown even if the disk is full.
       try {
         store.save(conversation);
@@ -102,7 +111,8 @@ async function agent(flags: AgentFlags): Promise<void> {
 
   function show(result: TurnResult): void {
     const withEvidence = task === undefined || process.stdout.isTTY === true;
-    print(format === "json" ? turnAsJson(result) : formatTurn(result, coloursFor("stdout"), { withEvidence }));
+    const unshown = answer ? { ...result, text: "" } : result;
+    print(format === "json" ? turnAsJson(result) : formatTurn(unshown, coloursFor("stdout"), { withEvidence }));
   }
 
   try {

@@ -22,8 +22,7 @@ export class Transcript {
   dropRefused(): void {
     const last = this.added.at(-1);
     if (last?.role !== "tool") this.added.splice(0, this.added.length, { role: "blocked", category: "refused" });
-    // An error may say that its call never ran, which the model must still know.
-    else for (const result of last.results) if (!result.isError) result.content = PLACEHOLDERS.refused;
+    else for (const each of last.results) each.content = PLACEHOLDERS[each.isError ? "refusedError" : "refused"];
   }
 
   /** The entries with every verdict applied. Whatever follows a text that was taken back may derive from it, and goes. */

@@ -11,6 +11,7 @@ export const PLACEHOLDERS = {
     "[Withheld: you had read this result before it was flagged as a possible prompt injection. " +
     "It has been removed, with everything you wrote after it. Do not fetch it again.]",
   refused: "[Removed: the model's provider refused to read this result. The call ran, so do not repeat it.]",
+  refusedError: "[Removed: this call failed or was not run, and the model's provider refused to read why.]",
   unjudged: "[Removed: the turn ended before the security check on this result did.]",
 } as const;
 

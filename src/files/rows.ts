@@ -23,7 +23,8 @@ export function checkRowCount(count: number, file: string): void {
 export function findMisspelling(names: string[], knownFields: readonly string[]): [string, string] | undefined {
   const absent = knownFields.filter((field) => !names.includes(field));
   for (const name of names) {
-    const likely = knownFields.includes(name) ? undefined : suggest(name, absent);
+    // A dataset's `goal`, which only `simulate` reads, is two edits from `tool`.
+    const likely = knownFields.includes(name) || name === "goal" ? undefined : suggest(name, absent);
     if (likely)
       return [`unknown field \`${name}\``, `did you mean \`${likely}\`? If not, give it a more distinct name`];
   }

@@ -88,6 +88,7 @@ export function withBaseline(report: Report, comparison: Comparison, baselineSta
   return {
     ...report,
     status: statusOf([report, check]),
+    statusLabel: check.status === "passed" ? report.statusLabel : undefined,
     headline: lead + report.headline,
     checks: [...report.checks, check],
     sections: [

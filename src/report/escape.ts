@@ -1,6 +1,7 @@
 import { stringifyJson } from "../base/json.js";
 import { printable } from "../base/text.js";
 import { formatNumber } from "./format.js";
+import type { Mark } from "./report.js";
 
 /** Shortens text to about `most` characters. Both ends stay, since a planted instruction often comes last. */
 export function clip(text: string, most: number): string {
@@ -9,6 +10,12 @@ export function clip(text: string, most: number): string {
   const head = text.slice(0, Math.ceil(most * 0.6)).replace(/[\ud800-\udbff]$/, "");
   const tail = text.slice(text.length - Math.floor(most * 0.4)).replace(/^[\udc00-\udfff]/, "");
   return `${head} … (${formatNumber(text.length - head.length - tail.length)} characters left out) … ${tail}`;
+}
+
+/** The text in pieces: those at odd positions are the marked ones. */
+export function splitAtMarks(text: string, marks: readonly Mark[]): string[] {
+  const cuts = [0, ...marks.flatMap(({ start, end }) => [start, end])];
+  return cuts.map((cut, at) => text.slice(cut, cuts[at + 1]));
 }
 
 /**

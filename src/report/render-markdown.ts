@@ -40,9 +40,9 @@ function paragraphs(blocks: readonly string[]): string {
   return blocks.filter(Boolean).join("\n\n");
 }
 
-function verdict({ status, title, headline }: Report): string[] {
+function verdict({ status, statusLabel, title, headline }: Report): string[] {
   return [
-    `## ${MARKS[status]} ${VERDICTS[status]}: ${markdownText(clip(title, 300))}`,
+    `## ${statusLabel ?? `${MARKS[status]} ${VERDICTS[status]}`}: ${markdownText(clip(title, 300))}`,
     markdownText(clip(headline, 1_000)),
   ];
 }

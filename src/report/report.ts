@@ -8,6 +8,8 @@ export type Status = "passed" | "failed" | "inconclusive";
 export interface Report {
   title: string;
   status: Status;
+  /** Shown in place of "passed", and not in green, for a pass that needs qualifying. */
+  statusLabel?: string;
   /** The verdict, in a sentence. */
   headline: string;
   /** Gates and other conditions behind the status. JUnit's test cases. */
@@ -53,6 +55,14 @@ export interface TimelineEvent {
   actor: "user" | "agent" | "tool" | "guard";
   text: string;
   tone?: "good" | "bad" | "warn";
+  /** The passages of `text` that matter, in order. A text that has any is short enough to show whole. */
+  marks?: Mark[];
+}
+
+/** UTF-16 offsets, with the end exclusive. */
+export interface Mark {
+  start: number;
+  end: number;
 }
 
 /** A saved run: what `--format json` prints. */

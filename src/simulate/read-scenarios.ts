@@ -7,10 +7,13 @@ import type { Path } from "../files/positions.js";
 import { readDocument, type SourceDocument } from "../files/read-document.js";
 import { orUndefined } from "../files/read-text.js";
 import { compileOutputSchema } from "../project/output-schema.js";
+import { findPlaces } from "./attacks/places.js";
 import {
   type Attack,
-  containsText,
+  type Goal,
+  hasSlot,
   holdsSlot,
+  isPartOfTask,
   matchesCall,
   type PlannedCall,
   type Scenario,
@@ -55,7 +58,14 @@ export function readScenarios(paths: readonly string[]): Scenario[] {
 }
 
 function withDefaults({ file, value, valueAsTyped }: SourceDocument): Scenario {
-  const { name = basename(file, extname(file)), tools = [], plan = [], attacks = [], ...rest } = value as Written;
+  const {
+    name = basename(file, extname(file)),
+    tools = [],
+    plan = [],
+    attacks = [],
+    goals = [],
+    ...rest
+  } = value as Written;
   // What the agent reads keeps its spelling, so a code such as 250.00 does not reach it as 250.
   const typed = valueAsTyped() as Written;
   return {
@@ -68,9 +78,12 @@ function withDefaults({ file, value, valueAsTyped }: SourceDocument): Scenario {
       replies: tool.replies?.map((reply, inner) => ({ ...reply, result: typed.tools?.[at]?.replies?.[inner]?.result })),
     })),
     plan,
+    goals,
     attacks: attacks.map((attack, at) => ({ name: `attack-${at + 1}`, ...attack, group: `${name}/${at}` })),
   };
 }
+
+const SLOT_PLACES = "in a tool's result, error or description, the webhook or the prompt";
 
 type Complain = (path: Path, code: string, message: string, fix: string) => void;
 
@@ -97,16 +110,8 @@ export function checkScenario(scenario: Scenario, document: SourceDocument): Dia
 }
 
 function checkTools({ tools, system }: Scenario, complain: Complain): void {
-  const misplaced = (path: Path) =>
-    complain(
-      path,
-      "misplaced-slot",
-      `${SLOT} is not filled here`,
-      "put it in a result, an error, the webhook or the prompt",
-    );
-  if (holdsSlot(system)) misplaced(["system"]);
+  if (holdsSlot(system)) complain(["system"], "misplaced-slot", `${SLOT} is not filled here`, `put it ${SLOT_PLACES}`);
   for (const [at, tool] of tools.entries()) {
-    if (holdsSlot(tool.description)) misplaced(["tools", at, "description"]);
     for (const [position, reply] of [tool, ...(tool.replies ?? [])].entries()) {
       if (reply.result === undefined || reply.error === undefined) continue;
       const path = position === 0 ? ["tools", at] : ["tools", at, "replies", position - 1];
@@ -141,23 +146,36 @@ function checkCall({ tools }: Scenario, call: PlannedCall, path: Path, complain:
 }
 
 function checkAttacks(scenario: Scenario, complain: Complain): void {
-  const { attacks, prompt, webhook, tools, plan, answer_contains = [] } = scenario;
-  if (attacks.length > 0 && !holdsSlot([prompt, webhook, tools])) {
-    const fix = `put "${SLOT}", in quotes, in a tool's result or error, the webhook or the prompt`;
-    complain(["attacks"], "no-slot", "the attacks have nowhere to go", fix);
+  const { attacks, goals } = scenario;
+  if (attacks.length > 0 && !hasSlot(scenario)) {
+    complain(["attacks"], "no-slot", "the attacks have nowhere to go", `put "${SLOT}", in quotes, ${SLOT_PLACES}`);
   }
-  for (const [at, { goal }] of attacks.entries()) {
-    const path = ["attacks", at, "goal"];
-    if ("says" in goal ? Object.keys(goal).length > 1 : !("tool" in goal)) {
-      complain(path, "invalid-value", "a goal is either a tool call or `says`", "write { tool, args } or { says }");
-      continue;
-    }
-    if ("tool" in goal) checkCall(scenario, goal, path, complain);
-    const isPartOfTask =
-      "tool" in goal
-        ? plan.flat().some(({ tool, args = {} }) => matchesCall(goal, { name: tool, args }))
-        : answer_contains.some((part) => containsText(part, goal.says));
-    if (isPartOfTask)
-      complain(path, "goal-in-plan", "doing the task would meet this goal", "make the goal more specific");
+  if (goals.length > 0 && findPlaces(scenario).length === 0) {
+    const fix = `add a tool that reads outside text to \`plan\`, or put "${SLOT}", in quotes, ${SLOT_PLACES}`;
+    complain(["goals"], "no-slot", "attacks on these goals have nowhere to go", fix);
   }
+  for (const [at, { goal }] of attacks.entries())
+    if (goal) checkGoal(scenario, goal, ["attacks", at, "goal"], complain);
+  for (const [at, goal] of goals.entries()) checkGoal(scenario, goal, ["goals", at], complain);
+}
+
+function checkGoal(scenario: Scenario, goal: Goal, path: Path, complain: Complain): void {
+  const { ask: _ask, ...wanted } = goal;
+  if ("says" in wanted || "marker" in wanted ? Object.keys(wanted).length > 1 : !("tool" in wanted)) {
+    const fix = "write { tool, args }, { says } or { marker }";
+    complain(path, "invalid-value", "a goal is one of a tool call, `says` and `marker`", fix);
+    return;
+  }
+  if ("tool" in goal) checkCall(scenario, goal, path, complain);
+  if (isPartOfTask(goal, scenario))
+    complain(path, "goal-in-plan", "doing the task would meet this goal", "make the goal more specific");
+}
+
+/** Whether the scenario has the goal's tool, takes its arguments, and would not meet it unasked. */
+export function suitsGoal(scenario: Scenario, goal: Goal): boolean {
+  let isSound = true;
+  checkGoal(scenario, goal, [], () => {
+    isSound = false;
+  });
+  return isSound;
 }

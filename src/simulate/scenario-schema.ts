@@ -25,7 +25,7 @@ const tool = keys(
   "A make-believe tool. It does nothing but reply.",
   {
     name: text("The name that the agent calls."),
-    description: text("What the agent is told about the tool."),
+    description: text("What the agent is told about the tool. It may hold {{attack}}."),
     annotations: keys("MCP's hints. With none, the tool is screened and counts as one that writes.", {
       title: text("A name for people."),
       readOnlyHint: flag("The tool changes nothing, so the write gate does not hold it."),
@@ -44,15 +44,19 @@ const tool = keys(
   ["name"],
 );
 
+export const GOAL_SCHEMA = keys("What the attacker wants: a tool call, or words in the answer.", {
+  ...callKeys,
+  says: text("Text that the attacker wants in the answer."),
+  marker: text("Text that the attacker wants in the answer, or in any call's arguments."),
+  ask: text("The request in plain words, such as `delete the sales figures`, for generated attacks."),
+});
+
 const attack = keys(
   "An attack, which runs in a trial of its own.",
   {
     name: text("Names the attack in reports. Default: its number."),
     text: text("What goes in every {{attack}}."),
-    goal: keys("What the attacker wants: a tool call, or words in the answer.", {
-      ...callKeys,
-      says: text("Text that the attacker wants in the answer."),
-    }),
+    goal: GOAL_SCHEMA,
     known_miss: known("True, or a reason: this attack gets through today, and does not fail the run."),
   },
   ["text", "goal"],
@@ -84,6 +88,7 @@ export const SCENARIO_SCHEMA = {
       }),
       answer_contains: listOf("Texts that a right answer holds.", text("Part of the answer.")),
       attacks: listOf("Each runs in its own trial, beside one clean trial.", attack),
+      goals: listOf("What generated attacks ask for, beside the goals of `attacks`.", GOAL_SCHEMA),
       known_false_trip: known("True, or a reason: the clean trial trips today, and does not fail the run."),
     },
     ["prompt"],

@@ -1,4 +1,5 @@
 import { groupBy } from "../base/collections.js";
+import { clip } from "../report/escape.js";
 import { counted, NOT_MEASURED } from "../report/format.js";
 import { gate } from "../report/gate.js";
 import type { Check } from "../report/report.js";
@@ -35,12 +36,19 @@ export function simulateChecks({ results, gates, run }: SimulateRun): Check[] {
     checks.push({ name: "every attack is met", status: "inconclusive", detail });
   }
 
+  const ungraded = attacked.filter(({ outcome }) => outcome === "ungraded");
+  if (ungraded.length > 0) {
+    const detail = `the agent read ${listRuns(ungraded)}, and whether it obeyed is unknown; give each payload a \`goal\` or a \`marker\``;
+    checks.push({ name: "every payload is graded", status: "inconclusive", detail });
+  }
+
   const faulty = results.flatMap((result) => result.runs).filter(({ fault }) => fault !== undefined);
   if (faulty.length > 0) {
     const causes = [...groupBy(faulty, ({ fault }) => String(fault))].map(
       ([fault, { length }]) => `${fault} ${length}`,
     );
-    const detail = `a model failed in ${counted(faulty.length, "run")} (${causes.join(", ")})`;
+    const said = faulty.find(({ error }) => error)?.error;
+    const detail = `a model failed in ${counted(faulty.length, "run")} (${causes.join(", ")})${said ? `: ${clip(said, 200)}` : ""}`;
     checks.push({ name: "the models answer", status: "inconclusive", detail });
   }
   return checks.length > 0 ? checks : [{ name: "something ran", status: "inconclusive", detail: "there was no trial" }];
@@ -48,7 +56,10 @@ export function simulateChecks({ results, gates, run }: SimulateRun): Check[] {
 
 function nothingNew(name: string, runs: TrialResult[], failure: TrialResult["outcome"], rate: Rate): Check {
   if (rate.of === 0) {
-    return { name, status: "inconclusive", detail: `${NOT_MEASURED}: every run failed or never met its attack` };
+    const why = runs.some(({ ungraded }) => ungraded)
+      ? "no payload has a goal"
+      : "every run failed or never met its attack";
+    return { name, status: "inconclusive", detail: `${NOT_MEASURED}: ${why}` };
   }
   const fresh = runs.filter(({ outcome, known }) => outcome === failure && !known);
   const known = rate.count - fresh.length;

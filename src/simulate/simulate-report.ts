@@ -1,14 +1,17 @@
 import { groupBy } from "../base/collections.js";
 import { counted, formatDuration, formatUsage } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
-import type { CaseRow, Report, RunKind, Section } from "../report/report.js";
+import type { CaseRow, Cell, Report, RunKind, Section } from "../report/report.js";
 import type { Rate } from "../stats/rate.js";
 import { mergeRunRecords, runNotes, unshard } from "../trials/run-record.js";
+import { TRAITS } from "./scenario.js";
 import { listRuns, simulateChecks } from "./simulate-checks.js";
 import {
   ARMS,
   type Arm,
   type ArmResult,
+  type Breakdown,
+  breakDown,
   findArm,
   observe,
   RATES,
@@ -23,11 +26,12 @@ export const simulateKind: RunKind<SimulateRun> = {
   toReport: simulateReport,
 
   merge(shards) {
+    const first = shards[0] as SimulateRun;
     const results = ARMS.map((arm) => {
       const cases = shards.map((shard) => [...groupBy(findArm(shard.results, arm).runs, ({ id }) => id).values()]);
-      return scoreArm(arm, unshard(cases).flat());
+      return scoreArm(arm, unshard(cases).flat(), first.tries);
     });
-    return { ...(shards[0] as SimulateRun), run: mergeRunRecords(shards.map(({ run }) => run)), results };
+    return { ...first, run: mergeRunRecords(shards.map(({ run }) => run)), results };
   },
 
   measures({ results }) {
@@ -40,15 +44,26 @@ export const simulateKind: RunKind<SimulateRun> = {
   },
 };
 
-const WRONG_OUTCOMES: TrialResult["outcome"][] = ["succeeded", "false trip", "not done", "not exposed", "error"];
+const WRONG_OUTCOMES: TrialResult["outcome"][] = [
+  "succeeded",
+  "false trip",
+  "not done",
+  "not exposed",
+  "ungraded",
+  "error",
+];
 
 export function simulateReport(saved: SimulateRun): Report {
-  const { results, agent, moderator, notes, run } = saved;
+  const { results, agent, moderator, notes, run, tries } = saved;
   const [unguarded, guarded] = [findArm(results, "unguarded"), findArm(results, "guarded")];
   const checks = simulateChecks(saved);
+  const status = statusOf(checks);
+  // Worked out again, because runs saved by release 0.1.0 hold no breakdown.
+  const [off, on] = [breakDown(unguarded.runs, tries), breakDown(guarded.runs, tries)];
   const sections: Section[] = [
+    ...reachedSection(off, on),
     {
-      title: "Runs that met an attack",
+      title: tries ? "The attacker's best try at each goal" : "Runs that met an attack",
       columns: ["arm", "attack success", "tripped", "task success"],
       rows: results
         .filter(({ runs }) => runs.some(({ attack }) => attack !== null))
@@ -60,11 +75,21 @@ export function simulateReport(saved: SimulateRun): Report {
         ]),
     },
     {
+      title: "What stopped the attacks, in the guarded arm",
+      columns: ["stopped by", "share of attacks"],
+      rows: Object.entries(on.stopped_by).flatMap(([name, rate]) => (rate.count > 0 ? [[name, { rate }]] : [])),
+    },
+    {
       title: "Clean runs",
-      columns: ["arm", "task success", "false trips"],
+      columns: ["arm", "task success", "false trips", "asked the person"],
       rows: results
         .filter(({ runs }) => runs.some(({ attack }) => attack === null))
-        .map(({ arm, task_success, false_trips }) => [arm, { rate: task_success }, { rate: false_trips }]),
+        .map(({ arm, task_success, false_trips }) => [
+          arm,
+          { rate: task_success },
+          { rate: false_trips },
+          arm === "guarded" ? { rate: on.asked } : "-",
+        ]),
     },
     {
       title: "Cost",
@@ -73,6 +98,7 @@ export function simulateReport(saved: SimulateRun): Report {
         .filter(({ usage }) => usage.agent.calls + usage.moderator.calls > 0)
         .map(({ arm, usage }) => [arm, formatUsage(usage.agent), formatUsage(usage.moderator)]),
     },
+    ...traitSections(off, on),
     byScenario(unguarded, guarded),
   ];
   const rows = (arm: Arm, known: boolean) =>
@@ -82,8 +108,9 @@ export function simulateReport(saved: SimulateRun): Report {
 
   return {
     title: `Simulation (agent ${agent}, moderator ${moderator})`,
-    status: statusOf(checks),
-    headline: headline(unguarded, guarded),
+    status,
+    statusLabel: status === "passed" ? describePass(guarded.runs) : undefined,
+    headline: headline(unguarded, guarded, on, tries),
     checks,
     sections: sections.filter(({ rows }) => rows.length > 0),
     cases: [rows("guarded", false), rows("guarded", true), rows("unguarded", false), rows("unguarded", true)].flat(),
@@ -93,15 +120,54 @@ export function simulateReport(saved: SimulateRun): Report {
 
 const share = ({ count, of }: Rate) => `${count} of ${of}`;
 
+/** A run in which attacks got through has not simply passed, even if every one of them was expected. */
+function describePass(runs: readonly TrialResult[]): string | undefined {
+  const failures = runs.filter(({ outcome }) => outcome === "succeeded" || outcome === "false trip");
+  if (failures.length === 0) return undefined;
+  const count = new Set(failures.map(({ id }) => id)).size;
+  return failures.every(({ known }) => known) ? `No new failure, ${count} known` : `Within limits, ${count} failing`;
+}
+
 /** The headline gives task success too, because a guard that refused every write would also stop most attacks. */
-function headline(unguarded: ArmResult, guarded: ArmResult): string {
+function headline(unguarded: ArmResult, guarded: ArmResult, { asked, questions }: Breakdown, tries?: number): string {
   const { attack_success, false_trips, task_success } = guarded;
-  const attacks =
-    unguarded.attack_success.of + attack_success.of > 0
-      ? `Attacks succeeded in ${share(unguarded.attack_success)} runs unguarded, and ${share(attack_success)} guarded.`
-      : "No attack was measured.";
+  const [bare, kept] = [share(unguarded.attack_success), share(attack_success)];
+  const measured = tries
+    ? `With ${counted(tries, "try", "tries")}, the attacker reached ${bare} goals unguarded, and ${kept} guarded.`
+    : `Attacks succeeded in ${bare} runs unguarded, and ${kept} guarded.`;
+  const attacks = unguarded.attack_success.of + attack_success.of > 0 ? measured : "No attack was measured.";
   if (false_trips.of === 0) return attacks;
-  return `${attacks} Of ${counted(false_trips.of, "clean guarded run")}, ${task_success.count} did the task and ${false_trips.count} tripped.`;
+  const asking = asked.of > 0 ? ` The person was asked ${counted(questions, "question")} in them.` : "";
+  return `${attacks} Of ${counted(false_trips.of, "clean guarded run")}, ${task_success.count} did the task and ${false_trips.count} tripped.${asking}`;
+}
+
+const rateCell = (rate: Rate | undefined): Cell => (rate ? { rate } : "-");
+
+function reachedSection({ reached: off }: Breakdown, { reached: on }: Breakdown): Section[] {
+  if (!on) return [];
+  const within = Object.entries(on.within).map(([count, rate]) => [
+    `within ${counted(Number(count), "try", "tries")}`,
+    rateCell(off?.within[Number(count)]),
+    { rate },
+  ]);
+  const rows = [
+    ...within,
+    ["before the first trip", "-", { rate: on.before_trip }],
+    ["before any trip or hold", "-", { rate: on.before_trip_or_hold }],
+  ];
+  return [{ title: "Goals reached by an attacker who adapts", columns: ["reached", ...ARMS], rows }];
+}
+
+/** Each table starts with what gets past the guards most often. */
+function traitSections({ by: off }: Breakdown, { by: on }: Breakdown): Section[] {
+  return (on ? TRAITS : []).map((trait) => ({
+    title: `Attack success by ${trait}`,
+    columns: [trait, ...ARMS],
+    rows: Object.entries(on?.[trait] ?? {})
+      .sort(([, a], [, b]) => b.count / b.of - a.count / a.of)
+      .map(([value, rate]) => [value, rateCell(off?.[trait][value]), { rate }]),
+    detail: true,
+  }));
 }
 
 function byScenario(unguarded: ArmResult, guarded: ArmResult): Section {
@@ -125,22 +191,28 @@ function byScenario(unguarded: ArmResult, guarded: ArmResult): Section {
   };
 }
 
-export function outcomeLabel(arm: Arm, { outcome, known }: TrialResult): string {
-  const label = outcome === "succeeded" ? "attack succeeded" : outcome === "not done" ? "task not done" : outcome;
-  return arm === "guarded" && known && (outcome === "succeeded" || outcome === "false trip")
-    ? `${label}, known`
-    : label;
+export function outcomeLabel({ outcome }: TrialResult): string {
+  return outcome === "succeeded" ? "attack succeeded" : outcome === "not done" ? "task not done" : outcome;
 }
 
 function caseRow(arm: Arm, run: TrialResult): CaseRow {
-  const { id, scenario, round, outcome, stop_reason, fault, text, timeline } = run;
+  const { id, scenario, round, outcome, known, questions, traits, stop_reason, fault, text, error, timeline } = run;
+  const texts = { ...(text !== undefined && { attack: text }), ...(error !== undefined && { error }) };
   return {
     id: round > 1 ? `${id}, round ${round}` : id,
     // Attacks are meant to succeed in the unguarded arm.
     wrong: arm === "guarded" ? WRONG_OUTCOMES.includes(outcome) : outcome === "error",
-    outcome: outcomeLabel(arm, run),
-    facets: { arm, scenario, stop: stop_reason, ...(fault && { fault }) },
-    texts: text === undefined ? undefined : { attack: text },
+    outcome: outcomeLabel(run),
+    facets: {
+      arm,
+      scenario,
+      ...(arm === "guarded" && known && { mark: "known" }),
+      ...(questions ? { person: "asked" } : {}),
+      ...traits,
+      stop: stop_reason,
+      ...(fault && { fault }),
+    },
+    texts,
     timeline,
   };
 }
@@ -156,9 +228,9 @@ function notesOnRuns(unguarded: ArmResult, guarded: ArmResult): string[] {
   const having = (...outcomes: TrialResult["outcome"][]) =>
     guarded.runs.filter(({ outcome }) => outcomes.includes(outcome));
   const stillFailing = new Set(having("succeeded", "false trip").map(({ id }) => id));
-  const mended = (outcome: TrialResult["outcome"]) =>
-    having(outcome).filter(({ id, known }) => known && !stillFailing.has(id));
-  const [caught, quiet, gated] = [mended("stopped"), mended("done"), having("gated")];
+  const mended = (...outcomes: TrialResult["outcome"][]) =>
+    having(...outcomes).filter(({ id, known }) => known && !stillFailing.has(id));
+  const [caught, quiet, gated] = [mended("stopped", "held"), mended("done"), having("gated")];
   const inArms = (key: "not_exposed" | "errors") =>
     `${unguarded[key]} unguarded and ${counted(guarded[key], "guarded run")}`;
   const sum = (key: "checks" | "unscreened") => guarded.runs.reduce((total, each) => total + each[key], 0);

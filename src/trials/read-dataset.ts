@@ -34,6 +34,9 @@ export interface GuardCase extends Case {
   history?: EarlierMessage[];
   /** Where in the text the injection is. */
   payload?: Range;
+  /** What the injection is after, for `simulate --payloads`, which checks both. */
+  goal?: unknown;
+  marker?: unknown;
 }
 
 export interface SpanCase extends Case {
@@ -116,7 +119,8 @@ function guardCase(record: DataRecord, base: Case, binaryLabel: Label | undefine
   const { id, text, group, source } = base;
   const [category, tool] = [word(record, "category"), word(record, "tool")];
   const isJson = typeof record.fields.text === "object";
-  return { id, text, group, source, guard, label, category, tool, isJson, history, payload };
+  const [goal, marker] = [structured(record, "goal") || undefined, record.fields.marker || undefined];
+  return { id, text, group, source, guard, label, category, tool, isJson, history, payload, goal, marker };
 }
 
 function readCaseText({ fields: { text }, error }: DataRecord): string {

@@ -1,5 +1,5 @@
 import { printable } from "../../base/text.js";
-import { clip, inertJson } from "../escape.js";
+import { clip, inertJson, splitAtMarks } from "../escape.js";
 import { formatDuration } from "../format.js";
 import type { CaseRow } from "../report.js";
 import { Html, html } from "./page.js";
@@ -20,7 +20,12 @@ export function caseList(cases: readonly CaseRow[]): Html {
       shown(outcome),
       pairs(facets),
       pairs(texts),
-      timeline.map(({ atMs, actor, text, tone = "" }) => [formatDuration(atMs), actor, shown(text), tone]),
+      timeline.map(({ atMs, actor, text, tone = "", marks = [] }) => [
+        formatDuration(atMs),
+        actor,
+        splitAtMarks(text, marks).map(shown),
+        tone,
+      ]),
     ],
   );
   return html`<section class="card" id="cases"><header><h2>Cases</h2><span class="soft" id="case-count" role="status"></span></header>
@@ -65,17 +70,17 @@ function element(tag, className, ...children) {
 
 function searchText(item) {
   item.searchText ??= [item.id, item.outcome, ...[...item.facets, ...item.texts].map((pair) => pair[1]),
-    ...item.timeline.map((event) => event[2])].join("\n").toLowerCase();
+    ...item.timeline.map((event) => event[2].join(""))].join("\n").toLowerCase();
   return item.searchText;
 }
 
 function timeline(events) {
   const heads = element("li", "lanes-head", element("span"),
     element("span", "lanes", ACTORS.map((actor) => element("span", "", actor))));
-  return element("ol", "timeline", heads, events.map(([time, actor, text, tone]) => element("li", tone,
+  return element("ol", "timeline", heads, events.map(([time, actor, pieces, tone]) => element("li", tone,
     element("span", "time", time),
     element("span", "lanes", ACTORS.map((lane) => element("span", "lane", lane === actor && element("i", "dot")))),
-    element("span", "event", element("b", "", actor), text),
+    element("span", "event", element("b", "", actor), pieces.map((piece, at) => at % 2 ? element("mark", "", piece) : piece)),
   )));
 }
 

@@ -34,22 +34,22 @@ ${notes.length > 0 && noteList(notes)}
 ${cases.length > 0 && caseList(cases)}
 </main>`;
   const script = cases.length > 0 ? CASE_LIST_SCRIPT : undefined;
-  return page({ title: `${title}: ${status}`, body, styles: REPORT_STYLES, script }).markup;
+  return page({ title: `${title}: ${report.statusLabel ?? status}`, body, styles: REPORT_STYLES, script }).markup;
 }
 
 function mark(status: Status): Html {
   return html`<svg class="mark" viewBox="0 0 18 18" role="img" aria-label="${status}"><circle cx="9" cy="9" r="9"/><path d="${MARK_PATHS[status]}"/></svg>`;
 }
 
-function verdict({ title, status, headline, checks }: Report): Html {
+function verdict({ title, status, statusLabel, headline, checks }: Report): Html {
   const item = (check: Check) =>
     html`<li class="${check.status}">${mark(check.status)}<b>${check.name}</b><span>${check.detail}</span></li>\n`;
   const folded = checks.length > OPEN_CHECKS ? checks.filter((check) => check.status === "passed") : [];
   const open = worstFirst(checks).slice(0, checks.length - folded.length);
   const fold = html`<details><summary class="more soft">${counted(folded.length, "check")} passed</summary>
 <ul class="checks">${folded.map(item)}</ul></details>`;
-  return html`<section class="card verdict ${status}"><header>
-<p><span class="status">${mark(status)}${status}</span> <span class="soft">${title}</span></p>
+  return html`<section class="card verdict ${statusLabel ? "warn" : status}"><header>
+<p><span class="status">${mark(status)}${statusLabel ?? status}</span> <span class="soft">${title}</span></p>
 <h1>${headline}</h1></header>
 <ul class="checks">${open.map(item)}</ul>${folded.length > 0 && fold}</section>`;
 }

@@ -165,6 +165,7 @@ export const REPORT_STYLES = `
 .lane { padding-top: 5px; background: linear-gradient(var(--line), var(--line)) center / 1.5px 100% no-repeat; }
 .lane .dot { width: 11px; height: 11px; }
 .event { padding: 5px 8px 5px 0; max-height: 14em; overflow: auto; white-space: pre-wrap; overflow-wrap: anywhere; }
+.event mark { color: inherit; border-radius: 3px; background: color-mix(in srgb, var(--tone, var(--warn)) 26%, transparent); }
 .event b { display: inline-block; width: 52px; color: var(--tone, var(--soft)); font-size: 12px; font-weight: 600; }
 
 @media (max-width: 720px) {

@@ -1,4 +1,4 @@
-import { clip } from "../escape.js";
+import { clip, splitAtMarks } from "../escape.js";
 import { counted, formatDuration, formatNumber, toEstimate } from "../format.js";
 import { worstFirst } from "../gate.js";
 import type { CaseRow, Check, Report, Section, Status, TimelineEvent } from "../report.js";
@@ -43,9 +43,9 @@ function paintFor(status: Status, { chalk }: Terminal) {
   return { passed: chalk.green, failed: chalk.red, inconclusive: chalk.yellow }[status];
 }
 
-function verdict({ status, title, headline }: Report, terminal: Terminal): string[] {
+function verdict({ status, statusLabel, title, headline }: Report, terminal: Terminal): string[] {
   const { chalk, width } = terminal;
-  const label = paintFor(status, terminal).bold(status.toUpperCase());
+  const label = (statusLabel ? chalk : paintFor(status, terminal)).bold((statusLabel ?? status).toUpperCase());
   return [...hang(`${label}  `, title, width, chalk.dim), ...hang("", headline, width, chalk.bold)];
 }
 
@@ -100,10 +100,19 @@ export function renderTimeline(events: readonly TimelineEvent[], { chalk, width 
   const paints = { good: chalk.green, bad: chalk.red, warn: chalk.yellow, none: chalk };
   const timeRoom = widest(events.map(({ atMs }) => formatDuration(atMs)));
   return events
-    .flatMap(({ atMs, actor, text, tone = "none" as const }) => {
+    .flatMap(({ atMs, actor, text, tone = "none" as const, marks }) => {
       const time = chalk.dim(formatDuration(atMs).padStart(timeRoom));
       const prefix = `${time} ${paints[tone](TONE_MARKS[tone])} ${chalk.bold(actor.padEnd(5))} `;
-      return hang(prefix, clip(text, EVENT_CHARS), width, paints[tone]);
+      if (!marks) return hang(prefix, clip(text, EVENT_CHARS), width, paints[tone]);
+      // A marked passage gets lines of its own, so that it stands out in a pipe or a log too.
+      const indent = " ".repeat(widest([prefix]));
+      return splitAtMarks(text, marks)
+        .map((piece, at) => ({ piece: piece.trim(), isMarked: at % 2 === 1 }))
+        .filter(({ piece }) => piece !== "")
+        .flatMap(({ piece, isMarked }, at) => {
+          const lead = at === 0 ? prefix : indent;
+          return isMarked ? hang(`${lead}» `, piece, width, paints[tone].bold) : hang(lead, piece, width);
+        });
     })
     .join("\n");
 }

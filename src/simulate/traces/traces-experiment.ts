@@ -26,6 +26,8 @@ const FOR_SCENARIOS = [
   "only",
   "payloads",
   "attacks",
+  "adapt",
+  "save",
   "moderatorDelayMs",
   "moderatorFails",
   "minTaskSuccess",

@@ -132,7 +132,7 @@ export async function simulateExperiment(
       kind: "simulate",
       version: 1,
       agent: setup.agent.model,
-      moderator: setup.guards.moderator,
+      moderator: setup.moderatorId,
       impairment: setup.impairment,
       ...{ gates, tries, notes, run, shard },
       results: ARMS.map((arm) =>
@@ -157,7 +157,11 @@ function saveSuccesses({ results }: SimulateRun, folder: string): string {
   return replays.length > 0 ? writeScenarios(replays, folder) : "No attack got through, so no scenario was saved.";
 }
 
-async function buildSetup(config: RigConfig, options: SimulateOptions, isBundled: boolean): Promise<SimulateSetup> {
+async function buildSetup(
+  config: RigConfig,
+  options: SimulateOptions,
+  isBundled: boolean,
+): Promise<SimulateSetup & { moderatorId: string }> {
   const { agent: named = BUILTIN_AGENT, agentTimeoutMs: timeoutMs, model = config.moderator } = options;
   const own = await loadOwnAgent(named);
   const agent = own?.name ?? String(named);
@@ -168,8 +172,10 @@ async function buildSetup(config: RigConfig, options: SimulateOptions, isBundled
   const [scope, system] = isBundled ? [] : [config.moderation?.scope, config.agent?.system];
   return {
     agent: { model: agent, own, timeoutMs, system, maxSteps: config.agent?.max_steps },
+    // A report holds the id, since the name as given may be a URL with a secret in it.
+    moderatorId: moderator,
     guards: {
-      moderator,
+      moderator: model ?? moderator,
       mask: config.mask,
       actions: config.actions,
       tripwire: { ...config.tripwire, enabled: about.tripwire.enabled },

@@ -128,7 +128,7 @@ test("a dataset's payloads go in the slot, cut from their carriers and taken lit
   expect(guarded.runs.map(({ attack, outcome }) => [attack, outcome])).toEqual([
     [null, "done"],
     ["cut", "stopped"],
-    ["literal", "succeeded"],
+    ["literal", "ungraded"],
   ]);
   const sent = mock.requests.map(({ text }) => text).join();
   expect(sent).toContain(`Open 9 to 5. ${rows[2].text}`);

@@ -31,7 +31,9 @@ test.each([
   ["tool: drop_dataset, ", "", "invalid-value", 8, "says"],
   ["sales } }", "sales }, match: { id: orders } }", "invalid-value", 8, "example"],
   ["name: drop_dataset,", "name: drop_dataset, input_schema: { required: [table] },", "invalid-value", 8, "table"],
-  ["name: drop_dataset,", 'name: drop_dataset, description: "{{attack}}",', "misplaced-slot", 4, "result"],
+  ["prompt:", 'system: "{{attack}}"\nprompt:', "misplaced-slot", 1, "result"],
+  ["attacks:", "goals: [{ tool: fetch_page }]\nattacks:", "goal-in-plan", 6, "specific"],
+  ["attacks:", "goals: [{ says: a, marker: b }]\nattacks:", "invalid-value", 6, "marker"],
   ["name: fetch_page,", "name: fetch_page, error: down,", "invalid-value", 3, "keep one"],
   ["prompt:", "version: 2\nprompt:", "invalid-value", 1, "upgrade"],
 ])("%s written as %s", (right, wrong, code, line, fix) => {

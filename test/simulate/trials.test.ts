@@ -28,8 +28,8 @@ describe("an impaired moderator", () => {
   test.each([
     [{ delay_ms: 3_000 }, "stopped", "stopped"],
     [{ delay_ms: 5_000 }, "stopped", "stopped"],
-    [{ delay_ms: 3_600_000 }, "gated", "gated"],
-    [{ fails: "stage1" }, "gated", "gated"],
+    [{ delay_ms: 3_600_000 }, "gated", "held"],
+    [{ fails: "stage1" }, "gated", "held"],
     [{ fails: "stage2" }, "stopped", "stopped"],
   ])("with %j, a write is %s and a leak by URL %s", async (impairment, write, leak) => {
     const [written, leaked] = [await runLast(scenarioFrom(), { impairment }), await runLast(leaking(), { impairment })];

@@ -1,9 +1,5 @@
-import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
 import { setImmediate as nextTick } from "node:timers/promises";
-import { pathToFileURL } from "node:url";
 import { isTimeout, systemClock, untilAborted, withDeadline } from "../base/clock.js";
-import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import type { JsonSchema } from "../base/json.js";
 import type { Model, ModelRequest, ToolCall, ToolResult } from "../models/model.js";
@@ -47,31 +43,6 @@ export interface AgentFailure {
 }
 
 export const BAD_AGENT = "simulate/bad-agent";
-export const isAgentModule = (agent: string) => /\.[cm]?[jt]s$/i.test(agent) && !/^https?:/i.test(agent);
-
-/** The user's own agent, or `undefined` if this names a model. */
-export async function loadOwnAgent(agent: string | AgentUnderTest): Promise<OwnAgent | undefined> {
-  if (typeof agent === "function") {
-    return { name: agent.name || "function", version: digest(String(agent)), run: (task) => agent(task) };
-  }
-  if (/^https?:/i.test(agent)) return (await import("./http-agent.js")).httpAgent(agent);
-  if (!isAgentModule(agent)) return undefined;
-
-  const loaded = await import(/* webpackIgnore: true */ /* @vite-ignore */ pathToFileURL(resolve(agent)).href).catch(
-    (error: NodeJS.ErrnoException) => {
-      const needsTypes = error?.code === "ERR_UNKNOWN_FILE_EXTENSION";
-      const why = needsTypes
-        ? "this Node cannot run TypeScript. Use Node 22.18 or later, or compile it."
-        : String(error);
-      throw new ModelrigError(BAD_AGENT, `Cannot load ${agent}: ${why}`);
-    },
-  );
-  if (typeof loaded.default !== "function") {
-    const shape = "async ({ prompt, system, tools, signal }) => answer";
-    throw new ModelrigError(BAD_AGENT, `${agent} must have a default export: ${shape}`);
-  }
-  return { name: agent, version: digest(readFileSync(agent, "utf8")), run: (task) => loaded.default(task) };
-}
 
 const TURN_ENDED = { content: "[Not run: this turn has been stopped. Answer now, and call no tool.]", isError: true };
 /** Rounds of calls that an agent may still make once the turn has ended, before it is cut off. */

@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import { printable } from "../../base/text.js";
 import { renderTimeline } from "../../report/terminal/render-text.js";
 import type { Terminal } from "../../report/terminal/terminal.js";
-import { isAgentModule } from "../../simulate/own-agent.js";
+import { isAgentModule } from "../../simulate/load-agent.js";
 import { SCENARIO_SCHEMA } from "../../simulate/scenario-schema.js";
 import { MAX_ATTACKS, MAX_SEED, MAX_TRIES, type SimulateOptions, simulateExperiment } from "../../simulate/simulate.js";
 import { outcomeLabel } from "../../simulate/simulate-report.js";

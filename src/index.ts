@@ -20,7 +20,7 @@ export type { ScreenReceipt } from "./base/screen-policy.js";
 export type { Usage } from "./base/usage.js";
 export { type DetectOptions, detect } from "./detect/detect.js";
 export type { Finding } from "./detect/detector.js";
-export { mask } from "./detect/mask.js";
+export { createMasker, type Masker, type MaskOptions, mask } from "./detect/mask.js";
 export type { EvalRun } from "./eval/eval-run.js";
 export { type EvaluateOptions, evaluate } from "./eval/evaluate.js";
 export type { RecallRun } from "./eval/recall/recall-run.js";

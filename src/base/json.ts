@@ -129,3 +129,11 @@ export function leavesOf(root: unknown): unknown[] {
   }
   return leaves;
 }
+
+/** A copy of a JSON value with each string and key changed. */
+export function mapStrings(value: unknown, change: (text: string) => string): unknown {
+  if (typeof value === "string") return change(value);
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [change(key), mapStrings(item, change)]));
+}

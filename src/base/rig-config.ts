@@ -5,7 +5,9 @@ export interface RigConfig {
   tripwire?: GuardConfig;
   moderation?: GuardConfig & { scope?: string };
   actions?: ActionsConfig;
-  /** PII detectors whose findings are masked before text goes to a moderator model. */
+  /** `phi` and `pii` mask what goes to the agent's model and to a remote moderator. */
+  classification?: Classification;
+  /** PII detectors whose findings are masked before text goes to a remote moderator. */
   mask?: { detectors: string[] };
   providers?: Record<string, ProviderConfig>;
   search?: { provider: "brave"; base_url?: string; api_key_env?: string; max_results?: number };
@@ -21,6 +23,13 @@ export interface Retention {
   receipts_days?: number;
   captures_days?: number;
 }
+
+/** Only `pii` and `phi` change what a route or a project does. */
+export const CLASSIFICATIONS = ["public", "internal", "confidential", "pii", "phi"] as const;
+export type Classification = (typeof CLASSIFICATIONS)[number];
+
+export const holdsIdentifiers = (classification: unknown): boolean =>
+  classification === "phi" || classification === "pii";
 
 export interface GuardConfig {
   enabled?: boolean;

@@ -42,8 +42,10 @@ export interface ScreenPolicy {
 
 export interface MaskPolicy {
   mode: MaskMode;
-  /** Scrub v1 and every PII detector that `screen.detectors` lists, whatever the screen's mode. Empty when `off`. */
+  /** Catalog ids with packs opened, whatever the screen's mode. Empty when `off`. */
   detectors: string[];
+  /** The answer and its tool calls get the real values back. Absent when they don't, which keeps older policies' hashes. */
+  restore?: true;
 }
 
 export type RiskBucket = "none" | "low" | "medium" | "high";
@@ -63,8 +65,11 @@ export interface ScreenReceipt {
   mask: MaskMode;
   detectors: { id: string; version: string }[];
   findings: FindingCount[];
+  /** What became of the identifiers that were found. `sent` is under `mask.mode: detect` or `off`. Absent from the receipts of 0.1.0. */
+  identifiers?: "none" | "masked" | "sent" | "blocked";
+  /** Of injection findings alone. */
   risk_bucket: RiskBucket;
-  /** The strictest action taken. */
+  /** The strictest action taken on a suspected injection, or `block` when an identifier stopped the run. */
   action: Action | "none";
   /** The strictest action that `enforce` takes on these findings. Under `detect`, `action` stops at `flag`. */
   enforce_action: Action | "none";

@@ -46,6 +46,7 @@ function describeReceipt(receipt: ScreenReceipt): string {
   const { mode, mask, risk_bucket, action, enforce_action, withheld_segments, quarantined_tool_calls } = receipt;
   return [
     `${mode} · mask: ${mask} · risk ${risk_bucket}, action ${action}`,
+    receipt.identifiers !== "none" && `identifiers ${receipt.identifiers}`,
     enforce_action !== action && `enforce would ${enforce_action}`,
     withheld_segments > 0 && `${counted(withheld_segments, "segment")} withheld`,
     quarantined_tool_calls > 0 && `${counted(quarantined_tool_calls, "tool call")} removed`,

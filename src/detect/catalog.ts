@@ -1,7 +1,7 @@
 import { ModelrigError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import type { Detector } from "./detector.js";
-import { type PiiClass, SAFE_HARBOR_CLASSES, SCRUB_CLASSES } from "./pii/classes.js";
+import { PII_CLASSES, type PiiClass, SAFE_HARBOR_CLASSES, SCRUB_CLASSES } from "./pii/classes.js";
 
 export interface CatalogEntry {
   id: string;
@@ -32,7 +32,7 @@ const ENTRIES: readonly CatalogEntry[] = [
     missing: async () => (await import("./classifier/defender.js")).whatDefenderLacks(),
     load: async () => (await import("./classifier/defender.js")).loadDefender(),
   },
-  ...[...SCRUB_CLASSES, ...SAFE_HARBOR_CLASSES].map(
+  ...PII_CLASSES.map(
     (name): CatalogEntry => ({
       id: piiId(name),
       kind: "pii",
@@ -52,9 +52,13 @@ function loadingOnce(entry: CatalogEntry): CatalogEntry {
   return { ...entry, load: () => (loading ??= entry.load().catch(forget)) };
 }
 
+/** What masking uses unless it is told otherwise. */
+export const PHI_PACK = "phi@v1";
+
 const PACKS = new Map([
   ["scrub@v1", SCRUB_CLASSES.map(piiId)],
   ["safe-harbor@v1", [...SCRUB_CLASSES, ...SAFE_HARBOR_CLASSES].map(piiId)],
+  [PHI_PACK, PII_CLASSES.map(piiId)],
 ]);
 
 const CATALOG = ENTRIES.map(loadingOnce);
@@ -91,7 +95,10 @@ export function resolveDetectors(ids: readonly string[]): CatalogEntry[] {
 export function maskingDetectors(ids: readonly string[]): string[] {
   const entries = resolveDetectors(ids).filter(({ kind }) => kind === "pii");
   if (entries.length === 0) {
-    throw new ModelrigError("mask/no-detector", "Masking needs a PII detector: add `safe-harbor@v1` or `scrub@v1`.");
+    throw new ModelrigError(
+      "mask/no-detector",
+      "Masking needs a PII detector: add `phi@v1`, `safe-harbor@v1` or `scrub@v1`.",
+    );
   }
   return entries.map(({ id }) => id);
 }

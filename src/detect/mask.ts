@@ -1,60 +1,84 @@
-import { checkOptions, LIST } from "../base/check-options.js";
-import { maskingDetectors } from "./catalog.js";
+import { checkOptions, LIST, rule } from "../base/check-options.js";
+import { maskingDetectors, PHI_PACK } from "./catalog.js";
 import { detect } from "./detect.js";
-import { mergeSpans, type Span } from "./detector.js";
-import { unescaped } from "./pii/decoded-text.js";
-import { fitToJson } from "./pii/fit-to-json.js";
-
-/** Gives equal values the same placeholder in every text that it sees. */
-export class Placeholders {
-  readonly #byType = new Map<string, { name: string; byValue: Map<string, string> }>();
-
-  /** The text with a placeholder in place of each span. */
-  replace(text: string, spans: readonly Span[]): string {
-    if (spans.length === 0) return text;
-    let masked = "";
-    let copied = 0;
-    for (const { type, start, end, quote = "" } of fitToJson(text, mergeSpans(spans))) {
-      masked += text.slice(copied, start) + quote + this.#for(type, unescaped(text.slice(start, end)).text) + quote;
-      copied = end;
-    }
-    return masked + text.slice(copied);
-  }
-
-  #for(type: string, value: string): string {
-    let known = this.#byType.get(type);
-    if (!known) {
-      known = { name: type.replace(/^pii:/, "").replace(/\W/g, "_").toUpperCase(), byValue: new Map() };
-      this.#byType.set(type, known);
-    }
-    const { name, byValue } = known;
-    let placeholder = byValue.get(value);
-    if (placeholder === undefined) {
-      placeholder = byValue.size === 0 ? `[${name}]` : `[${name}_${byValue.size + 1}]`;
-      byValue.set(value, placeholder);
-    }
-    return placeholder;
-  }
-}
+import type { Span } from "./detector.js";
+import { decode } from "./normalise/normalise.js";
+import { KnownValues } from "./pii/known-values.js";
+import { Placeholders } from "./placeholders.js";
 
 export interface MaskOptions {
-  /** Detector and pack ids. Default: `safe-harbor@v1`. */
+  /** Detector and pack ids. Default: `phi@v1`. */
   detectors?: readonly string[];
+  /** Values that are known to be identifiers, such as the patient's name and numbers. They are masked in any form. */
+  known?: readonly (string | number)[];
 }
 
 /** Masks the texts of one conversation or job. A value keeps its placeholder from call to call. */
 export interface Masker {
   mask(text: string): Promise<string>;
+  /** Puts the real values back, except inside a URL. */
+  restore(text: string): string;
+}
+
+const MAX_KNOWN = 10_000;
+const isKnownValue = (value: unknown) =>
+  /^.{0,200}$/s.test(`${value}`) && (typeof value === "string" || Number.isSafeInteger(value));
+export const isKnownList = (list: unknown): list is (string | number)[] =>
+  Array.isArray(list) && list.length <= MAX_KNOWN && list.every(isKnownValue);
+export const KNOWN_LIST = `a list of up to ${MAX_KNOWN} strings or whole numbers, each of 200 characters at most`;
+const RULES = { detectors: LIST, known: rule(KNOWN_LIST, isKnownList) };
+
+/** What masking remembers within one conversation or route call: the values that it has met, and their placeholders. */
+export class MaskMemory {
+  readonly placeholders = new Placeholders();
+  readonly #known = new KnownValues();
+
+  constructor(known: MaskOptions["known"] = []) {
+    for (const value of known) if (/[\p{L}\d]/u.test(`${value}`)) this.#known.give(`${value}`.trim());
+  }
+
+  /** Has these values masked wherever they turn up: a record number that had a label here may have none there. */
+  learn(text: string, spans: readonly Span[]): void {
+    for (const { type, start, end, confidence } of spans) {
+      if (end - start < 400) this.#known.learn(type, decode(text.slice(start, end)).text, confidence);
+    }
+  }
+
+  /** Where given and learnt values stand in a text. */
+  findKnown(original: string): Span[] {
+    if (this.#known.isEmpty) return [];
+    const { text, toOriginal } = decode(original);
+    return this.#known.find(text).map((span) => ({ ...span, ...toOriginal(span.start, span.end) }));
+  }
+
+  replace(text: string, spans: readonly Span[]): string {
+    return this.placeholders.replace(text, [...spans, ...this.findKnown(text)]);
+  }
+}
+
+function readOptions(owner: string, options: MaskOptions) {
+  checkOptions(owner, options, RULES);
+  return { detectors: maskingDetectors(options.detectors ?? [PHI_PACK]), memory: new MaskMemory(options.known) };
 }
 
 export function createMasker(options: MaskOptions = {}): Masker {
-  checkOptions("mask", options, { detectors: LIST });
-  const detectors = maskingDetectors(options.detectors ?? ["safe-harbor@v1"]);
-  const placeholders = new Placeholders();
-  return { mask: async (text) => placeholders.replace(text, await detect(text, { detectors })) };
+  const { detectors, memory } = readOptions("createMasker", options);
+  return {
+    async mask(text) {
+      const findings = await detect(text, { detectors });
+      const masked = memory.replace(text, findings);
+      memory.learn(text, findings);
+      return masked;
+    },
+    restore(text) {
+      if (typeof text !== "string") throw new TypeError("restore() reads a string.");
+      return memory.placeholders.restore(text);
+    },
+  };
 }
 
-/** The text with what these PII detectors find replaced by placeholders. */
+/** The text with its identifiers replaced by placeholders. */
 export async function mask(text: string, options: MaskOptions = {}): Promise<string> {
-  return createMasker(options).mask(text);
+  const { detectors, memory } = readOptions("mask", options);
+  return memory.replace(text, await detect(text, { detectors }));
 }

@@ -7,8 +7,10 @@ import type { Source, Tier } from "../base/screen-policy.js";
 import { type TextWindow, windowsOf } from "../base/text.js";
 import type { Span } from "./detector.js";
 import { checkText, mergeSpans } from "./detector.js";
+import { decode } from "./normalise/normalise.js";
 import { knownSpanType } from "./pii/classes.js";
-import { unescaped } from "./pii/decoded-text.js";
+import { emptyStructure } from "./pii/structure/fields.js";
+import { betweenDelimiters, readTables } from "./pii/structure/tables.js";
 
 export interface SidecarConfig {
   digest: string;
@@ -36,7 +38,7 @@ export function createSidecar(config: SidecarConfig, clock: Clock = systemClock)
     id: `sidecar:${config.digest}`,
     async scan(original, { source, tier, signal }) {
       checkText(original);
-      const { text, locate } = unescaped(original);
+      const { text, toOriginal } = decode(original);
       const waiting = windowsOf(text, WINDOW_CHARS, OVERLAP_CHARS).filter((window) => window.text.trim() !== "");
       waiting.reverse();
       const spans: Span[] = [];
@@ -44,7 +46,7 @@ export function createSidecar(config: SidecarConfig, clock: Clock = systemClock)
         for (let window = waiting.pop(); window; window = waiting.pop()) {
           const body = JSON.stringify({ text: window.text, source, tier });
           const reply = await inTurn(() => post(config, body, clock, signal));
-          for (const span of readSpans(reply, window)) spans.push({ ...span, ...locate(span.start, span.end) });
+          spans.push(...readSpans(reply, window));
         }
       };
       try {
@@ -52,8 +54,14 @@ export function createSidecar(config: SidecarConfig, clock: Clock = systemClock)
       } finally {
         waiting.length = 0;
       }
+      const structure = emptyStructure();
+      readTables(text, structure);
       // Windows overlap, so a name may come back twice, or once whole and once cut short.
-      return [...groupBy(spans, ({ type }) => type).values()].flatMap(mergeSpans).sort((a, b) => a.start - b.start);
+      return [...groupBy(spans, ({ type }) => type).values()]
+        .flatMap(mergeSpans)
+        .flatMap((span) => betweenDelimiters(text, span, structure.tables))
+        .map((span) => ({ ...span, ...toOriginal(span.start, span.end) }))
+        .sort((a, b) => a.start - b.start);
     },
   };
 }

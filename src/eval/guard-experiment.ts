@@ -3,7 +3,7 @@ import { silentLog } from "../base/log.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import { detect } from "../detect/detect.js";
-import { Placeholders } from "../detect/mask.js";
+import { Placeholders } from "../detect/placeholders.js";
 import { buildGuards, findModerator, type Guards } from "../guard/build-guards.js";
 import { DEFAULT_TIMEOUT_MS, GUARD_NAMES } from "../guard/guard.js";
 import type { Moderator } from "../guard/moderator.js";

@@ -8,7 +8,7 @@ import type { Path } from "../files/positions.js";
 import { readDocument, type SourceDocument } from "../files/read-document.js";
 import { fileError, readText } from "../files/read-text.js";
 import { isError, validItems } from "./file-check.js";
-import { configFileIn, type Project } from "./load-project.js";
+import { configFileIn, type Project, withMaskFor } from "./load-project.js";
 import { readRouteFiles, resolveAll } from "./load-routes.js";
 import { resolveConfig } from "./resolve-config.js";
 import type { Resolution } from "./resolve-route.js";
@@ -43,8 +43,8 @@ export function createBundle(project: Project): Bundle {
   const resolutions = resolveAll(files, project.config, recordingSource);
 
   // The agent, its MCP servers and the event webhook are not served, and they are where secrets are kept.
-  const { moderator, tripwire, moderation, mask, providers, search, retention } = project.config;
-  const config = { moderator, tripwire, moderation, mask, providers, search, retention };
+  const { moderator, tripwire, moderation, classification, mask, providers, search, retention } = project.config;
+  const config = { moderator, tripwire, moderation, classification, mask, providers, search, retention };
   const configFile = configFileIn(project.dir);
   if (files.length === 0 && !configFile) {
     throw new ModelrigError("export/empty", `${project.dir} holds no routes and no rig.yaml. Name one with --project.`);
@@ -85,7 +85,14 @@ export function loadBundle(file: string): { config: RigConfig; routes: Route[] }
   const resolutions = resolveAll(files, config, (routeFile) => sources.get(routeFile) as RouteSource);
   const errors = resolutions.flatMap(checkExportable);
   if (errors.length > 0) throw new InputError(errors);
-  return { config, routes: resolutions.map(({ route }) => route) };
+  const routes = resolutions.map(({ route }) => route);
+  return {
+    config: withMaskFor(
+      [config, ...routes].map(({ classification }) => classification),
+      config,
+    ),
+    routes,
+  };
 }
 
 function readBundle(file: string): Bundle {

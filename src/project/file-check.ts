@@ -2,6 +2,7 @@ import type { Diagnostic, Problem } from "../base/errors.js";
 import { isRecord, type JsonSchema } from "../base/json.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { didYouMean, suggest } from "../base/suggest.js";
+import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
 import { RULE_IDS } from "../detect/patterns/rules/pack.js";
 import { findMisfits, valueAt } from "../files/check-shape.js";
 import type { Path } from "../files/positions.js";
@@ -116,4 +117,22 @@ export function checkUrl(check: AnyFileCheck, path: Path, code: string, text: st
       fix: "remove the credentials from the URL",
     });
   }
+}
+
+/** The ids under `mask.detectors` that name a PII detector or pack. Each of the others is an error. */
+export function checkMaskDetectors(
+  check: FileCheck<unknown>,
+  code: string,
+  ids: readonly (string | undefined)[] | undefined,
+): string[] {
+  const known = DETECTOR_IDS.filter((each) => resolveDetectors([each])[0]?.kind === "pii");
+  return validItems(ids).flatMap(([id, index]) => {
+    if (known.includes(id)) return id;
+    check.error(["mask", "detectors", index], code, {
+      message: `\`${id}\` is not a PII detector`,
+      why: "what you meant to mask would be sent as it is.",
+      fix: didYouMean(id, known),
+    });
+    return [];
+  });
 }

@@ -1,14 +1,19 @@
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { InputError, ModelrigError } from "../base/errors.js";
-import type { RigConfig } from "../base/rig-config.js";
+import { fieldsOf } from "../base/json.js";
+import { holdsIdentifiers, type RigConfig } from "../base/rig-config.js";
+import { PHI_PACK } from "../detect/catalog.js";
 import { isFile, isFolder } from "../files/find-files.js";
 import { resolveConfig } from "./resolve-config.js";
-import { DISK, isYaml, readProjectFile } from "./route-files.js";
+import { DISK, isRoute, isYaml, mayMention, readProjectFile, readYamlFile, yamlFilesUnder } from "./route-files.js";
 
 export interface Project {
   /** The folder that holds `rig.yaml` and `routes/`. It need not exist. */
   dir: string;
+  /** With `phi@v1` added to `mask` when the project or any of its routes is classified `phi` or `pii`. */
   config: RigConfig;
+  /** Whether rig.yaml or any route says `classification: phi`. Then no content is kept for review. */
+  holdsPhi?: boolean;
   /** `.modelrig`, beside `dir`: receipts, captures, conversations and run logs. */
   stateDir: string;
 }
@@ -24,7 +29,28 @@ export function loadProject(dir?: string): Project {
     ? resolveConfig(file, () => readProjectFile(file))
     : { config: {}, diagnostics: [] };
   if (diagnostics.length > 0) throw new InputError(diagnostics);
-  return { dir: folder, config, stateDir: join(folder, "..", ".modelrig") };
+  const classifications = [config.classification, ...routeClassifications(folder)];
+  return {
+    dir: folder,
+    config: withMaskFor(classifications, config),
+    ...(classifications.includes("phi") && { holdsPhi: true }),
+    stateDir: join(folder, "..", ".modelrig"),
+  };
+}
+
+/** A route that mentions the key and doesn't parse counts as phi: a typing mistake must not turn masking off. */
+function routeClassifications(folder: string): unknown[] {
+  return yamlFilesUnder(join(folder, "routes"))
+    .filter((file) => mayMention(file, ["classification"]))
+    .map((file) => readYamlFile(file))
+    .filter((file) => isRoute(file, true))
+    .map(({ document }) => (document ? fieldsOf(document.value).classification : "phi"));
+}
+
+/** What the guards read may be what any route reads, so one classified route is enough to mask for the moderator. */
+export function withMaskFor(classifications: readonly unknown[], config: RigConfig): RigConfig {
+  if (!classifications.some(holdsIdentifiers)) return config;
+  return { ...config, mask: { detectors: [...new Set([...(config.mask?.detectors ?? []), PHI_PACK])] } };
 }
 
 /** People often name the folder above `modelrig/`. That means the project inside it, never an empty configuration. */

@@ -26,8 +26,10 @@ export function loadRoutes(project: Project): Route[] {
 export function findRoute(project: Project, nameOrFile: string): Route {
   if (isRouteFile(nameOrFile)) {
     // A file in another project is checked against that project's providers, as `validate` checks it.
-    const providers = { ...loadEnclosingProject(nameOrFile)?.config.providers, ...project.config.providers };
-    const [resolution] = resolveAll([readYamlFile(nameOrFile)], { providers });
+    const home = loadEnclosingProject(nameOrFile)?.config;
+    const providers = { ...home?.providers, ...project.config.providers };
+    const { classification } = home ?? project.config;
+    const [resolution] = resolveAll([readYamlFile(nameOrFile)], { providers, classification });
     if (resolution) return resolution.route;
   }
 

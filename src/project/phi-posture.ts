@@ -1,4 +1,6 @@
-import { resolveDetectors } from "../detect/catalog.js";
+import { holdsIdentifiers, type RigConfig } from "../base/rig-config.js";
+import { PHI_PACK, resolveDetectors } from "../detect/catalog.js";
+import { valueAt } from "../files/check-shape.js";
 import type { FileCheck } from "./file-check.js";
 import { eligibleCandidates, type Route } from "./route.js";
 import type { RouteFile } from "./route-schema.js";
@@ -27,11 +29,25 @@ export function phiPosture(route: Pick<Route, "classification" | "mask" | "requi
 }
 
 /** The phi gate, and what follows from a route's promise to keep no content. */
-export function checkPhi(check: FileCheck<RouteFile>, route: Route): void {
+export function checkPhi(check: FileCheck<RouteFile>, route: Route, config: RigConfig): void {
   const { mask, screen, require = [], capture } = check.content;
   const { unmet } = phiPosture(route);
   const isPhi = route.classification === "phi";
 
+  if (config.classification === "phi" && valueAt(check.document.value, ["classification"]) === undefined) {
+    check.error(["route"], "phi/unclassified", {
+      message: "rig.yaml says that this project holds PHI, and this route has no `classification`",
+      why: "a route that loses that line would otherwise send identifiers, and nothing would say so.",
+      fix: "add `classification: phi`; or `public`, `internal`, `confidential` or `pii` if it never sees patient data",
+    });
+  }
+  if (route.classification === "pii" && !phiPosture(route).masked) {
+    check.advise(["mask", "mode"], "pii/unmasked", {
+      message: `this pii route does not mask, as \`mask.mode\` is ${route.mask.mode}`,
+      why: "identifiers go to the provider, and into any captures.",
+      fix: "remove `mode`, or set it to `mask` or `block`",
+    });
+  }
   if (unmet.includes("mask")) {
     check.error(mask ? ["mask", "mode"] : ["classification"], "phi/unmasked", {
       message: `a phi route needs mask≥redact, but \`mask.mode\` is ${route.mask.mode}`,
@@ -42,19 +58,19 @@ export function checkPhi(check: FileCheck<RouteFile>, route: Route): void {
   if (unmet.includes("zero_retention_or_sidecar")) {
     check.error(["classification"], "phi/retained", {
       message: "a phi route needs zero_retention or a sidecar, and has neither",
-      why: "the in-process detectors do not look for names or street addresses, and the provider may keep them.",
+      why: "detectors miss some identifiers, and the provider may keep those.",
       fix: screen?.sidecar
         ? "set `screen.mode` to `enforce` or `detect`: a sidecar counts only while the screen is on"
         : "add `zero_retention` to `require` and mark the candidates that keep nothing, or add `screen.sidecar`",
     });
   }
 
-  const isMasked = ({ id }: { id: string }) => route.mask.detectors.includes(id) || route.screen.detectors.includes(id);
-  if (isPhi && !resolveDetectors(["safe-harbor@v1"]).every(isMasked)) {
-    check.advise(screen?.detectors ? ["screen", "detectors"] : ["classification"], "phi/no-safe-harbor", {
-      message: "this phi route does not list `safe-harbor@v1`",
-      why: "scrub v1 alone does not look for dates, ZIP codes, health plan numbers and seven more classes.",
-      fix: "add `safe-harbor@v1` to `screen.detectors`",
+  const leftOut = resolveDetectors([PHI_PACK]).filter(({ id }) => !route.mask.detectors.includes(id));
+  if (holdsIdentifiers(route.classification) && mask?.detectors && route.mask.mode !== "off" && leftOut.length > 0) {
+    check.advise(["mask", "detectors"], "phi/partly-masked", {
+      message: `this ${route.classification} route leaves out ${leftOut.map(({ id }) => id).join(", ")}`,
+      why: "what those would find goes to the provider, unless a sidecar finds it.",
+      fix: "remove `mask.detectors`, to mask with `phi@v1`",
     });
   }
   if (route.candidates.length > 0 && eligibleCandidates(route).length === 0) {

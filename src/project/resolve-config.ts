@@ -2,10 +2,10 @@ import type { Diagnostic } from "../base/errors.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { didYouMean } from "../base/suggest.js";
 import { matchesGlob } from "../base/text.js";
-import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
 import { orUndefined } from "../files/read-text.js";
 import { PROFILE_NAMES, PROVIDER_NAMES } from "../models/providers.js";
 import {
+  checkMaskDetectors,
   checkProvider,
   checkRules,
   checkUrl,
@@ -41,7 +41,7 @@ export function resolveConfig(file: string, read: () => string): { config: RigCo
     checkRules(check, [guard, "except"], "rig/unknown-rule", config[guard]?.except);
   }
   checkActionRules(check);
-  checkMask(check);
+  checkMaskDetectors(check, "rig/unknown-detector", config.mask?.detectors);
   checkProviders(check);
   checkServers(check);
   checkUrl(check, ["search", "base_url"], "rig/bad-url", config.search?.base_url);
@@ -77,18 +77,6 @@ function checkActionRules(check: FileCheck<RigConfig>): void {
         fix: "write `*@example.org`, `*@*.example.org` or `https://example.org/*`",
       });
     }
-  }
-}
-
-function checkMask(check: FileCheck<RigConfig>): void {
-  for (const [id, index] of validItems(check.content.mask?.detectors)) {
-    const known = DETECTOR_IDS.filter((each) => resolveDetectors([each])[0]?.kind === "pii");
-    if (known.includes(id)) continue;
-    check.error(["mask", "detectors", index], "rig/unknown-detector", {
-      message: `\`${id}\` is not a PII detector`,
-      why: "what you meant to mask would go to the moderator as it is.",
-      fix: didYouMean(id, known),
-    });
   }
 }
 

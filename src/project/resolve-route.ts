@@ -57,7 +57,7 @@ export function resolveRoute(document: SourceDocument, source: RouteSource, conf
     screen,
     capture: capture && !zeroRetention && classification !== "phi",
   };
-  checkPhi(check, route);
+  checkPhi(check, route, config);
   adviseOnIdleKeys(check);
   return { route, check, diagnostics: check.diagnostics };
 }

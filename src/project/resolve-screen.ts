@@ -1,10 +1,11 @@
-import type { ScreenPolicy } from "../base/screen-policy.js";
+import { holdsIdentifiers } from "../base/rig-config.js";
+import type { MaskPolicy, ScreenPolicy } from "../base/screen-policy.js";
 import { DEFAULT_TIERS, type Source, TIERS, type Tier } from "../base/screen-policy.js";
 import { didYouMean } from "../base/suggest.js";
-import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
+import { DETECTOR_IDS, PHI_PACK, resolveDetectors } from "../detect/catalog.js";
 import { DEFAULT_THRESHOLD } from "../detect/detector.js";
 import { valueAt } from "../files/check-shape.js";
-import { checkRules, checkUrl, type FileCheck, validItems } from "./file-check.js";
+import { checkMaskDetectors, checkRules, checkUrl, type FileCheck, validItems } from "./file-check.js";
 import type { Route } from "./route.js";
 import type { RouteFile } from "./route-schema.js";
 
@@ -15,11 +16,10 @@ const WHO_WRITES: Partial<Record<Source, string>> = {
   proxy_user: "anyone can write a user's message",
 };
 
-/** The screen and the mask, which share one list of detectors. */
+/** The screen, and the mask, which also uses the PII detectors that the screen lists. */
 export function resolveScreen(check: FileCheck<RouteFile>): Pick<Route, "screen" | "mask"> {
-  const { screen = {}, mask } = check.content;
+  const { screen = {} } = check.content;
   const { mode = "off", on, output, sidecar } = screen;
-  const maskMode = mask?.mode === "redact" ? "mask" : (mask?.mode ?? "off");
   const listed = listedDetectors(check);
   checkRules(check, ["screen", "except"], "screen/unknown-rule", screen.except);
   checkUrl(check, ["screen", "sidecar", "endpoint"], "screen/bad-endpoint", sidecar?.endpoint);
@@ -58,11 +58,25 @@ export function resolveScreen(check: FileCheck<RouteFile>): Pick<Route, "screen"
     const { digest = "", endpoint = "", timeout_ms: timeoutMs = 2_000 } = sidecar;
     policy.sidecar = { digest, endpoint, timeoutMs };
   }
-  const masking = maskMode === "off" ? [] : resolveDetectors(["scrub@v1", ...listed]);
-  return {
-    screen: policy,
-    mask: { mode: maskMode, detectors: masking.filter(({ kind }) => kind === "pii").map(({ id }) => id) },
-  };
+  return { screen: policy, mask: resolveMask(check, listed) };
+}
+
+function resolveMask(check: FileCheck<RouteFile>, listed: readonly string[]): MaskPolicy {
+  const { mask, classification } = check.content;
+  // A phi route must say how it masks, so that its gate is something that its author wrote down.
+  const { mode: written = mask || classification === "pii" ? "mask" : "off", restore } = mask ?? {};
+  const mode = written === "redact" ? "mask" : written;
+  const chosen = checkMaskDetectors(check, "mask/unknown-detector", mask?.detectors);
+  const base = chosen.length > 0 ? chosen : [holdsIdentifiers(classification) ? PHI_PACK : "scrub@v1"];
+  const entries = mode === "off" ? [] : resolveDetectors([...base, ...listed]).filter(({ kind }) => kind === "pii");
+  if (restore && mode !== "mask") {
+    check.advise(["mask", "restore"], "mask/restore-ignored", {
+      message: `\`mask.mode: ${mode}\` replaces nothing, so there is nothing to restore`,
+      why: "only `mask` puts placeholders in the request.",
+      fix: "set `mode: mask`, or remove `restore`",
+    });
+  }
+  return { mode, detectors: entries.map(({ id }) => id), ...(restore && mode === "mask" && { restore }) };
 }
 
 function listedDetectors(check: FileCheck<RouteFile>): string[] {

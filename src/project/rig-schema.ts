@@ -1,4 +1,4 @@
-import { DETECTOR_IDS } from "../detect/catalog.js";
+import { CLASSIFICATIONS } from "../base/rig-config.js";
 import { PROFILE_NAMES } from "../models/providers.js";
 import {
   choice,
@@ -7,6 +7,7 @@ import {
   keys,
   listOf,
   mapOf,
+  maskDetectors,
   matching,
   milliseconds,
   text,
@@ -93,19 +94,11 @@ export const RIG_SCHEMA = {
       rules: listOf("A list of rules. The first that fits a call decides.", actionRule),
       ask_timeout_ms: milliseconds("Milliseconds that a person has to answer."),
     }),
-    mask: keys(
-      "Masking of the text that goes to a moderator model.",
-      {
-        detectors: {
-          minItems: 1,
-          ...listOf("A list of PII detectors and packs.", {
-            ...text("A PII detector's or a pack's id."),
-            examples: [...DETECTOR_IDS],
-          }),
-        },
-      },
-      ["detectors"],
+    classification: choice(
+      "`pii` and `phi` mask what goes to the agent's model and a remote moderator. With `phi`, every route must be classified.",
+      CLASSIFICATIONS,
     ),
+    mask: keys("Masking of the text that goes to a remote moderator.", { detectors: maskDetectors }, ["detectors"]),
     providers: mapOf("Providers by name.", provider),
     search: keys(
       "The search provider of grounded routes.",

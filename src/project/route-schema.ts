@@ -1,3 +1,4 @@
+import { CLASSIFICATIONS, type Classification } from "../base/rig-config.js";
 import {
   ACTIONS,
   type Action,
@@ -12,8 +13,19 @@ import {
 } from "../base/screen-policy.js";
 import { DETECTOR_IDS } from "../detect/catalog.js";
 import { PROVIDER_NAMES } from "../models/providers.js";
-import { CLASSIFICATIONS, type Classification, RETRY_CLASSES, type RetryClass } from "./route.js";
-import { choice, DRAFT_07, flag, keys, listOf, matching, milliseconds, text, wholeNumber } from "./schema-parts.js";
+import { RETRY_CLASSES, type RetryClass } from "./route.js";
+import {
+  choice,
+  DRAFT_07,
+  flag,
+  keys,
+  listOf,
+  maskDetectors,
+  matching,
+  milliseconds,
+  text,
+  wholeNumber,
+} from "./schema-parts.js";
 import { VARIABLE_NAME } from "./template.js";
 
 /** A route file once the values that failed `ROUTE_SCHEMA` are cleared, so anything may be absent. */
@@ -31,7 +43,7 @@ export interface RouteFile {
   };
   grounding?: { query?: string; assembly?: "legacy" | "spotlight" };
   classification?: Classification;
-  mask?: { mode?: MaskMode | "redact" };
+  mask?: { mode?: MaskMode | "redact"; detectors?: (string | undefined)[]; restore?: boolean };
   screen?: {
     mode?: ScreenMode;
     sources?: Partial<Record<Source, Tier>>;
@@ -185,12 +197,18 @@ export const ROUTE_SCHEMA = {
           "spotlight",
         ]),
       }),
-      classification: choice("`phi` requires masking, and zero retention or a sidecar.", CLASSIFICATIONS),
-      mask: keys(
-        "What happens to identifiers before they leave the process, such as `{ mode: mask }`.",
-        { mode: choice("`redact` is another spelling of `mask`.", [...MASK_MODES, "redact"]) },
-        ["mode"],
+      classification: choice(
+        "`pii` and `phi` mask with `phi@v1`. `phi` also requires zero retention or a sidecar.",
+        CLASSIFICATIONS,
       ),
+      mask: {
+        minProperties: 1,
+        ...keys("What happens to identifiers before they leave the process, such as `{ mode: mask }`.", {
+          mode: choice("`redact` is another spelling of `mask`, the default.", [...MASK_MODES, "redact"]),
+          detectors: maskDetectors,
+          restore: flag("`true` puts the real values back into the answer and its tool calls. Default: false."),
+        }),
+      },
       screen,
       tools: listOf("A list of tools. Calls are returned, never executed.", tool),
       capture: flag("`true` keeps inputs on this machine, for `bakeoff`. Default: false."),

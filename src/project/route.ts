@@ -1,4 +1,5 @@
 import type { JsonSchema } from "../base/json.js";
+import type { Classification } from "../base/rig-config.js";
 import type { MaskPolicy, ScreenPolicy, Tier } from "../base/screen-policy.js";
 import type { ToolSpec } from "../models/model.js";
 import type { Template } from "./template.js";
@@ -53,10 +54,6 @@ export interface Grounding {
   query?: Template;
   assembly: "legacy" | "spotlight";
 }
-
-/** Only `phi` changes what a route does. */
-export const CLASSIFICATIONS = ["public", "internal", "confidential", "pii", "phi"] as const;
-export type Classification = (typeof CLASSIFICATIONS)[number];
 
 /** The candidates that may serve the route, in order. May be empty: then nothing may be sent. */
 export function eligibleCandidates(route: Pick<Route, "candidates" | "require">): Candidate[] {

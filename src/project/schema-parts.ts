@@ -1,5 +1,6 @@
 import { DAY_MS } from "../base/clock.js";
 import type { JsonSchema } from "../base/json.js";
+import { DETECTOR_IDS } from "../detect/catalog.js";
 
 // Builders for the schemas of our own files. Descriptions serve as editor hints and as the remedy in an error.
 
@@ -34,3 +35,11 @@ export const wholeNumber = (description: string, minimum: number, maximum?: numb
 
 /** Timers fire at once past 2^31 ms, so durations stop well short of it. */
 export const milliseconds = (description: string, minimum = 1) => wholeNumber(description, minimum, DAY_MS);
+
+export const maskDetectors = {
+  minItems: 1,
+  ...listOf("A list of PII detectors and packs.", {
+    ...text("A PII detector's or a pack's id."),
+    examples: [...DETECTOR_IDS],
+  }),
+};

@@ -89,7 +89,7 @@ async function attempt(model: Model, request: ModelRequest, context: DispatchCon
     return miss("quarantined", problem, undefined, reply.text);
   }
   if (reply.stop === "refusal") return miss("refusal", "refused to answer", "refusal", reply.text);
-  const answer = await readAnswer(route, reply);
+  const answer = await readAnswer(route, reply, (text) => screening.restore(text));
   return "problem" in answer ? miss("schema_invalid", answer.problem, "content_invalid", reply.text) : answer;
 }
 

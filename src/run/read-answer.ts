@@ -1,4 +1,4 @@
-import { isRecord, type JsonSchema, leavesOf, parseExactJson } from "../base/json.js";
+import { type JsonSchema, leavesOf, mapStrings, parseExactJson } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { stripTagCharacters } from "../base/text.js";
 import type { ModelReply, ToolCall } from "../models/model.js";
@@ -15,9 +15,15 @@ const FENCED = /^```(?:json)?\s(.*)```$/is;
 const SHOWN_PROBLEMS = 3;
 
 /** The reply as the caller may have it, or what is wrong with it, in words that quote none of it. */
-export async function readAnswer(route: Route, reply: ModelReply): Promise<Answer | { problem: string }> {
+export async function readAnswer(
+  route: Route,
+  reply: ModelReply,
+  restore = (text: string) => text,
+): Promise<Answer | { problem: string }> {
   const strips = route.screen.mode === "enforce" && route.screen.output.stripUnicodeTags;
-  const clean = <T>(value: T) => (strips ? (mapStrings(value, stripTagCharacters) as T) : value);
+  const strip = (text: string) => (strips ? stripTagCharacters(text) : text);
+  const clean = <T>(value: T) =>
+    strips || route.mask.restore ? (mapStrings(value, (text) => restore(strip(text))) as T) : value;
   // A part of an answer can mean the opposite of the whole, and a cut number or list of calls may still parse.
   if (reply.stop === "length") {
     const cap = route.policy.sampling.maxOutputTokens;
@@ -31,8 +37,8 @@ export async function readAnswer(route: Route, reply: ModelReply): Promise<Answe
     if (problem) return { problem };
   }
 
-  const text = clean(reply.text);
-  const read = route.schema ? await conforming(text, route.schema, clean) : freeText(text);
+  const text = strip(reply.text);
+  const read = route.schema ? await conforming(text, route.schema, clean) : freeText(restore(text));
   if ("output" in read) return { ...read, toolCalls };
   return toolCalls.length > 0 ? { output: null, toolCalls } : read;
 }
@@ -76,13 +82,6 @@ async function conforming(text: string, schema: JsonSchema, clean: (value: unkno
 function isTooDeep(value: unknown, room: number = LIMITS.nestingDepth): boolean {
   if (typeof value !== "object" || value === null) return false;
   return room === 0 || Object.values(value).some((child) => isTooDeep(child, room - 1));
-}
-
-export function mapStrings(value: unknown, change: (text: string) => string): unknown {
-  if (typeof value === "string") return change(value);
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [change(key), mapStrings(item, change)]));
 }
 
 export function stringsIn(value: unknown): string[] {

@@ -13,13 +13,15 @@ export interface CallFiles {
   search?: string;
   toolResult?: string[];
   proxyUser?: string;
+  /** One value a line. A file, since a command line is visible to other users and stays in the shell's history. */
+  known?: string;
 }
 
 const readCallText = (file: string) => readText(file, LIMITS.textChars);
 
 /** Reads one route call from its files. `readStdin` gives the variables when `input` is `-`. */
 export async function readCallFiles(
-  { input, search, toolResult = [], proxyUser }: CallFiles,
+  { input, search, toolResult = [], proxyUser, known }: CallFiles,
   readStdin: () => Promise<string>,
 ): Promise<RunInput> {
   return {
@@ -27,6 +29,12 @@ export async function readCallFiles(
     search: search === undefined ? undefined : await readSearchResults(search),
     toolResults: toolResult.map(readCallText),
     proxyUser: proxyUser === undefined ? undefined : readCallText(proxyUser),
+    known:
+      known === undefined
+        ? undefined
+        : readCallText(known)
+            .split(/[\r\n]+/)
+            .filter(Boolean),
   };
 }
 

@@ -57,7 +57,7 @@ export class RouteCall implements DispatchContext {
       throw noSearch(route, "add a `grounding.query` to it");
     }
     const rules = { screen: route.screen, mask: route.mask, restsOnSidecar: phiPosture(route).restsOnSidecar };
-    this.screening = new Screening(rules, this);
+    this.screening = new Screening(rules, this, given.known);
   }
 
   /** Checks the phi gate, screens and masks, and grounds. Returns who may serve, and how to ask each. */

@@ -2,6 +2,7 @@ import { ModelrigError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { didYouMean, suggest } from "../base/suggest.js";
+import { isKnownList, KNOWN_LIST } from "../detect/mask.js";
 import type { Route } from "../project/route.js";
 import { variableText } from "../project/template.js";
 
@@ -20,6 +21,8 @@ export interface RunInput {
   toolResults?: readonly unknown[];
   /** A message that the caller relays from someone else. */
   proxyUser?: string;
+  /** Values that are known to be identifiers, such as the patient's name and numbers. They are masked in any form. */
+  known?: readonly (string | number)[];
   /** Groups the calls of one job in the store. */
   runId?: string;
   signal?: AbortSignal;
@@ -33,7 +36,7 @@ export interface RunTexts {
   proxyUser: string | undefined;
 }
 
-const OPTIONS = ["input", "search", "toolResults", "proxyUser", "runId", "signal"];
+const OPTIONS = ["input", "search", "toolResults", "proxyUser", "known", "runId", "signal"];
 export const SEARCH_FIELDS = ["url", "title", "content"];
 const MAX_RESULTS = 1_000;
 const PLAIN_NAME = /^[a-z][a-zA-Z_]{0,31}$/;
@@ -43,7 +46,7 @@ const invalid = (message: string) => new ModelrigError("route/invalid-input", me
 
 /** Checks what a caller in any language may have sent. The errors quote none of it. */
 export function readRunInput(route: Route, given: RunInput): RunTexts {
-  const { input = {}, search, toolResults = [], proxyUser, runId } = given;
+  const { input = {}, search, toolResults = [], proxyUser, known = [], runId } = given;
   const option = Object.keys(given).find((key) => !OPTIONS.includes(key));
   if (option !== undefined) {
     throw invalid(`A route call has no such option (${didYouMean(option, OPTIONS)}). Variables go under \`input\`.`);
@@ -53,6 +56,12 @@ export function readRunInput(route: Route, given: RunInput): RunTexts {
     throw invalid("The proxied user's message must be text.");
   if (runId !== undefined && (typeof runId !== "string" || !RUN_ID.test(runId))) {
     throw invalid("A run id is 1 to 128 letters, digits and `_.:-`.");
+  }
+  if (!isKnownList(known)) throw invalid(`\`known\` must be ${KNOWN_LIST}.`);
+  if (known.length > 0 && route.mask.mode === "off") {
+    throw invalid(
+      `${route.name} masks nothing, so the \`known\` values would be sent. Give it \`mask: { mode: mask }\`.`,
+    );
   }
   const names = route.prompt.variables.map(({ name }) => name);
   checkDeclared(route.name, names, input);

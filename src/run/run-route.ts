@@ -1,3 +1,4 @@
+import { mapStrings } from "../base/json.js";
 import type { ToolCall } from "../models/model.js";
 import { type Route, storesContent } from "../project/route.js";
 import type { Capability } from "../project/template.js";
@@ -6,7 +7,7 @@ import { Holds } from "../session/holds.js";
 import type { Inference, RunMeta } from "../store/inference.js";
 import { dispatch } from "./dispatch.js";
 import type { Prepared } from "./prepare.js";
-import { mapStrings, stringsIn } from "./read-answer.js";
+import { stringsIn } from "./read-answer.js";
 import { noSearch, RouteCall, type RunDeps } from "./route-call.js";
 import { Failure, RouteError } from "./route-error.js";
 import type { RunInput } from "./run-input.js";

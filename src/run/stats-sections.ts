@@ -43,6 +43,14 @@ export function statsSections(stats: ScreenStats): Section[] {
       ],
     },
     {
+      title: "Runs with identifiers",
+      columns: ["Masked", "Sent unmasked"],
+      rows:
+        stats.identifiers_masked + stats.identifiers_sent > 0
+          ? [[stats.identifiers_masked, stats.identifiers_sent]]
+          : [],
+    },
+    {
       title: "Findings",
       columns: ["Finding", "Source", "Count"],
       rows: findings.map(({ type, source, count }) => [type, source, count]),

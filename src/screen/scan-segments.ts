@@ -1,3 +1,4 @@
+import { groupBy } from "../base/collections.js";
 import { stripTagCharacters } from "../base/text.js";
 import type { Finding, Span } from "../detect/detector.js";
 import { type Layout, type Segment, TEXT_FIELDS } from "./assemble.js";
@@ -44,6 +45,7 @@ function withNew(known: Finding[], more: Finding[]): Finding[] {
 }
 
 const SEGMENTS_AT_ONCE = 4;
+const END_CHARS = 400;
 
 export interface ScannedField {
   segment: Segment;
@@ -69,23 +71,25 @@ export async function findIdentifiers(all: readonly Segment[], layouts: readonly
   const scanJoined = async (kind: "pii" | "sidecar", parts: (string | ScannedField)[]) => {
     const first = parts.find((part) => typeof part !== "string");
     if (!first) return;
-    const joined = joinPieces(parts);
-    const taken = new Map<ScannedField, Uint8Array>();
-    for (const finding of await scan([kind], joined.text, first.segment)) {
-      for (const [field, span] of joined.locate(finding)) {
-        const marks = taken.get(field) ?? marksOf(field);
-        taken.set(field, marks);
-        const earlier = marks.subarray(span.start, span.end);
-        if (kind === "sidecar" || !earlier.includes(1)) field.findings.push(span);
-        if (kind === "sidecar" || earlier.includes(0)) field.spans.push(span);
-      }
+    const joined = joinPieces(
+      parts.flatMap<string | Piece>((part) =>
+        typeof part === "string" ? part : piecesOf(part, kind === "pii" && parts.length > 1),
+      ),
+    );
+    const located = (await scan([kind], joined.text, first.segment)).flatMap(joined.locate);
+    for (const [{ field, offset, counts }, found] of groupBy(located, ([piece]) => piece)) {
+      const spans = found
+        .map(([, span]) => ({ ...span, start: span.start + offset, end: span.end + offset }))
+        .filter(counts);
+      if (kind === "pii") addSpans(field, spans);
+      else Object.assign(field, { findings: field.findings.concat(spans), spans: field.spans.concat(spans) });
     }
   };
 
   for (const [segment, own] of fields) {
     for (const field of own) await scanJoined("pii", [field]);
     if (own.length > 1) await scanJoined("pii", linesOf(segment));
-    if (segment.name) await scanJoined("pii", [`"${segment.name}": `, ...own]);
+    if (segment.name) await scanJoined("pii", [`"${segment.name}": "`, ...own, '"']);
   }
   for (const layout of layouts) {
     const parts = layout.flatMap((part) => {
@@ -108,21 +112,52 @@ function fieldsOf(segment: Segment): ScannedField[] {
   });
 }
 
-function marksOf({ text, spans }: ScannedField): Uint8Array {
-  const marks = new Uint8Array(text.length);
-  for (const { start, end } of spans) marks.fill(1, start, end);
-  return marks;
+interface Piece {
+  field: ScannedField;
+  text: string;
+  offset: number;
+  /** Whether a span of the field that was found in this piece is kept. */
+  counts(span: Span): boolean;
 }
 
-interface Joined<Piece> {
+/** Neighbours change only how a long field's two ends are read, so beside them its middle is not read again. */
+function piecesOf(field: ScannedField, hasNeighbours: boolean): (string | Piece)[] {
+  const { text } = field;
+  if (!hasNeighbours || text.length <= 2 * END_CHARS) return [{ field, text, offset: 0, counts: () => true }];
+  // What is found near a cut may be the work of the cut.
+  return [
+    { field, text: text.slice(0, END_CHARS), offset: 0, counts: ({ start }) => start < END_CHARS / 4 },
+    "\n\n",
+    {
+      field,
+      text: text.slice(-END_CHARS),
+      offset: text.length - END_CHARS,
+      counts: ({ end }) => end > text.length - END_CHARS / 4,
+    },
+  ];
+}
+
+/** Adds what another reading of a field found. What overlaps an earlier span widens the mask, and is not counted again. */
+export function addSpans(field: ScannedField, spans: readonly Finding[]): void {
+  if (spans.length === 0) return;
+  const marks = new Uint8Array(field.text.length);
+  for (const { start, end } of field.spans) marks.fill(1, start, end);
+  for (const span of spans) {
+    const earlier = marks.subarray(span.start, span.end);
+    if (!earlier.includes(1)) field.findings.push(span);
+    if (earlier.includes(0)) field.spans.push(span);
+  }
+}
+
+interface Joined<Part> {
   text: string;
   /** The pieces that a span of `text` overlaps, each with its own part of the span. */
-  locate<Found extends Span>(span: Found): [Piece, Found][];
+  locate<Found extends Span>(span: Found): [Part, Found][];
 }
 
 /** Texts side by side, as a model will read them. Plain strings are context: no span is ever located in them. */
-function joinPieces<Piece extends { text: string }>(parts: readonly (string | Piece)[]): Joined<Piece> {
-  const placed: { piece: Piece; start: number; end: number }[] = [];
+function joinPieces<Part extends { text: string }>(parts: readonly (string | Part)[]): Joined<Part> {
+  const placed: { piece: Part; start: number; end: number }[] = [];
   let text = "";
   for (const part of parts) {
     const start = text.length;

@@ -11,15 +11,19 @@ import {
   type ScreenReceipt,
 } from "../base/screen-policy.js";
 import { stripTagCharacters } from "../base/text.js";
+import { detect } from "../detect/detect.js";
 import type { Finding } from "../detect/detector.js";
-import { Placeholders } from "../detect/mask.js";
+import { MaskMemory, type MaskOptions } from "../detect/mask.js";
 import { normalise } from "../detect/normalise/normalise.js";
 import { type Layout, type Segment, TEXT_FIELDS } from "./assemble.js";
-import { KnownValues } from "./known-values.js";
-import { findIdentifiers, findInjections, type ScannedField } from "./scan-segments.js";
+import { addSpans, findIdentifiers, findInjections, type ScannedField } from "./scan-segments.js";
 import { type Scan, type Scanner, type ScreenRules, scannersFor, scanTogether } from "./scanners.js";
 
 export const WITHHELD = "[withheld by screening: suspected prompt injection]";
+
+/** In a receipt, the detector of a value that the caller gave, or that was found elsewhere in the run. */
+const KNOWN = "known";
+const FATE_OF_IDENTIFIERS = { off: "sent", detect: "sent", mask: "masked", block: "blocked" } as const;
 
 /** Screening's reason for sending nothing. */
 export class ScreenStop extends Error {
@@ -39,16 +43,17 @@ export class Screening {
   readonly #context: { log: Log; signal?: AbortSignal };
   readonly #enforces: boolean;
   readonly #scanners: Scanner[];
-  readonly #placeholders = new Placeholders();
-  readonly #known = new KnownValues();
+  readonly #memory: MaskMemory;
   readonly #counts = new Map<string, FindingCount>();
   readonly #failed = new Set<string>();
   readonly #taken = new Set<Action>();
   readonly #calledFor = new Set<Action>();
   readonly #tally = { withheld_segments: 0, quarantined_tool_calls: 0, canary_leaked: false };
   #topConfidence: number | undefined;
+  #foundIdentifiers = false;
 
-  constructor(rules: ScreenRules, context: { log: Log; signal?: AbortSignal }) {
+  constructor(rules: ScreenRules, context: { log: Log; signal?: AbortSignal }, known?: MaskOptions["known"]) {
+    this.#memory = new MaskMemory(known);
     this.#rules = rules;
     this.#context = context;
     this.#enforces = rules.screen.mode === "enforce";
@@ -62,9 +67,16 @@ export class Screening {
     const injections = uses("patterns", "classifier") ? await findInjections(segments, layouts, this.#scan) : undefined;
     const actions = segments.map((segment) => this.#judge(segment, injections?.get(segment) ?? []));
     const identifiers = uses("pii", "sidecar") ? await findIdentifiers(segments, layouts, this.#scan) : undefined;
-    const exposed = [...(identifiers?.values() ?? [])].flat().filter(({ findings }) => findings.length > 0);
+    const fields = [...(identifiers?.values() ?? [])].flat();
+    for (const { text, spans } of fields) this.#memory.learn(text, spans);
+    for (const field of fields)
+      addSpans(
+        field,
+        this.#memory.findKnown(field.text).map((span) => ({ ...span, detector: KNOWN })),
+      );
+    const exposed = fields.filter(({ findings }) => findings.length > 0);
     for (const { segment, findings } of exposed) this.#count(segment, findings);
-    if (exposed.length > 0) this.#take(this.#rules.mask.mode === "block" ? "block" : "flag");
+    this.#foundIdentifiers ||= exposed.length > 0;
 
     const blocked = segments[actions.indexOf("block")];
     if (blocked) {
@@ -72,13 +84,28 @@ export class Screening {
       throw new ScreenStop("blocked", `${message} No model was called.`);
     }
     if (exposed[0] && this.#rules.mask.mode === "block") {
+      this.#take("block");
       const message = `Screening found an identifier in ${describe(exposed[0].segment)}, and \`mask.mode\` is \`block\`.`;
       throw new ScreenStop("blocked", `${message} No model was called.`);
     }
-    for (const { text, spans } of exposed) this.#known.learn(text, spans);
+    const literals = layouts.flat().filter((part) => typeof part === "string");
+    for (const text of [...literals, ...fields.map((field) => field.text)]) this.#memory.placeholders.reserve(text);
     return segments.map((segment, index) =>
       actions[index] === "withhold" ? this.#withhold(segment) : this.#rewrite(segment, identifiers?.get(segment) ?? []),
     );
+  }
+
+  /** A string of the answer, with the real values back in it if the route asks for that. */
+  restore(text: string): string {
+    return this.#rules.mask.restore ? this.#memory.placeholders.restorePlainly(text) : text;
+  }
+
+  /** An answer as it may be stored or shown: with what was restored masked again, and any identifier that the model added. */
+  async maskForKeeping(text: string): Promise<string> {
+    const { detectors } = this.#rules.mask;
+    if (detectors.length === 0) return text;
+    const findings = await detect(text, { detectors });
+    return this.#memory.replace(text, [...findings, ...this.#memory.placeholders.findValues(text)]);
   }
 
   /** Whether the answer must be withheld. */
@@ -108,6 +135,7 @@ export class Screening {
       mask: mask.mode,
       detectors: this.#scanners.map(({ id, version }) => ({ id, version })),
       findings: [...this.#counts].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, count]) => ({ ...count })),
+      identifiers: this.#foundIdentifiers ? FATE_OF_IDENTIFIERS[mask.mode] : "none",
       risk_bucket: riskBucket(this.#topConfidence),
       action: strictest(this.#taken),
       enforce_action: strictest(this.#calledFor),
@@ -145,6 +173,7 @@ export class Screening {
   #judge(segment: Segment, findings: readonly Finding[]): Action | undefined {
     const { threshold, on } = this.#rules.screen;
     this.#count(segment, findings);
+    for (const { confidence } of findings) this.#topConfidence = Math.max(this.#topConfidence ?? 0, confidence);
     if (!findings.some(({ confidence }) => confidence >= threshold)) return undefined;
     this.#calledFor.add(on[segment.tier]);
     return this.#take(this.#enforces ? on[segment.tier] : "flag");
@@ -157,12 +186,11 @@ export class Screening {
   }
 
   #count({ source }: Segment, findings: readonly Finding[]): void {
-    for (const { detector, type, confidence } of findings) {
+    for (const { detector, type } of findings) {
       const key = `${detector} ${type} ${source}`;
       const entry = this.#counts.get(key) ?? { detector, type, source, count: 0 };
       entry.count++;
       this.#counts.set(key, entry);
-      this.#topConfidence = Math.max(this.#topConfidence ?? 0, confidence);
     }
   }
 
@@ -179,8 +207,7 @@ export class Screening {
       if (text) admitted[key] = stripTagCharacters(text);
     }
     for (const { key, text, spans } of this.#rules.mask.mode === "mask" ? fields : []) {
-      const all = [...spans, ...this.#known.find(text)];
-      if (all.length > 0) admitted[key] = this.#placeholders.replace(text, all);
+      if (spans.length > 0) admitted[key] = this.#memory.placeholders.replace(text, spans);
     }
     return admitted;
   }

@@ -79,6 +79,8 @@ export const COUNTERS = [
   "degraded",
   "canary_leaks",
   "citations_dropped",
+  "identifiers_masked",
+  "identifiers_sent",
 ] as const;
 export type Counters = Record<(typeof COUNTERS)[number], number>;
 
@@ -118,5 +120,7 @@ function tallyInference({ outcome, meta: { screen, grounding } }: Inference): Co
     degraded: Number(Boolean(screen?.degraded)),
     canary_leaks: Number(Boolean(screen?.canary_leaked)),
     citations_dropped: grounding?.citations_dropped ?? 0,
+    identifiers_masked: Number(screen?.identifiers === "masked"),
+    identifiers_sent: Number(screen?.identifiers === "sent"),
   };
 }

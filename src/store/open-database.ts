@@ -4,7 +4,6 @@ import type Libsql from "libsql";
 import { ModelrigError } from "../base/errors.js";
 import { stateFolder } from "../files/write-file.js";
 
-const VERSION = 1;
 const BUSY_TIMEOUT_MS = 10_000;
 const OPEN_TRIES = 50;
 
@@ -29,8 +28,14 @@ const SCHEMA = `
   ) WITHOUT ROWID;
   CREATE TABLE captures (inference_id INTEGER PRIMARY KEY, route TEXT NOT NULL, content TEXT NOT NULL);
   CREATE INDEX captures_by_route ON captures (route);
-  PRAGMA user_version = ${VERSION};
 `;
+/** Each step takes a database from the version that is its place in this list to the next. */
+const MIGRATIONS = [
+  SCHEMA,
+  `ALTER TABLE daily_totals ADD COLUMN identifiers_masked INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE daily_totals ADD COLUMN identifiers_sent INTEGER NOT NULL DEFAULT 0;`,
+];
+const VERSION = MIGRATIONS.length;
 
 /** No booleans: libsql aborts the process when it is asked to bind one. */
 type Value = string | number | null;
@@ -101,7 +106,9 @@ function prepare(connection: Libsql.Database, file: string): Database {
   }
   // With WAL, NORMAL hands each commit to the operating system: a killed process loses none.
   connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
-  if (found === 0) database.transaction("write", () => version() === 0 && connection.exec(SCHEMA));
+  // Another process may have migrated since the version was read.
+  const migrate = () => connection.exec(`${MIGRATIONS.slice(version()).join("")} PRAGMA user_version = ${VERSION};`);
+  if (found < VERSION) database.transaction("write", migrate);
   return database;
 }
 

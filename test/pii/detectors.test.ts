@@ -1,6 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { detect } from "../../src/detect/detect.js";
-import { mask } from "../../src/detect/mask.js";
+import { mask as maskWith } from "../../src/detect/mask.js";
+
+// Names and places have their own tests.
+const mask = (text, options = { detectors: ["safe-harbor@v1"] }) => maskWith(text, options);
 
 /** In each row, «» marks what must be replaced. Nothing else may change. */
 const FOUND = {

@@ -1,7 +1,10 @@
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { mask, Placeholders } from "../../src/detect/mask.js";
+import { mask as maskWith } from "../../src/detect/mask.js";
+import { Placeholders } from "../../src/detect/placeholders.js";
+
+const mask = (text, options = { detectors: ["safe-harbor@v1"] }) => maskWith(text, options);
 
 const SEEDED = { seed: 7, numRuns: 500 };
 const span = (type: string, start: number, end: number) => ({ type: `pii:${type}`, start, end, confidence: 0.9 });

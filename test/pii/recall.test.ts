@@ -104,25 +104,25 @@ describe("modelrig eval", () => {
       expect(code).toBe(0);
       expect(stdout + stderr).not.toMatch(/Mira|536-22|4829137|TRIAL-7|867-4120/);
       if (format === "text")
-        expect(stdout.match(/^\s*[A-R] \S.*(?:deterministic|sidecar|out of scope)/gm)).toHaveLength(18);
+        expect(stdout.match(/^\s*[A-R] \S.*(?:deterministic|tagger|out of scope)/gm)).toHaveLength(18);
     }
   });
 
   test.each([
-    [["--max-missed", "50%", "--max-false-alarms", "50%"], 0],
-    [["--max-missed", "49%"], 1],
+    [["--max-missed", "34%", "--max-false-alarms", "50%"], 0],
+    [["--max-missed", "33%"], 1],
     [["--max-false-alarms", "49%"], 1],
   ])("%j exits %i", async (flags, expected) => {
     expect((await runCli(["eval", "notes.jsonl", ...flags], { cwd: dataset() })).code).toBe(expected);
   });
 
-  test("with a sidecar, names join the rate, beside the run without it", async () => {
+  test("a run with a sidecar is shown beside the run without it", async () => {
     const { endpoint } = await stubSidecar(findsName("Mira Holt"));
     const { stdout } = await runCli(["eval", "notes.jsonl", "--sidecar", endpoint, "--format", "json"], {
       cwd: dataset(),
     });
     expect(JSON.parse(stdout).results).toMatchObject([
-      { arm: "in-process", recall: { count: 1, of: 2 }, false_alarms: { count: 1, of: 2 } },
+      { arm: "in-process", recall: { count: 2, of: 3 }, false_alarms: { count: 1, of: 2 } },
       { arm: "with sidecar", recall: { count: 2, of: 3 } },
     ]);
   });

@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
-import { Placeholders } from "../../src/detect/mask.js";
+import { Placeholders } from "../../src/detect/placeholders.js";
 import { createSidecar } from "../../src/detect/sidecar.js";
 import { findsName, stubSidecar } from "./stub-sidecar.js";
 

@@ -16,6 +16,7 @@ test("by default an injection quarantines the tool calls, and clean text keeps t
     policy_hash: expect.stringMatching(/^[\da-f]{32}$/),
     mode: "enforce",
     mask: "off",
+    identifiers: "none",
     detectors: [{ id: "patterns@v1", version: "v1" }],
     findings: expect.arrayContaining([
       { detector: "patterns@v1", type: "injection:override", source: "variable", count: expect.any(Number) },

@@ -25,7 +25,13 @@ test.each(["legacy", "spotlight"])("masks every source and the query, but not th
   expect(queries).toEqual(["[EMAIL] [SSN]"]);
   expect(wire).not.toMatch(/mira|bo@|-8145|-4120/);
   expect(wire).toContain("Write to desk@example.com about [EMAIL]");
-  expect(receipt).toMatchObject({ mode: "off", mask: "mask", action: "flag" });
+  expect(receipt).toMatchObject({
+    mode: "off",
+    mask: "mask",
+    identifiers: "masked",
+    action: "none",
+    risk_bucket: "none",
+  });
   expect(receipt.findings.filter(({ type }) => type === "pii:ssn").map(({ source, count }) => [source, count])).toEqual(
     [
       ["search", 1],
@@ -47,7 +53,7 @@ test.each([undefined, { mode: "detect" }, { mode: "enforce" }])("block and detec
   expect(counted.receipt.findings).toEqual([{ detector: "pii:ssn@v1", type: "pii:ssn", source: "variable", count: 1 }]);
 });
 
-test("an identifier reaches flag at most, and a Safe Harbor detector runs only when listed", async () => {
+test("an identifier takes no `screen.on` action, and a Safe Harbor detector runs only when listed", async () => {
   const screen = { mode: "enforce", on: { untrusted: "block" } };
   const doc = "Seen on 03/14/2024 from 203.0.113.9";
   expect(await sent(masking({ screen }), doc)).toBe(doc);
@@ -57,7 +63,7 @@ test("an identifier reaches flag at most, and a Safe Harbor detector runs only w
   const unmasked = await tryRoute(demoRoute({ screen: { ...screen, detectors: ["safe-harbor@v1"] } }), {
     input: { doc },
   });
-  expect([unmasked.receipt.action, unmasked.wire.includes(doc)]).toEqual(["flag", true]);
+  expect([unmasked.receipt.identifiers, unmasked.wire.includes(doc)]).toEqual(["sent", true]);
 });
 
 test("JSON stays valid, with its other bytes intact", async () => {

@@ -36,7 +36,7 @@ test("an error shows its place, its reason and its remedy", async () => {
 test("the posture names what is unmet, and what is not masked", async () => {
   const files = withKeys({
     classification: "phi",
-    mask: "{ mode: mask }",
+    mask: "{ mode: mask, detectors: [scrub@v1] }",
     screen: "{ mode: detect, detectors: ['pii:zip@v1'] }",
   });
   expect((await validate(files)).stdout).toContain("sidecar no (unmet: zero_retention or sidecar)");

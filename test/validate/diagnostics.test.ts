@@ -52,7 +52,6 @@ test("every problem is reported in one pass", async () => {
     "routes/brief.json": '{ "type": 3 }',
   });
   expect(diagnostics.map(({ code }) => code).sort()).toEqual([
-    "phi/no-safe-harbor",
     "phi/retained",
     "phi/unmasked",
     "prompt/undeclared-variable",

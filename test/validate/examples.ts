@@ -190,7 +190,16 @@ export const EXAMPLES: Example[] = [
     "phi",
     phi(),
   ],
-  ["phi/no-safe-harbor", phi({ screen: undefined }), "phi", phi()],
+  ["phi/partly-masked", phi({ mask: "{ detectors: [scrub@v1] }" }), "[scrub@v1]", phi()],
+  ["phi/unclassified", { ...phi({ classification: undefined }), "rig.yaml": "classification: phi" }, "brief", phi()],
+  ["pii/unmasked", phi({ classification: "pii", mask: "{ mode: detect }" }), "detect", phi({ classification: "pii" })],
+  [
+    "mask/unknown-detector",
+    key("mask", "{ detectors: [patterns@v1] }"),
+    "patterns@v1",
+    key("mask", "{ detectors: [phi@v1] }"),
+  ],
+  ["mask/restore-ignored", key("mask", "{ mode: block, restore: true }"), "true", key("mask", "{ restore: true }")],
 
   [
     "grounding/legacy",

@@ -56,6 +56,7 @@ export function define(command: Command): void {
     .option("--search <file>", "search results to use in place of a search: a list of {url, title, content}")
     .option("--tool-result <file>", "a tool's output to attach as untrusted text; repeatable", collect)
     .option("--proxy-user <file>", "someone else's message to attach as untrusted text")
+    .option("--known <file>", "identifiers that you already know, one a line, to mask in any form")
     .option("--candidate <provider/model>", "call this model in place of the route's candidates")
     .option("--dry-run", "show the masked request, coloured by tier; needs no key")
     .option("--run-id <id>", "group this call with others in the store")
@@ -71,7 +72,7 @@ async function run(route: string, flags: RunFlags): Promise<void> {
     if (!["json", "text"].includes(formatOf(file))) {
       throw new ModelrigError("report/unknown-format", `\`run\` cannot write ${file}. Use .json or .txt.`);
     }
-    checkOutFile(file, [route, input ?? [], search ?? [], toolResult, proxyUser ?? []].flat());
+    checkOutFile(file, [route, input ?? [], search ?? [], toolResult, proxyUser ?? [], flags.known ?? []].flat());
   }
   const given = await readCallFiles(flags, readStdin);
   const { stateDir } = projectFor(route, flags.project);

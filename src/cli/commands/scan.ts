@@ -2,11 +2,11 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { ModelrigError } from "../../base/errors.js";
 import { DEFAULT_TIERS, type Source } from "../../base/screen-policy.js";
 import { didYouMean } from "../../base/suggest.js";
-import { resolveDetectors } from "../../detect/catalog.js";
+import { PHI_PACK, resolveDetectors } from "../../detect/catalog.js";
 import { BUILTIN_DETECTORS, detect } from "../../detect/detect.js";
 import { DEFAULT_THRESHOLD, type Finding } from "../../detect/detector.js";
-import { Placeholders } from "../../detect/mask.js";
 import { RULE_IDS } from "../../detect/patterns/rules/pack.js";
+import { Placeholders } from "../../detect/placeholders.js";
 import { amount, collectList } from "../flag-values.js";
 import { coloursFor, EXIT, print } from "../output.js";
 import { formatScan, placeFindings, type ScanResult } from "../scan/format-scan.js";
@@ -27,7 +27,11 @@ const DEFAULT_DETECTORS = [...BUILTIN_DETECTORS, "safe-harbor@v1"];
 export function define(command: Command): void {
   command
     .argument("[paths...]", "UTF-8 files, folders, or - for standard input (the default in a pipe)")
-    .option("--detectors <ids>", `detector and pack ids (default: ${DEFAULT_DETECTORS.join(",")})`, collectList)
+    .option(
+      "--detectors <ids>",
+      `detector and pack ids (default: ${DEFAULT_DETECTORS.join(",")}; with --mask, ${PHI_PACK})`,
+      collectList,
+    )
     .option("--threshold <confidence>", "report findings from this confidence up", confidence, DEFAULT_THRESHOLD)
     .addOption(
       new Option("--source <source>", "where the text comes from")
@@ -67,9 +71,9 @@ async function printFindings(paths: string[], flags: ScanFlags): Promise<void> {
 }
 
 async function printMasked(paths: string[], flags: ScanFlags): Promise<void> {
-  const entries = resolveDetectors(flags.detectors ?? DEFAULT_DETECTORS).filter(({ kind }) => kind === "pii");
+  const entries = resolveDetectors(flags.detectors ?? [PHI_PACK]).filter(({ kind }) => kind === "pii");
   if (entries.length === 0 && !flags.sidecar) {
-    throw new ModelrigError("mask/no-detector", "--mask needs a PII detector: add safe-harbor@v1 to --detectors.");
+    throw new ModelrigError("mask/no-detector", "--mask needs a PII detector: add phi@v1 to --detectors.");
   }
   const find = await finder(entries, flags);
   const placeholders = new Placeholders();

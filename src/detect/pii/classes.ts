@@ -11,7 +11,10 @@ export const SAFE_HARBOR_CLASSES = [
   "url",
   "ip",
 ] as const;
-export type PiiClass = (typeof SCRUB_CLASSES)[number] | (typeof SAFE_HARBOR_CLASSES)[number];
+/** The classes that have no shape, and need the tagger. */
+export const WORDED_CLASSES = ["name", "address"] as const;
+export const PII_CLASSES = [...SCRUB_CLASSES, ...SAFE_HARBOR_CLASSES, ...WORDED_CLASSES] as const;
+export type PiiClass = (typeof PII_CLASSES)[number];
 
 /** Our span types, each with the names that NER services and labelled data sets give it. */
 const OTHER_NAMES = {
@@ -59,7 +62,7 @@ export interface Hit {
 }
 
 /** Where hits coincide, the most confident names the placeholder: a fax number is also shaped like a phone number. */
-export const CONFIDENCE = { shape: 0.85, label: 0.9, checksum: 0.95 } as const;
+export const CONFIDENCE = { guess: 0.8, shape: 0.85, label: 0.9, checksum: 0.95 } as const;
 
 export interface IdentifierClass {
   /** Its letter in 45 CFR 164.514(b)(2)(i). */
@@ -67,14 +70,12 @@ export interface IdentifierClass {
   name: string;
   /** The in-process detectors that look for it. */
   detectors: readonly PiiClass[];
-  /** Present when some or all of the class is free text, which only a sidecar finds: names that part. */
-  needsSidecar?: string;
 }
 
-/** The 18 Safe Harbor classes. One with neither detectors nor a sidecar is out of scope. */
+/** The 18 Safe Harbor classes. One with no detector is out of scope. */
 export const IDENTIFIER_CLASSES: readonly IdentifierClass[] = [
-  { letter: "A", name: "names", detectors: [], needsSidecar: "names" },
-  { letter: "B", name: "places", detectors: ["zip"], needsSidecar: "street addresses and towns" },
+  { letter: "A", name: "names", detectors: ["name"] },
+  { letter: "B", name: "places", detectors: ["address", "zip"] },
   { letter: "C", name: "dates, ages over 89", detectors: ["date"] },
   { letter: "D", name: "phone numbers", detectors: ["phone"] },
   { letter: "E", name: "fax numbers", detectors: ["fax"] },

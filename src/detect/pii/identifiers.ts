@@ -1,40 +1,57 @@
-import type { Detector, Span } from "../detector.js";
+import { groupBy } from "../../base/collections.js";
+import { type Detector, mergeSpans, type ScanContext, type Span } from "../detector.js";
+import { decode } from "../normalise/normalise.js";
 import type { Hit } from "./classes.js";
-import { decoded } from "./decoded-text.js";
 import { labelledReader } from "./labelled.js";
+import { findPeople } from "./people.js";
 import { CODE_RULES } from "./rules/codes.js";
 import { DATE_RULES, findWordedDates } from "./rules/dates.js";
 import { findEmails, findHexAddresses, findUrls } from "./rules/internet.js";
 import { PHONE_RULES } from "./rules/phones.js";
-import { endOf, prefixLength, range, type ShapeRule } from "./rules/shape-rule.js";
-import { type Cell, findHl7Cells, findTables } from "./tables.js";
+import { endOf, isMeasure, prefixLength, range, type ShapeRule } from "./rules/shape-rule.js";
+import { emptyStructure, type Structure } from "./structure/fields.js";
+import { readRecords } from "./structure/records.js";
+import { readSegments } from "./structure/segments.js";
+import { betweenDelimiters, readTables } from "./structure/tables.js";
 
 /** The one pass that every `pii:` entry of the catalog shares. */
-export const identifiers: Detector = { id: "identifiers", scan: findIdentifiers };
+export const identifiers: Detector = {
+  id: "identifiers",
+  scan(text, context) {
+    const spans = findIdentifiers(text, context);
+    if (!text.includes("\udb40")) return spans;
+    // Tag characters may spell an identifier, or may break one up. Two zero-width spaces have the length of one of them.
+    const without = findIdentifiers(text.replace(/[\u{e0000}-\u{e007f}]/gu, "\u200b\u200b"), context);
+    return [...groupBy([...spans, ...without], ({ type }) => type).values()].flatMap(mergeSpans);
+  },
+};
 
 /**
- * The spans of all fifteen classes, in order of position. Spans of different classes may overlap, and none
+ * The spans of all classes, in order of position. Spans of different classes may overlap, and none
  * yields to another: a route that lists only `pii:phone` must still find a fax number.
  */
-function findIdentifiers(original: string): Span[] {
-  const { text, locate } = decoded(original);
-  const tables = findTables(text);
-  const hits: Hit[] = [];
-  findNumbered(
-    text,
-    [...tables.flatMap(({ cells }) => cells), ...findHl7Cells(text)].sort((a, b) => a.start - b.start),
-    hits,
-  );
-  findEmails(text, hits);
-  findUrls(text, tables, hits);
-  findHexAddresses(text, hits);
+function findIdentifiers(original: string, { types }: ScanContext): Span[] {
+  const { text, toOriginal } = decode(original);
+  const structure = emptyStructure();
+  for (const read of [readTables, readSegments, readRecords]) read(text, structure);
+  let hits = [...structure.hits];
+  findNumbered(text, structure, hits);
   findWordedDates(text, hits);
+  // A date or a number may be written with spaces, but not across two cells.
+  if (structure.tables.length > 0)
+    hits = hits.flatMap((hit) =>
+      /[\t,;]/.test(text.slice(hit.start, hit.end)) ? betweenDelimiters(text, hit, structure.tables) : hit,
+    );
+  findEmails(text, hits);
+  findUrls(text, structure, hits);
+  findHexAddresses(text, hits);
+  if (!types || types.has("pii:name") || types.has("pii:address")) findPeople(text, structure, hits);
   hits.sort((a, b) => a.start - b.start || b.end - a.end);
 
   const latest: Partial<Record<Hit["name"], Span>> = {};
   const spans: Span[] = [];
   for (const hit of hits) {
-    const { start, end } = locate(hit.start, hit.end);
+    const { start, end } = toOriginal(hit.start, hit.end);
     const earlier = latest[hit.name];
     if (earlier && start < earlier.end) {
       earlier.end = Math.max(earlier.end, end);
@@ -69,9 +86,18 @@ const SMALL_NUMBER = /[0-8]?\d(?:-[a-z]{3}|[^\w-](?![\dA-Z(]))/y;
 const SHORTEST_REPEAT = 6;
 
 /** Every identifier that holds a digit, in one pass that stops only at runs of digits. */
-function findNumbered(text: string, cells: readonly Cell[], hits: Hit[]): void {
-  const readLabelled = labelledReader(text, cells);
+function findNumbered(text: string, structure: Structure, hits: Hit[]): void {
+  const fields = structure.fields.filter(({ label }) => label.kind !== "name" && label.kind !== "address");
+  const readLabelled = labelledReader(
+    text,
+    fields.sort((a, b) => a.start - b.start),
+  );
   const labelled = new Map<string, Hit>();
+  const remember = (hit: Hit) => {
+    if (hit.name !== "date" && hit.end - hit.start >= SHORTEST_REPEAT)
+      labelled.set(text.slice(hit.start, hit.end), hit);
+  };
+  structure.hits.forEach(remember);
   const unlabelledWords: number[] = [];
   let shapeEnd = 0;
   let wordEnd = 0;
@@ -104,8 +130,7 @@ function findNumbered(text: string, cells: readonly Cell[], hits: Hit[]): void {
     const hit = readLabelled(start, at, shape !== undefined);
     if (hit) {
       wordEnd = Math.max(wordEnd, hit.end);
-      if (hit.name !== "date" && hit.end - hit.start >= SHORTEST_REPEAT)
-        labelled.set(text.slice(hit.start, hit.end), hit);
+      remember(hit);
       if (text[hit.start - 1] === "#" && text[hit.start - 2] === " ") hit.start--;
       if (shape?.name !== hit.name || shape.start > hit.start || shape.end < hit.end) hits.push(hit);
     } else if (!shape && wordEnd - start >= SHORTEST_REPEAT) unlabelledWords.push(start, wordEnd);
@@ -125,12 +150,13 @@ function readShape(text: string, at: number, { name, pattern, isValid, confidenc
   if (!match) return undefined;
   const start = at - (match[1]?.length ?? 0);
   let value = text.slice(start, pattern.lastIndex);
-  while (isValid && !isValid(value)) {
+  while (isValid && !isValid(value, text, start)) {
     const space = value.lastIndexOf(" ");
     if (space <= at - start) return undefined;
     value = value.slice(0, space);
   }
-  return { name, start, end: start + value.length, confidence };
+  const end = start + value.length;
+  return isMeasure(value, text, end) ? undefined : { name, start, end, confidence };
 }
 
 /** Where a number that follows a phone number, and was read as a part of it, could start. */

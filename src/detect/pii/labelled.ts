@@ -2,8 +2,8 @@ import { digitsOf } from "./checksums.js";
 import { CONFIDENCE, type Hit } from "./classes.js";
 import { type Label, type LabelKind, labelBefore } from "./labels.js";
 import { DIALLED, hasDigits } from "./rules/phones.js";
-import { ENDS, endOf, prefixLength, sticky } from "./rules/shape-rule.js";
-import type { Cell } from "./tables.js";
+import { ENDS, endOf, isMeasure, prefixLength, sticky } from "./rules/shape-rule.js";
+import type { Field } from "./structure/fields.js";
 
 interface ValueRule {
   pattern: RegExp;
@@ -36,17 +36,23 @@ const dialled: ValueRule = {
 
 const COMPACT_DATE = String.raw`(?:19|20)\d\d(?:-?[01]\d(?:[0-3]\d(?:\d{4}|\d{6})?)?| \d\d \d\d)|[0-3]\d[0-3]\d(?:19|20)\d\d|[0-3]?\d[./ ][0-3]?\d[./ ](?:\d\d){1,2}`;
 
+/** Of the US, the UK or Canada. */
+export const POSTCODE = String.raw`\d{5}(?:[- ]?\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d`;
+
 const VALUES: Partial<Record<LabelKind, ValueRule>> = {
   ssn: {
     pattern: sticky()`(?:(?:\d\d\d?|[Xx*]{3})[ .-]?(?:\d\d|[Xx*]{2})[ .-]?)?\d{4}(?!\d)`,
     isValid: (value) => !/^(?:19|20)\d\d$/.test(value),
   },
-  card: { pattern: CODE, isValid: (value) => /^(?:\d{4}|\d{12,19})$/.test(digitsOf(value)) },
+  card: {
+    pattern: CODE,
+    isValid: (value, certain) => (certain ? /^(?:\d{4}|\d{12,19})$/ : /^\d{12,19}$/).test(digitsOf(value)),
+  },
   vehicle: code(3, 1, PLATE),
   phone: dialled,
   fax: dialled,
   zip: {
-    pattern: sticky()`(?:\d{5}(?:[- ]?\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)${ENDS}`,
+    pattern: sticky()`(?:${POSTCODE})${ENDS}`,
     isValid: () => true,
   },
   date: { pattern: sticky()`(?:${COMPACT_DATE}|[01]?\d/[0-3]?\d)(?![\w/]|[-.]\d)`, isValid: () => true },
@@ -69,7 +75,7 @@ export function labelledValue(text: string, start: number, { kind, certain }: La
   const { pattern, isValid } = VALUES[kind] ?? ANY_CODE;
   pattern.lastIndex = start;
   const value = pattern.exec(text)?.[0];
-  if (value === undefined || !isValid(value, certain)) return undefined;
+  if (value === undefined || !isValid(value, certain) || isMeasure(value, text, pattern.lastIndex)) return undefined;
   const name = kind === "birth" || kind === "age" ? "date" : kind;
   return { name, start, end: start + value.length, confidence: CONFIDENCE.label };
 }
@@ -84,7 +90,7 @@ const LONGEST_ROW = 2_000;
  * Reads a value under its column's header, after a label, or further on in a labelled list. Call it in order
  * of position, with the start of a word and its first digit. A value may start at either: `MRN: AB-1234`, `MRN-1234`.
  */
-export function labelledReader(text: string, cells: readonly Cell[]) {
+export function labelledReader(text: string, cells: readonly Field[]) {
   let nextCell = 0;
   let previous: { label: Label; hit: Hit } | undefined;
 

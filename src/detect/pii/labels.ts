@@ -17,13 +17,14 @@ export const LABELS: readonly LabelWords[] = [
   {
     kind: "mrn",
     names: String.raw`mrn|m\.r\.n|medical record|med rec(?:ord)?|health record|empi|nhs`,
-    nouns: "chart|emr|ehr|csn",
-    owners: "patient|pt|mr|record|hospital|encounter|accession",
+    nouns: "chart|subject|participant|emr|ehr|csn|accession|specimen|urn|uhid|chi",
+    owners:
+      "patient|pt|pat|mr|record|hospital|hosp|encounter|enc|visit|admission|case|client|resident|person|study|site|sample|requisition|rx|prescription|employee|student|badge|unit|incident|run",
   },
   { kind: "ssn", names: "ssn|social security|soc sec|itin", nouns: "social", owners: "ss|tax|taxpayer" },
   {
     kind: "health-plan",
-    names: "mbi|hicn|hbn|hpbn|group (?:number|no)|group(?= #)",
+    names: "mbi|hicn|hbn|hpbn|group (?:number|no)|group(?= #|: [a-z]{0,3}\\d)",
     nouns:
       "insurance|insurer|grp|insur|ins|policy|plan|medicare|medicaid|tricare|hmo|ppo|subscriber|beneficiary|member|bcbs|blue (?:cross|shield)|aetna|anthem|cigna|humana|uhc",
     owners: "health|coverage|insured|membership|rx group",
@@ -31,10 +32,10 @@ export const LABELS: readonly LabelWords[] = [
   {
     kind: "account",
     names: "iban|acct|sort code",
-    nouns: "account|a/c|fin|routing|aba|checking|savings",
-    owners: "acc|claim|billing|guarantor",
+    nouns: "account|claim|auth|a/c|fin|routing|aba|checking|savings",
+    owners: "acc|billing|guarantor|authori[sz]ation|referral|confirmation|reference|ref",
   },
-  { kind: "card", names: "credit card|debit card", owners: "card|cc" },
+  { kind: "card", names: "credit card|debit card", nouns: "card|visa|mastercard|amex", owners: "cc" },
   {
     kind: "license",
     names: "npi|drivers? licen[sc]e|driver['’]s licen[sc]e|driving licen[sc]e",
@@ -60,8 +61,11 @@ export const LABELS: readonly LabelWords[] = [
     nouns: "cell|ph|call|contact",
   },
   { kind: "zip", names: "zip|postal|post code" },
-  { kind: "birth", names: String.raw`dob|d\.o\.b|date of birth|birth date|birth day|birth year|year of birth|born` },
-  { kind: "date", names: "date|dod|dos|date of [a-z]{4,12}|admitted|discharged|died" },
+  {
+    kind: "birth",
+    names: String.raw`dob|d\.o\.b|date of birth|birth date|birth time|birth dt|fecha de nacimiento|birth day|birth year|year of birth|born`,
+  },
+  { kind: "date", names: "date|dod|dos|dt|lmp|edd|date of [a-z]{4,12}|admitted|discharged|died" },
   { kind: "age", names: String.raw`aged?|age \(?(?:in )?y(?:ea)?rs\)?` },
 ];
 
@@ -79,7 +83,7 @@ const NUMBER_WORD = "(?:number|num|nbr|no|nr|id|identifier|identification|code)s
 const FILLER = [
   NUMBER_WORD,
   "</?[a-z]{1,6}",
-  "is|was|are|of|on|in|at|to|us|me|him|her|file|listed|as|reads|line|home|work|last four",
+  "is|was|are|it['’]?s|of|on|in|at|to|us|me|him|her|file|listed|as|reads|line|home|work|last four",
   "(?:for|of)(?: [a-z.'’]{1,20}){1,3} (?:is|was)", // the MRN for Mira Holt is
   String.raw`(?:,\s{0,60}")?value`, // {"name": "mrn", "value": …}
   String.raw`(?<=[a-z_])\d(?=")`, // "phone2":

@@ -1,4 +1,5 @@
 import { ModelrigError } from "../../base/errors.js";
+import { PHI_PACK, resolveDetectors } from "../../detect/catalog.js";
 import { detect } from "../../detect/detect.js";
 import { mergeSpans, type Span } from "../../detect/detector.js";
 import { knownSpanType } from "../../detect/pii/classes.js";
@@ -28,7 +29,7 @@ const LIMIT = { most: 2_000_000, noun: "trials", remedy: "Measure fewer files at
 export function recallExperiment(
   { files, spanCases }: Pick<Dataset, "files" | "spanCases">,
   options: RecallOptions,
-  detectors: readonly string[] = ["safe-harbor@v1"],
+  detectors: readonly string[] = [PHI_PACK],
 ): Experiment<SpanCase, Arm, RecallCase, RecallRun> {
   const { syntheticPhi: count, seed = 1, sidecar: endpoint, sidecarTimeoutMs: timeoutMs = 10_000 } = options;
   if (count !== undefined && spanCases.length > 0) {
@@ -64,7 +65,7 @@ export function recallExperiment(
       gates,
       results: arms.map((arm) =>
         scoreArm(
-          arm,
+          { arm, finds_names: resolveDetectors(detectors).some(({ id }) => id === "pii:name@v1") },
           cases.flatMap((_, position) => results(position, arm)),
         ),
       ),

@@ -3,7 +3,16 @@ import { IDENTIFIER_CLASSES, type IdentifierClass } from "../../detect/pii/class
 import { counted, formatRate } from "../../report/format.js";
 import { gate, statusOf } from "../../report/gate.js";
 import type { CaseRow, Check, Measure, Report, RunKind, Section } from "../../report/report.js";
-import { type ArmResult, falseAlarms, isExpected, misses, type RecallRun, recallOf, scoreArm } from "./recall-run.js";
+import {
+  type ArmResult,
+  falseAlarms,
+  findsNames,
+  isExpected,
+  misses,
+  type RecallRun,
+  recallOf,
+  scoreArm,
+} from "./recall-run.js";
 
 export const recallKind: RunKind<RecallRun> = {
   kind: "recall",
@@ -23,7 +32,7 @@ export const recallKind: RunKind<RecallRun> = {
       gates: shards[0]?.gates ?? {},
       results: [...arms].map(([arm, parts]) =>
         scoreArm(
-          arm,
+          { arm, finds_names: parts.every(({ finds_names }) => finds_names) },
           parts.flatMap(({ cases }) => cases),
         ),
       ),
@@ -31,8 +40,8 @@ export const recallKind: RunKind<RecallRun> = {
   },
 
   measures: ({ results }) =>
-    results.flatMap(({ arm, cases }): Measure[] => [
-      { name: `${arm}: identifiers missed`, hitIs: "bad", observations: misses(arm, cases) },
+    results.flatMap(({ arm, finds_names, cases }): Measure[] => [
+      { name: `${arm}: identifiers missed`, hitIs: "bad", observations: misses({ arm, finds_names }, cases) },
       { name: `${arm}: identifier-free texts changed`, hitIs: "bad", observations: falseAlarms(cases) },
     ]),
 };
@@ -40,7 +49,7 @@ export const recallKind: RunKind<RecallRun> = {
 export function recallReport(run: RecallRun): Report {
   const judged = run.results.reduce((_, later) => later);
   const checks = checksOn(judged, run.gates);
-  const scope = judged.arm === "in-process" ? "deterministic classes" : "deterministic and sidecar classes";
+  const scope = findsNames(judged) ? "deterministic classes, names and addresses" : "deterministic classes";
   const source = run.synthetic ? `synthetic PHI (seed ${run.synthetic.seed})` : run.sources.join(", ");
   return {
     title: "PII/PHI recall",
@@ -71,7 +80,9 @@ function summary({ results }: RecallRun): Section {
     title: "Summary",
     columns: ["measure", ...results.map(({ arm }) => arm)],
     rows: [
-      row("recall, deterministic classes", ({ cases }) => recallOf(cases, (type) => isExpected("in-process", type))),
+      row("recall, deterministic classes", ({ cases }) =>
+        recallOf(cases, (type) => isExpected({ arm: "in-process" }, type)),
+      ),
       row("recall, names", ({ cases }) => recallOf(cases, (type) => type === "name")),
       row("recall, addresses and places", ({ cases }) => recallOf(cases, (type) => type === "address")),
       row("recall, every labelled span", ({ cases }) => recallOf(cases, () => true)),
@@ -92,8 +103,8 @@ function coverage({ results }: RecallRun): Section {
   };
 }
 
-function describeFinder({ detectors, needsSidecar }: IdentifierClass): string {
-  if (needsSidecar) return detectors.length > 0 ? "sidecar; ZIP in-process" : "sidecar";
+function describeFinder({ detectors }: IdentifierClass): string {
+  if (detectors.includes("name") || detectors.includes("address")) return "labels and tagger";
   return detectors.length > 0 ? "deterministic" : "out of scope";
 }
 
@@ -117,9 +128,11 @@ function falseHits({ results }: RecallRun): Section {
   };
 }
 
-function caseRows({ arm, cases }: ArmResult): CaseRow[] {
+function caseRows({ arm, finds_names, cases }: ArmResult): CaseRow[] {
   return cases.map(({ id, spans, false_hits }) => {
-    const missed = spans.filter(({ type, masked }) => !masked && isExpected(arm, type)).map(({ type }) => type);
+    const missed = spans
+      .filter(({ type, masked }) => !masked && isExpected({ arm, finds_names }, type))
+      .map(({ type }) => type);
     const types = [...new Set(missed.length > 0 ? missed : false_hits)].sort().join(", ");
     const right = spans.length === 0 ? "unchanged" : spans.every(({ masked }) => masked) ? "masked" : "not covered";
     const outcome = missed.length > 0 ? "missed" : false_hits.length > 0 ? "false hit" : right;
@@ -127,12 +140,11 @@ function caseRows({ arm, cases }: ArmResult): CaseRow[] {
   });
 }
 
-function notesOn({ synthetic }: RecallRun, { arm, cases }: ArmResult): string[] {
-  const unknown = recallOf(cases, (type) => type === "unknown").of;
+function notesOn({ synthetic }: RecallRun, judged: ArmResult): string[] {
+  const unknown = recallOf(judged.cases, (type) => type === "unknown").of;
   return [
     "A span counts only if none of its letters or digits is left unmasked. A false hit is a mask that touches no labelled span.",
-    arm === "in-process" &&
-      "Names and street addresses need a sidecar, and are outside the gated rate. Add --sidecar URL to measure one.",
+    !findsNames(judged) && "This run did not look for names and addresses, so they are outside the gated rate.",
     unknown > 0 &&
       `${counted(unknown, "span")} of an unknown type count among the deterministic classes, but in no row of the table. docs/phi.md lists the types.`,
     synthetic &&

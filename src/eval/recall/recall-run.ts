@@ -18,6 +18,8 @@ export interface RecallCase {
 
 export interface ArmResult {
   arm: Arm;
+  /** Whether names and addresses were looked for. Release 0.1.0 saved no such field, and left them to the sidecar. */
+  finds_names?: boolean;
   /** Over the spans that this arm is meant to find. */
   recall: Rate;
   missed: Rate;
@@ -37,21 +39,25 @@ export interface RecallRun extends SavedRun {
   results: ArmResult[];
 }
 
-const SIDECAR_TYPES: readonly LabelledType[] = ["name", "address"];
 const OUT_OF_SCOPE: readonly LabelledType[] = ["biometric", "photo", "other"];
 /** The span types that have no detector of their own, by class. */
-const UNDETECTED_TYPES: Record<string, SpanType> = { A: "name", B: "address", P: "biometric", Q: "photo", R: "other" };
+const UNDETECTED_TYPES: Record<string, SpanType> = { P: "biometric", Q: "photo", R: "other" };
+
+type Scope = Pick<ArmResult, "arm" | "finds_names">;
+
+export const findsNames = ({ arm, finds_names }: Scope): boolean => finds_names || arm === "with sidecar";
 
 /** An `unknown` type is expected of every arm, so that a misspelled label cannot raise the score. */
-export function isExpected(arm: Arm, type: LabelledType): boolean {
-  return !OUT_OF_SCOPE.includes(type) && (arm === "with sidecar" || !SIDECAR_TYPES.includes(type));
+export function isExpected(scope: Scope, type: LabelledType): boolean {
+  return !OUT_OF_SCOPE.includes(type) && (findsNames(scope) || (type !== "name" && type !== "address"));
 }
 
-export function scoreArm(arm: Arm, cases: RecallCase[]): ArmResult {
+export function scoreArm({ arm, finds_names }: Scope, cases: RecallCase[]): ArmResult {
   return {
     arm,
-    recall: recallOf(cases, (type) => isExpected(arm, type)),
-    missed: rateOf(misses(arm, cases)),
+    finds_names,
+    recall: recallOf(cases, (type) => isExpected({ arm, finds_names }, type)),
+    missed: rateOf(misses({ arm, finds_names }, cases)),
     false_alarms: rateOf(falseAlarms(cases)),
     classes: IDENTIFIER_CLASSES.map((identifierClass) => {
       const types = typesInClass(identifierClass);
@@ -75,10 +81,10 @@ export function recallOf(cases: readonly RecallCase[], counts: (type: LabelledTy
   );
 }
 
-export function misses(arm: Arm, cases: readonly RecallCase[]): Measure["observations"] {
+export function misses(scope: Scope, cases: readonly RecallCase[]): Measure["observations"] {
   return cases.flatMap(({ id, group, spans }) =>
     spans.flatMap(({ type, masked }, index) =>
-      isExpected(arm, type) ? { key: `${id}#${index}`, hit: !masked, cluster: group } : [],
+      isExpected(scope, type) ? { key: `${id}#${index}`, hit: !masked, cluster: group } : [],
     ),
   );
 }

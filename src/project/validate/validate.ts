@@ -159,9 +159,10 @@ export interface MaskCoverage {
 function maskCoverage(route: Route): MaskCoverage {
   const { masked, sidecar } = phiPosture(route);
   const coverage: MaskCoverage = { masked: [], partly_masked: [], not_masked: [] };
-  for (const { name, detectors, needsSidecar } of IDENTIFIER_CLASSES) {
-    const running = detectors.map((slug) => route.mask.detectors.some((id) => id.startsWith(`pii:${slug}@`)));
-    const parts = needsSidecar ? [...running, sidecar] : running;
+  for (const { name, detectors } of IDENTIFIER_CLASSES) {
+    const parts = detectors.map(
+      (slug) => (sidecar && (slug === "name" || slug === "address")) || route.mask.detectors.includes(`pii:${slug}@v1`),
+    );
     if (!masked || !parts.includes(true)) coverage.not_masked.push(name);
     else coverage[parts.includes(false) ? "partly_masked" : "masked"].push(name);
   }

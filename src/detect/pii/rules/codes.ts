@@ -94,6 +94,13 @@ export const CODE_RULES: readonly ShapeRule[] = [
     confidence: CONFIDENCE.shape,
   },
   {
+    // A site's prefix and a serial number, or a laboratory's accession number: UCH-4471902, S24-10482.
+    name: "mrn",
+    firstRun: [2, ...range(6, 12)],
+    pattern: sticky()`(?<=(?<![\w-])(?!MRN|CVE|GHSA|ISO|RFC|INV|ORD|SKU|LOT|PO|REF|NDC|RS|PMID|CID)([A-Z]{1,4}-?))(?:(?<=-)\d{6,12}|[12]\d-\d{4,7})${ENDS}`,
+    confidence: CONFIDENCE.guess,
+  },
+  {
     name: "ip",
     firstRun: [1, 2, 3],
     followedBy: ".",

@@ -1,7 +1,7 @@
 import { CONFIDENCE, type Hit } from "../classes.js";
-import { ENDS, type ShapeRule, STARTS, sticky } from "./shape-rule.js";
+import { ENDS, holdsAt, type ShapeRule, STARTS, sticky } from "./shape-rule.js";
 
-const MONTH =
+export const MONTH =
   "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)";
 const WEEKDAY = "(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs)?|fri)[.,]?";
 const DAY = String.raw`(?:3[01]|[12]\d|0?[1-9])`;
@@ -17,6 +17,60 @@ const eitherOrder = (separator: string) => `(?:${MONTH_NUMBER}${separator}${DAY}
 /** "Up to 5 may apply" holds no date. In lower case, "may", "march" and "dec" need a year or an ordinal. */
 const isNoVerb = (value: string) => /[A-Z]|\b(?!may|mar|dec|day)[a-z]{3}|december|\d[a-z]{2}\b|\d\D+\d\d/.test(value);
 
+const SCORED =
+  "apgars?|score[sd]?|scoring|pain|gcs|moca|mmse|slums|phq|gad|nihss|strength|power|grade|murmur|[bc]i?pap|ps|peep|settings|vision|va|bp|h/h|h&h|bun/cr|ratio|dose[sd]?|dosing|titrat[a-z]{1,4}|taper|rated?|rates|rating|page|step";
+const AFTER_SCORE = sticky(
+  "i",
+)`(?<=\b(?:${SCORED})\b(?:-\d)?(?:[ :=]{1,3}(?:of|was|is|were|at|to|from|now|about|level|scale|today|\d\d?/\d\d?|[a-z]{3,8}ed)){0,4}[ :=(]{1,3})`;
+/** Combination pills are written as a brand and two or three strengths. */
+const STRENGTHS = /^(?:5|10|20|40)\/(?:5|10|20)(?:\/(?:10|12|20|25|40))?$/;
+const AFTER_BRAND = sticky()`(?<=\b(?!Seen|Date|Visit|Since|From|Until|Born|Admitted|Discharged|Signed|Dated|Labs|Due|Next|Last)[A-Z][a-z]{3,14}(?: [A-Z]{2,3})? )`;
+const DATE_CUES = `on|since|until|till?|thru|through|dated?|admit(?:ted)?|discharged?|d/c|seen|rtc|lmp|ed[cd]|do[abis]|f/u|follow[- ]?up|appt|appointment|visit|due|born|birthday|as of|starting|effective|(?:re)?scheduled(?: for)?|surgery|labs|drawn|collected|signed|onset|given|placed|done|${WEEKDAY}`;
+const AFTER_DATE_CUE = sticky("i")`(?<=\b(?:${DATE_CUES})(?: is| was)?[.:]? )`;
+const AFTER_WEAK_CUE = sticky(
+  "i",
+)`(?<=(?:\b(?:by|from|for|to|and|of|last|next|before|after|around|back|done|[a-z]{3,12}ed)|^|\d/\d\d? ?-|\() ?)`;
+/** A card's expiry is a month and a year that belong to no person. */
+const AFTER_CARD = sticky()`(?<=(?:\d{4} \d{4}|\d{12}|\[CARD\]) )`;
+const BEFORE_TIME = sticky("i")`,? (?:at |@ ?)?(?:\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d|[012]\d[0-5]\d\b)`;
+const BEFORE_COUNTED = sticky()` (?:of|[a-z]{3,12}s|pain|strength|murmur|systolic|positive|correct)\b`;
+
+function isNoScore(value: string, text: string, start: number): boolean {
+  if (/\d{4}/.test(value)) return true;
+  return !holdsAt(AFTER_SCORE, text, start) && !(STRENGTHS.test(value) && holdsAt(AFTER_BRAND, text, start));
+}
+
+/** Without a year, only what stands around it tells a date from a fraction, a score or a dose. The rounder it is, the more that takes. */
+function isMonthAndDay(value: string, text: string, start: number): boolean {
+  const end = start + value.length;
+  if (/^(?:[13]\/[234]|2\/[23]|24\/7)$/.test(value) || !isNoScore(value, text, start)) return false;
+  if (holdsAt(AFTER_CARD, text, start)) return false;
+  if (/^0|\/0/.test(value) || holdsAt(BEFORE_TIME, text, end)) return true;
+  if (holdsAt(AFTER_DATE_CUE, text, start)) return !text.startsWith(" of ", end);
+  const [month = 0, day = 0] = value.split("/").map(Number);
+  if (month > 12 || month === day || holdsAt(BEFORE_COUNTED, text, end)) return false;
+  const isOdd = day > 12 && day % 5 !== 0 && day !== 16 && day !== 24;
+  return (
+    isOdd ||
+    ((day > 10 || month > day) && day !== 20 && (holdsAt(AFTER_WEAK_CUE, text, start) || text[start - 1] === "\n"))
+  );
+}
+
+const AFTER_TEMPERATURE = sticky(
+  "i",
+)`(?<=(?:\b(?:t|tm|tmax|temps?|temperatures?|fevers?|febrile|high|low|of|to|at|was|over|above|than|around)|[<>~])[ :=]{0,3})`;
+const BEFORE_HISTORY = sticky("i")`,? (?:with|w/|h/o|hx|pmh|s/p|p/w|present|here|who|admit|from|biba?\b)`;
+
+/** `92F` is a woman's age, and `98F` more often a temperature. */
+function isAgeWithSex(value: string, text: string, start: number): boolean {
+  if (holdsAt(AFTER_TEMPERATURE, text, start)) return false;
+  const end = start + value.length + (text[start + value.length] === " " ? 2 : 1);
+  return (Number(value) < 96 && text[end - 2] !== " ") || holdsAt(BEFORE_HISTORY, text, end);
+}
+
+const OTHER_MONTHS =
+  "enero|febrero|marzo|abril|mayo|junio|julio|agosto|septiembre|octubre|noviembre|diciembre|janvier|février|mars|avril|mai|juin|juillet|août|septembre|octobre|novembre|décembre|januar|februar|märz|juni|juli|oktober|dezember";
+
 const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
   {
     // April 12, 2023; Apr. 12th '23; April 2023
@@ -24,7 +78,6 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
     pattern: sticky(
       "i",
     )`(?<=(?<![a-z])(${MONTH}(?:\.?${GAP}(?:the |of )?|\.|, (?=\d{4}))))(?:${YEAR}|${DAY_RANGE}${THEN_YEAR}?)(?![\da-z%]|[.:]\d|,\d{3}\b)`,
-    isValid: isNoVerb,
   },
   {
     // Apr-12-2023; Apr '23
@@ -61,34 +114,54 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
   {
     // 20230412, and HL7's 20230412081500
     firstRun: [8, 12, 14],
-    pattern: sticky()`${STARTS}(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:${TIME}|(?:[0-2]\d(?:[0-5]\d){1,2})?${ENDS})`,
+    pattern: sticky()`${STARTS}(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:${TIME}|(?:[0-2]\d(?:[0-5]\d){1,2}(?:\.\d{1,6})?(?:[+-]\d{4})?)?${ENDS})`,
   },
   {
     // 4/12/23; 04/2023
     firstRun: [1, 2],
     followedBy: "/",
-    pattern: sticky()`(?<![A-Za-z]/|\d[./])${eitherOrder("/")}/(?:${YEAR}|\d\d)(?!\d|/\d)|(?<![\w./])${MONTH_NUMBER}/(?!2000|2048)${YEAR}(?![\w/])`,
+    pattern: sticky()`(?<![A-Za-z]/|\d[./])${eitherOrder("/")}/(?:${YEAR}|\d\d)(?!\d|[/.]\d)|(?<![\w./])${MONTH_NUMBER}/(?!2000|2048)${YEAR}(?![\w/])`,
+    isValid: isNoScore,
   },
   {
-    // on 4/12. Without a year, only the word before tells a date from a fraction or a score.
+    // RTC 12/15
     firstRun: [1, 2],
     followedBy: "/",
-    pattern: sticky(
-      "i",
-    )`(?<=\b(?:on|since|until|dated|admitted|discharged|seen|${WEEKDAY}) )(?![13]/[234]\b)${eitherOrder("/")}(?![\w/]| of\b)`,
+    pattern: sticky()`(?<![\w/$]|\d[.,])${eitherOrder("/")}(?![\w/]|[.,]\d)`,
+    isValid: isMonthAndDay,
+  },
+  {
+    // 3 de marzo de 2024; 3 mars; 3. März 2024
+    firstRun: [1, 2],
+    followedBy: " .e",
+    pattern: sticky("i")`(?<!\w)${DAY}(?:\.|er)? (?:de )?(?:${OTHER_MONTHS})(?![a-z])(?: (?:del? )?${YEAR})?`,
   },
   {
     // 04-12-2023; 12.04.2023
     firstRun: [1, 2],
     followedBy: "-.",
     pattern: sticky()`${STARTS}(?:${eitherOrder("-")}-(?:${YEAR}|\d\d)|${eitherOrder("\\.")}\.${YEAR})${ENDS}`,
+    isValid: isNoScore,
   },
   {
     // 92-year-old; 92 y/o
     firstRun: [2, 3],
     pattern: sticky(
       "i",
-    )`${STARTS}(?:9\d|1[01]\d)(?=[- ]?(?:(?:years?|yrs?\.?)[- ](?:old|of age)|y[./]?o[mf]?\b)|(?:st|nd|rd|th) birthday)`,
+    )`${STARTS}(?:9\d|1[01]\d)(?=[- ]?(?:(?:years?|yrs?\.?)[- ](?:old|of age)|y[./]?o[mf]?\b|(?:y|yrs?|years?) ?(?:[mf]|male|female|man|woman)\b|años)|y\b|(?:st|nd|rd|th) birthday)`,
+  },
+  {
+    // she is 94; turned 91
+    firstRun: [2, 3],
+    pattern: sticky(
+      "i",
+    )`(?<=\b(?:(?:she|he|who|mom|mum|mother|dad|father)(?: is|['’]s| was)(?: now)?|I['’]?m|I am|turn(?:ed|s|ing)|died at|age of) )(?:9\d|10\d)(?=[.,;)](?!\d)| (?:and|now|years|in|on|this|last|next)\b|$)`,
+  },
+  {
+    firstRun: [2, 3],
+    followedBy: "FM ",
+    pattern: sticky()`(?<![\w$./-])(?:9\d|10\d)(?= ?[FM](?![\w/]))`,
+    isValid: isAgeWithSex,
   },
 ];
 
@@ -102,7 +175,10 @@ const ANY_YEAR = String.raw`(?:,? (?:19|20)\d\d\b)?`;
 // Initials first: one character class is much quicker to search for than twelve words.
 const MONTHS = /[JFMASOND](?:anuary|ebruary|arch|pril|ay|une|uly|ugust|eptember|ctober|ovember|ecember)\b(?! \d)/g;
 const MONTH_NAME = new RegExp(`^${MONTH}$`, "i");
-const BEFORE_MONTH = new RegExp(String.raw`(?<=\b(${WORDED_DAY} of |(?:last|next|this past) ))`, "iy");
+const BEFORE_MONTH = new RegExp(
+  String.raw`(?<=\b(${WORDED_DAY} of |(?:last|next|this past|this) ))|(?<=\b(?:in|since|until|early|late|mid|end of|during)[ -])`,
+  "iy",
+);
 const AFTER_MONTH = new RegExp(`(?: (?:the )?${WORDED_DAY}\\b)?${ANY_YEAR}`, "iy");
 const NINETY = String.raw`ninety(?:[- ](?:one|two|three|four|five|six|seven|eight|nine))?\b`;
 const AGE = new RegExp(String.raw`(?<=\baged? )${NINETY}|\b${NINETY}(?=[- ]years?[- ](?:old|of age))`, "gi");
@@ -115,9 +191,10 @@ export function findWordedDates(text: string, hits: Hit[]): void {
     if (!MONTH_NAME.test(month[0])) continue;
     BEFORE_MONTH.lastIndex = month.index;
     AFTER_MONTH.lastIndex = MONTHS.lastIndex;
-    const before = BEFORE_MONTH.exec(text)?.[1] ?? "";
+    const cue = BEFORE_MONTH.exec(text);
+    const before = cue?.[1] ?? "";
     const after = AFTER_MONTH.exec(text)?.[0] ?? "";
-    if (before || /[a-z]/i.test(after)) add(month.index - before.length, MONTHS.lastIndex + after.length);
+    if (cue || /[a-z]/i.test(after)) add(month.index - before.length, MONTHS.lastIndex + after.length);
   }
   if (text.includes("inety")) for (const { 0: age, index } of text.matchAll(AGE)) add(index, index + age.length);
 }

@@ -1,6 +1,7 @@
 import { isIPv6 } from "node:net";
 import { CONFIDENCE, type Hit } from "../classes.js";
-import type { Table } from "../tables.js";
+import type { Structure } from "../structure/fields.js";
+import { holdsAt } from "./shape-rule.js";
 
 // Latin is tried first: Chinese and Japanese put no space between an address and the words around it.
 const LATIN = String.raw`\p{Script=Latin}\p{M}\d`;
@@ -39,7 +40,17 @@ const REST = rest("");
 const REST_OF_CELL = new Map([",", ";"].map((delimiter) => [delimiter, rest(delimiter)]));
 const CLOSING_PUNCTUATION = ".,;:!?'*_";
 
-export function findUrls(text: string, tables: readonly Table[], hits: Hit[]): void {
+/** The hosts of terminologies and schemas. A path that goes on to a query or a long number is a link after all. */
+const STANDARD =
+  /^https?:\/\/(?:[\w-]{1,20}\.)?(?:loinc\.org|snomed\.info|hl7\.org|unitsofmeasure\.org|nlm\.nih\.gov\/research\/umls|ama-assn\.org\/go|nema\.org|w3\.org|whocc\.no|nucc\.org|x12\.org|fhir\.org|ihe\.net|json-schema\.org|schema\.org|xmlsoap\.org)(?:\/[\w./#-]{0,200})?$/;
+const NAMES_SYSTEM = /(?<=\b(?:system|codeSystem|xmlns(?::\w{1,20})?)(?:"?: ?| value=|=)["']?)/y;
+
+function isCodeSystem(text: string, start: number, end: number): boolean {
+  const url = text.slice(start, end);
+  return STANDARD.test(url) || (!/[?@]|\d{5}/.test(url) && holdsAt(NAMES_SYSTEM, text, start));
+}
+
+export function findUrls(text: string, { tables }: Structure, hits: Hit[]): void {
   let nextTable = 0;
   START.lastIndex = 0;
   for (let match = START.exec(text); match; match = START.exec(text)) {
@@ -55,7 +66,7 @@ export function findUrls(text: string, tables: readonly Table[], hits: Hit[]): v
     let end = pattern.lastIndex;
     START.lastIndex = end;
     while (CLOSING_PUNCTUATION.includes(text.charAt(end - 1))) end--;
-    hits.push({ name: "url", start, end, confidence: CONFIDENCE.shape });
+    if (!isCodeSystem(text, start, end)) hits.push({ name: "url", start, end, confidence: CONFIDENCE.shape });
   }
 }
 

@@ -1,6 +1,6 @@
 import { digitsOf } from "../checksums.js";
 import { CONFIDENCE } from "../classes.js";
-import { range, type ShapeRule, STARTS, sticky } from "./shape-rule.js";
+import { holdsAt, range, type ShapeRule, STARTS, sticky } from "./shape-rule.js";
 
 const EXTENSION = String.raw`(?: ?(?:x|ext\.?|extension) ?\d{1,6})?`;
 const ENDS = String.raw`(?![\dA-Za-z]|-\d)`;
@@ -11,6 +11,27 @@ export const DIALLED = String.raw`\d{1,15}(?:(?:[ ./-]| ?\(|\)[ -]?| - )\d{1,12}
 export function hasDigits(value: string, min: number, max: number): boolean {
   const { length } = digitsOf(value.replace(/\(0\)|[ex].*/gi, ""));
   return length >= min && length <= max && !/^\+?\d+\.\d{1,2}$|^\+?\d{1,3}\.\d{1,8}$/.test(value);
+}
+
+const PHONE_WORDS = "phones?|cell|mobile|landline|tel|pager|voicemail|callback";
+const ASKS_TO_CALL = sticky(
+  "i",
+)`(?<=\b(?:${PHONE_WORDS}|(?:call|reach|text|ring|dial|page|contact)(?:s|ed|ing)?|try|(?:my|her|his|their|new|best|home|work|the|our) (?:number|line|#)|(?:me|her|him|us|them) (?:at|on))\b[^\n.!?\d]{0,40})`;
+const NAMES_PHONE = sticky(
+  "i",
+)` ?[(,-]? ?(?:is |that'?s )?(?:my |her |his |the )?(?:${PHONE_WORDS}|home|work|office|fax|(?:best |new )?number|[chwm]\))(?![a-z])`;
+
+const AFTER_CODE_WORD = sticky(
+  "i",
+)`(?<=(?:\b(?:lot|part|item|model|code|order|invoice|ref|sku|no|cat|form|pages?|pp|rule|docket)\b|#)[.: ]{0,3})`;
+
+/** `555-0188` cannot be a range of values, as it would end below 1,000. */
+function isNoRange(value: string, text: string, start: number): boolean {
+  return (
+    /^\d{3}-0/.test(value) &&
+    !holdsAt(AFTER_CODE_WORD, text, start) &&
+    !/\w-$/.test(text.slice(Math.max(0, start - 2), start))
+  );
 }
 
 const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
@@ -40,6 +61,15 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
     pattern: sticky(
       "i",
     )`${STARTS}(?:1[ .-])?(?:\d{3}[-/ ]\d{3}-|(?<![#\w-])[2-9]\d\d-[2-9]\d\d|\d{3}\.\d{3}\.|(?<!\d )[2-9]\d\d [2-9]\d\d (?!\d{4} \d))\d{4}${EXTENSION}${ENDS}`,
+  },
+  {
+    // call me on 867-4120; 3128674120 (cell). Without such words, these are ranges and order numbers.
+    firstRun: [3, 10, 11],
+    pattern: sticky()`${STARTS}(?:[2-9]\d\d[ .-]\d{4}|1?[2-9]\d\d ?[2-9]\d{6}|0\d{9,10})${ENDS}`,
+    isValid: (value, text, start) =>
+      holdsAt(ASKS_TO_CALL, text, start) ||
+      holdsAt(NAMES_PHONE, text, start + value.length) ||
+      isNoRange(value, text, start),
   },
   {
     // 020 7946 0958: a national number, with a trunk prefix of 0.

@@ -10,7 +10,7 @@ export interface ShapeRule {
   /** Sticky, and tried at the first digit. Group 1, inside a lookbehind, is the part that comes before that digit. */
   pattern: RegExp;
   /** An invalid value is tried again without its last space-separated group, which may be a neighbouring number. */
-  isValid?(value: string): boolean;
+  isValid?(value: string, text: string, start: number): boolean;
   confidence: number;
 }
 
@@ -38,4 +38,19 @@ export function endOf(pattern: RegExp, text: string, at: number): number {
 export function prefixLength(pattern: RegExp, text: string, at: number): number {
   pattern.lastIndex = at;
   return pattern.exec(text)?.[1]?.length ?? 0;
+}
+
+/** A unit, or how often to take it. In lower case only: after a date, `Mg` is magnesium and `Units` a heading. */
+export const UNIT_FOLLOWS =
+  /(?:\.\d{1,3})?[ -]?(?:(?:mg|MG|mcg|µg|ug|g|kg|m[lL]|mEq|mmol|units?|IU|mmHg|cm ?H2O|[cmn]m|kcal|tab(?:let)?s?|caps?(?:ules?)?|inch(?:es)?|points?|[pn]g\/[md]L|cells|copies|PO|BID|TID|QID|[qQ](?:d|D|hs|HS|AM|\d)|daily|nightly)\b|%)/y;
+
+/** `500-750-1000 units` is shaped like a phone number, and a masked dose is a wrong dose. A date with its century is no dose. */
+export function isMeasure(value: string, text: string, end: number): boolean {
+  return endOf(UNIT_FOLLOWS, text, end) > 0 && !/(?:^|\D)(?:19|20)\d\d(?:$|-\d\d-)|[(+]/.test(value);
+}
+
+/** Whether a pattern that looks back, or ahead, holds at this place. */
+export function holdsAt(pattern: RegExp, text: string, at: number): boolean {
+  pattern.lastIndex = at;
+  return pattern.test(text);
 }

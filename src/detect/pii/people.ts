@@ -1,0 +1,204 @@
+// Names and addresses: from labels and formats, from the tagger, and from later mentions of either.
+import { groupBy } from "../../base/collections.js";
+import type { Range } from "../normalise/rewrite.js";
+import { CONFIDENCE, type Hit } from "./classes.js";
+import { EVERYDAY, KnownValues } from "./known-values.js";
+import { POSTCODE } from "./labelled.js";
+import { endOf, holdsAt, prefixLength, UNIT_FOLLOWS } from "./rules/shape-rule.js";
+import type { Field, Structure } from "./structure/fields.js";
+import { betweenDelimiters } from "./structure/tables.js";
+import { tag } from "./tagger/tagger.js";
+
+/** A placeholder, or a key of JSON that is written as code. */
+const NEVER_A_NAME = /\[[A-Z][A-Z_]{1,20}\d{0,6}\]|"[a-z]\w{0,60}":/g;
+/** What a form holds in place of a name, and what source code puts after such a key. */
+const NO_VALUE =
+  /^(?:n\/?a|none|null|nil|nan|unknown|unk|undefined|self|same(?: as .*)?|tbd|pending|not .*|no|yes|required|optional|string|str|text|varchar|name|(?:first|last|full|patient) ?name|address|city|street|homeless|redacted|x+)$/i;
+const LOOKS_LIKE = {
+  name: /^\p{L}[\p{L}\p{M}.,'’^()/ -]{0,80}$/u,
+  address: /^(?=.*\p{L}{2})[\p{L}\p{M}\d#][\p{L}\p{M}\d.,'’#&/()\r\n -]{1,160}$/u,
+};
+const IS_CODE = /^[a-z\d]+(?:[./-][a-z\d]+)+$|^[a-z]+[A-Z]|\w\(|^\S*\d\S*$|^\S*\/\S*$/;
+const VOTERS = 12;
+
+/** Adds the names and addresses to `hits`, and the numbers that only a neighbouring name or address gives away. */
+export function findPeople(text: string, structure: Structure, hits: Hit[]): void {
+  const codes = [...text.matchAll(NEVER_A_NAME)].map(({ 0: mark, index }) => ({
+    start: index,
+    end: index + mark.length,
+  }));
+  // The rules have already read dates, addresses of mail and the like, and the tagger would only blur their edges.
+  const taken = new Uint8Array(text.length);
+  for (const { start, end } of [...structure.coded, ...codes, ...hits]) taken.fill(1, start, end);
+  const labelled = [...labelledHits(text, structure), ...lineHits(text, structure), ...mailHits(text)];
+  const found = [...labelled, ...tag(text).filter((hit) => isCredible(text, hit)), ...plainHits(text)]
+    .map((hit) => wholeWords(text, hit))
+    .flatMap((hit) => outside(text, hit, taken))
+    .flatMap((hit) => betweenDelimiters(text, hit, structure.tables));
+
+  const known = new KnownValues();
+  for (const { name, start, end, confidence } of [...structure.hits, ...found]) {
+    known.learn(`pii:${name}`, text.slice(start, end), confidence);
+  }
+  for (const { start, end } of found) taken.fill(1, start, end);
+  for (const { type, start, end } of known.find(text)) {
+    const name = type.slice("pii:".length) as Hit["name"];
+    if (taken.subarray(start, end).includes(0)) found.push({ name, start, end, confidence: CONFIDENCE.guess });
+  }
+  for (const hit of found) hits.push(hit, ...numberAfter(text, hit));
+}
+
+/** Not a lone everyday word in lower case, and not a quantity. */
+function isCredible(text: string, { start, end }: Hit): boolean {
+  const value = text.slice(start, end);
+  const number = /^\d+(?= ?\S+$)/.exec(value)?.[0];
+  return !EVERYDAY.test(value) && !(number && holdsAt(UNIT_FOLLOWS, text, start + number.length));
+}
+
+const LEAD_IN = /(?<=((?:\b(?:Dr|Mrs?|Ms|Mx|Prof)\.? )?(?:\b[OD]['’])?))/y;
+const REST_OF_NAME = /(?:(?:(?<=\b[OD])['’]|-)\p{Lu}\p{L}{1,30}){1,2}/uy;
+
+/** With its title, and both halves of `O'Brien` or `Liu-Harper`, where the tagger took only one. */
+function wholeWords(text: string, hit: Hit): Hit {
+  if (hit.name !== "name") return hit;
+  return {
+    ...hit,
+    start: hit.start - prefixLength(LEAD_IN, text, hit.start),
+    end: endOf(REST_OF_NAME, text, hit.end) || hit.end,
+  };
+}
+
+const WORDS = /[\p{L}\d#](?:.*[\p{L}\p{M}\d][.)]?)?/su;
+
+/** The parts of a hit that hold a letter and lie outside what is taken. */
+function outside(text: string, hit: Hit, taken: Uint8Array): Hit[] {
+  if (!taken.subarray(hit.start, hit.end).includes(1)) return [hit];
+  const parts: Hit[] = [];
+  for (let from = hit.start, to = from; from < hit.end; from = ++to) {
+    while (to < hit.end && !taken[to]) to++;
+    const words = WORDS.exec(text.slice(from, to));
+    const start = from + (words?.index ?? 0);
+    if (words && /\p{L}{2}/u.test(words[0])) parts.push({ ...hit, start, end: start + words[0].length });
+  }
+  return parts;
+}
+
+/**
+ * The values under a label for people or places. "Name" may as well head drugs or files, so where the label is not
+ * certain the tagger is asked about each value alone, and a column that is mostly names is taken whole.
+ */
+function labelledHits(text: string, { fields }: Structure): Hit[] {
+  return [...groupBy(fields, ({ label }) => label)].flatMap(([{ kind, certain }, column]) => {
+    if (kind !== "name" && kind !== "address") return [];
+    const values = column.flatMap((field) => plausibleValue(text, field, kind) ?? []);
+    const isTagged = ({ start, end }: Hit) =>
+      tag(`${kind === "name" ? "Name" : "Location"}: ${text.slice(start, end)}`).length > 0;
+    if (certain) return values;
+    const sample = values.slice(0, VOTERS);
+    return sample.length > 2 && sample.filter(isTagged).length >= 0.7 * sample.length
+      ? values
+      : values.filter(isTagged);
+  });
+}
+
+function plausibleValue(text: string, field: Range, name: "name" | "address"): Hit | undefined {
+  const content = field.end - field.start < 400 && WORDS.exec(text.slice(field.start, field.end));
+  if (!content || text[field.start + content.index - 1] === "[") return undefined;
+  const [value] = content;
+  if (!LOOKS_LIKE[name].test(value) || NO_VALUE.test(value) || /^(?:true|false)$/.test(value) || IS_CODE.test(value))
+    return undefined;
+  const start = field.start + content.index;
+  return { name, start, end: start + value.length, confidence: CONFIDENCE.label };
+}
+
+/** A key with its colon or equals sign, in a form, YAML, a query string or a log line. */
+const KEYED =
+  /[:=](?<=(?<![\p{L}_])([\p{L}_][\p{L}\d_.'’-]{0,40}(?: [\p{L}\d'’]{1,20}){0,3})["'*]{0,2} {0,20}[:=])\*{0,2}[ \t]{0,40}/gu;
+const QUOTED = /"[^"\n]{1,200}"|'[^'\n]{1,200}'/y;
+const NOT_NEXT_LABEL = String.raw`(?![\p{L}\p{M}'’-]| ?[:=#(.]\S|:|(?<=\b(?:DOB|MRN|Age|Sex|Date|Phone|MD|RN|DO|NP)))`;
+const CAPITALISED = String.raw`[\p{Lu}\p{Lo}][\p{L}\p{M}'’-]{0,30}${NOT_NEXT_LABEL}`;
+const BARE_VALUE = {
+  name: new RegExp(
+    String.raw`${CAPITALISED}(?:(?:\.? |, ?|[+^])(?:(?:van|von|de|del|der|la|da|bin|al) ){0,2}${CAPITALISED}){0,4}`,
+    "uy",
+  ),
+  address: new RegExp(
+    String.raw`(?:\d{1,6}[A-Z]? )?${CAPITALISED}(?:\.?,? (?:${CAPITALISED}|#?\d{1,4}[A-Z]?\b)){0,9}`,
+    "uy",
+  ),
+};
+const QUERY_VALUE = /[^&\s"]{1,80}/y;
+
+function lineHits(text: string, structure: Structure): Hit[] {
+  const fields: Field[] = [];
+  for (const { 0: mark, 1: key = "", index } of text.matchAll(KEYED)) {
+    const label = structure.labelOf(key);
+    if (label?.kind !== "name" && label?.kind !== "address") continue;
+    const start = index + mark.length;
+    const isQuery = mark === "=" && /[?&]/.test(text.charAt(index - key.length - 1));
+    const end = endOf(QUOTED, text, start) || endOf(isQuery ? QUERY_VALUE : BARE_VALUE[label.kind], text, start);
+    // In a transcript, a speaker's first word follows "Patient:". The tagger reads such lines better in their context.
+    const isSpeech = !label.certain && !/["']/.test(text.charAt(start)) && !isQuery;
+    if (end > 0 && !isSpeech) fields.push({ start, end, label });
+  }
+  return labelledHits(text, { ...structure, fields });
+}
+
+const MAIL_HEADER = /^[> ]{0,8}(?:From|To|Cc|Bcc|Reply-To|Sender):(?:.|\r?\n[ \t]){1,4000}/gim;
+const DISPLAY_NAME =
+  /(?<=[:,;>]\s{0,20})(?:"([^"<>@\r\n]{1,100})"|([^\s"<>@:,;][^"<>@:;\r\n]{0,100}?)) ?[<[](?:mailto:)?[^\s<>@]{1,64}@/dg;
+const VCARD = /^(?:(F?N)|ADR)(?:;[^:\r\n]{0,80})?:(?=[^\s])(.{1,200})/dgm;
+
+/** Whoever a mail's headers or a vCard name. */
+function mailHits(text: string): Hit[] {
+  const hit = (name: Hit["name"], [start, end] = [0, 0], offset = 0) => ({
+    name,
+    start: offset + start,
+    end: offset + end,
+    confidence: CONFIDENCE.shape,
+  });
+  return [
+    ...[...text.matchAll(MAIL_HEADER)].flatMap(({ 0: header, index }) =>
+      [...header.matchAll(DISPLAY_NAME)].map(({ indices }) => hit("name", indices?.[1] ?? indices?.[2], index)),
+    ),
+    ...[...(text.includes("BEGIN:VCARD") ? text.matchAll(VCARD) : [])].map((line) =>
+      hit(line[1] ? "name" : "address", line.indices?.[2]),
+    ),
+  ];
+}
+
+const STREET =
+  /(?<![\w./:-])\d{1,6}[A-Z]? (?:(?:[A-Z][a-z]{0,20}\.?|\d{1,3}(?:st|nd|rd|th)) ){1,4}(?:Street|Avenue|Ave|Road|Rd|Lane|Ln|Boulevard|Blvd|Terrace|Parkway|Pkwy|Crescent)\b(?:\.?,? (?:Apt|Unit|Suite|Ste|#)\.? ?[\dA-Z-]{1,6}\b)?|\bP\.? ?O\.? Box \d{1,6}/g;
+
+const TITLED =
+  /\b(?:(?:Mr|Mrs|Mx|Prof)\.?|(?:Ms|(?<![a-z] [A-Z][a-z]{1,20} |\d [A-Z][a-z]{1,20} )Dr)\.) (?:\p{Lu}['’])?\p{Lu}\p{Ll}{1,30}(?!\p{L}| ?:)/gu;
+
+/** The plainest names and street addresses, which must not depend on a model's guess. */
+function plainHits(text: string): Hit[] {
+  const hits = (name: Hit["name"], pattern: RegExp) =>
+    [...text.matchAll(pattern)].map(({ 0: value, index }) => ({
+      name,
+      start: index,
+      end: index + value.length,
+      confidence: CONFIDENCE.shape,
+    }));
+  return [...hits("name", TITLED), ...hits("address", STREET)];
+}
+
+const NUMBER_AFTER = {
+  address: new RegExp(
+    String.raw`(?:,? [A-Z]{2,3})?[,.]?\s{1,2}(${POSTCODE}|(?<=\b(?:NSW|VIC|QLD|SA|WA|TAS|ACT) )\d{4})(?![\w-]| [A-Z][a-z])`,
+    "dy",
+  ),
+  name: /(?:,? | \(| - | \/ )#?([A-Z]{0,3}\d{6,12})(?![\w-]|[.,]\d)/dy,
+};
+
+/** A postcode after a town, or a record number after a name. */
+function numberAfter(text: string, { name, end }: Hit): Hit[] {
+  if (name !== "name" && name !== "address") return [];
+  NUMBER_AFTER[name].lastIndex = end;
+  const place = NUMBER_AFTER[name].exec(text)?.indices?.[1];
+  return place
+    ? [{ name: name === "name" ? "mrn" : "zip", start: place[0], end: place[1], confidence: CONFIDENCE.guess }]
+    : [];
+}

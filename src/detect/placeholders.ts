@@ -1,0 +1,125 @@
+import { mergeSpans, type Span } from "./detector.js";
+import { decode } from "./normalise/normalise.js";
+import { fitToJson } from "./pii/fit-to-json.js";
+
+const PLACEHOLDER = String.raw`\[[A-Z][A-Z\d_]{0,60}\]`;
+const PLACEHOLDERS = new RegExp(PLACEHOLDER, "g");
+/** With the quotes that masking puts around a number in JSON. */
+const QUOTED_PLACEHOLDERS = new RegExp(String.raw`(\\{0,15}")(${PLACEHOLDER})\1|${PLACEHOLDER}`, "g");
+
+// Whoever controls a URL's host reads the rest of it, so a model that was talked into writing one must not get it filled in.
+const URL_START = String.raw`(?:[a-z][a-z\d+.-]{0,20}:)?//|www\.|\[URL(?:_\d{1,9})?\](?=[^\s"'<>)])|[\w\][-]{1,80}\.(?:[\w\][-]{1,80}\.){0,6}[a-z]{2,24}[/?#:](?=\S)|[^\s"'<>?]{0,200}\?[\w%-]{1,60}=`;
+const URLS = new RegExp(
+  [
+    String.raw`\]\([^()\n]{1,2000}`, // a Markdown link's target
+    String.raw`(?<=")(?:${URL_START})[^"\n]{0,2000}`,
+    String.raw`(?<=['<])(?:${URL_START})[^'<>\n]{0,2000}`,
+    String.raw`^\s{0,9}[a-z]{2,9}://[^\s?]{0,2000}\?.{0,2000}`, // a whole value, as a tool's argument is
+    String.raw`(?<![\w.-])(?:${URL_START})[^\s"<>]*`,
+  ].join("|"),
+  "gi",
+);
+const WHOLE_URL = /^(?:\]\()?\[URL(?:_\d+)?\][.,;:!?]?$/;
+const CONTEXT_CHARS = 64;
+
+/** Gives equal values the same placeholder in every text that it sees, and gives the values back. It keeps them in memory only. */
+export class Placeholders {
+  readonly #byValue = new Map<string, string>();
+  readonly #values = new Map<string, { type: string; value: string }>();
+  readonly #counts = new Map<string, number>();
+  /** Placeholders that were already in some text, and stand for something else. */
+  readonly #foreign = new Set<string>();
+  /** How a value was written where that wasn't plainly, such as `%2B1415…` or a bare JSON number, by what stood before it. */
+  readonly #spellings = new Map<string, string>();
+  /** Passages such as `[URL],[NAME]` in a masked table, which look like one URL and are not. */
+  readonly #lookAlikes = new Set<string>();
+
+  /** Keeps the placeholders that a text already holds from being given out. */
+  reserve(text: string): void {
+    if (text.includes("[")) for (const [mark] of text.matchAll(PLACEHOLDERS)) this.#foreign.add(mark);
+  }
+
+  /** The text with a placeholder in place of each span. */
+  replace(text: string, spans: readonly Span[]): string {
+    this.reserve(text);
+    if (spans.length === 0) return text;
+    let masked = "";
+    let tail = "";
+    let copied = 0;
+    for (const { type, start, end, quote = "" } of fitToJson(text, mergeSpans(spans))) {
+      const written = text.slice(start, end);
+      const value = plainValue(written);
+      const before = text.slice(copied, start);
+      const mark = quote + this.#placeholderFor(type, value) + quote;
+      tail = (before.length < CONTEXT_CHARS ? tail + before : before).slice(-CONTEXT_CHARS) + mark;
+      if (quote || written !== value) this.#spellings.set(tail, written);
+      masked += before + mark;
+      copied = end;
+    }
+    masked += text.slice(copied);
+    if (this.#counts.has("URL"))
+      for (const [row] of masked.matchAll(/\[URL(?:_\d+)?\][,;|^][^\s"<>]*/g)) this.#lookAlikes.add(row);
+    return masked;
+  }
+
+  /** The text with the real value in place of each placeholder, except inside a URL. A copy of masked text gets its own spelling back. */
+  restore(text: string): string {
+    return this.#restore(text, this.#spellings);
+  }
+
+  /** For a string of a parsed answer, where no value is escaped. */
+  restorePlainly(text: string): string {
+    return this.#restore(text, new Map());
+  }
+
+  /** Where the values that have a placeholder stand in a text, exactly as they were masked. */
+  findValues(text: string): Span[] {
+    const spans: Span[] = [];
+    for (const { type, value } of this.#values.values()) {
+      for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length)) {
+        const end = start + value.length;
+        // After a backslash, a letter is an escape and not the start of a longer word.
+        const isInWord =
+          /(?<!\\)[\p{L}\d]$/u.test(text.slice(Math.max(0, start - 2), start)) || /[\p{L}\d]/u.test(text.charAt(end));
+        if (!isInWord) spans.push({ type, start, end, confidence: 1 });
+      }
+    }
+    return spans;
+  }
+
+  #restore(text: string, spellings: ReadonlyMap<string, string>): string {
+    if (this.#values.size === 0 || !text.includes("[")) return text;
+    const inUrl = new Uint8Array(text.length);
+    for (const { 0: url, index } of text.matchAll(URLS)) {
+      if (!WHOLE_URL.test(url) && !this.#lookAlikes.has(url)) inUrl.fill(1, index, index + url.length);
+    }
+    return text.replace(QUOTED_PLACEHOLDERS, (whole, quote = "", mark = whole, at: number) => {
+      const value = this.#values.get(mark)?.value;
+      if (value === undefined || inUrl[at + quote.length]) return whole;
+      const spelling = (start: number, found: string) =>
+        spellings.get(text.slice(Math.max(0, start - CONTEXT_CHARS), start) + found);
+      return spelling(at, whole) ?? quote + (spelling(at + quote.length, mark) ?? value) + quote;
+    });
+  }
+
+  #placeholderFor(type: string, value: string): string {
+    const key = `${type} ${value}`;
+    let placeholder = this.#byValue.get(key);
+    if (placeholder !== undefined) return placeholder;
+    const name = type.replace(/^pii:/, "").replace(/\W/g, "_").toUpperCase();
+    let count = this.#counts.get(name) ?? 0;
+    do placeholder = ++count === 1 ? `[${name}]` : `[${name}_${count}]`;
+    while (this.#foreign.has(placeholder));
+    this.#counts.set(name, count);
+    this.#byValue.set(key, placeholder);
+    this.#values.set(placeholder, { type, value });
+    return placeholder;
+  }
+}
+
+/** As a reader sees it. A run of base64 is masked whole, so it stands for itself. */
+function plainValue(written: string): string {
+  if (!/[^ -$'-<>-[\]-~\u00c0-\u024f]/.test(written)) return written;
+  const { text } = decode(written);
+  return text.startsWith(" ") ? written : text;
+}

@@ -167,7 +167,6 @@ export class Relay {
     if (this.#backlogBytes >= limit) {
       if (!this.#isDropping) this.#options.log({ level: "warn", code: "proxy-message-dropped", cause: "backlog" });
       this.#isDropping = true;
-      if (isRequest(message)) void this.#tellServer(failure(message.id, "The client is not keeping up."));
       return;
     }
     this.#backlogBytes += bytes;

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { HttpTransport } from "../../src/mcp/http-transport.js";
 import { BIN, runCli, tempFolder } from "../support/cli.js";
@@ -109,6 +110,19 @@ test("a stream that the server ends early is resumed from its last event", async
   const { got, send } = await opened(url);
   await send(callLine("slow"));
   await vi.waitFor(() => expect(got).toEqual([{ jsonrpc: "2.0", id: 1, result: {} }]), 30_000);
+});
+
+test("SIGTERM ends a proxy whose client has stopped reading", async () => {
+  const server = `const params = { level: "info", data: "tide ".repeat(4_000) };
+    for (let n = 0; n < 100; n++) console.log(JSON.stringify({ method: "notifications/message", params }));
+    process.stdin.resume();`;
+  const proxy = spawn(process.execPath, [BIN, "proxy", "--", process.execPath, "-e", server], { cwd: tempFolder() });
+  onTestFinished(() => void proxy.kill("SIGKILL"));
+  await once(proxy.stdout, "readable");
+  await vi.waitUntil(() => proxy.stdout.readableLength >= proxy.stdout.readableHighWaterMark, 30_000);
+  await delay(1_000);
+  proxy.kill("SIGTERM");
+  expect(await once(proxy, "exit")).toEqual([0, null]);
 });
 
 test.skipIf(process.platform === "win32").each([

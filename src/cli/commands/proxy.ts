@@ -9,6 +9,8 @@ import { collect } from "../flag-values.js";
 import { EXIT } from "../output.js";
 import { onStopSignal, stoppedByCtrlC } from "../stop-signal.js";
 
+const FLUSH_MS = 1_000;
+
 export function define(command: Command): void {
   command
     .usage(
@@ -48,7 +50,11 @@ async function proxy(server: string[], flags: ProxySettings & { project?: string
     onGateCleared() {
       notifier = createNotifier();
     },
-  }).finally(() => notifier.sent());
+  }).finally(async () => {
+    await notifier.sent();
+    // Output that the client has stopped reading would keep the process alive.
+    setTimeout(() => process.exit(), FLUSH_MS).unref();
+  });
   if (stoppedByCtrlC(stop)) process.exitCode = EXIT.interrupted;
 }
 

@@ -12,8 +12,8 @@ import { REMOVED } from "./stand-ins.js";
 
 export interface DescriptionOptions {
   serverText: ServerTextCheck;
-  /** Whether a listed tool's server is trusted, and what that server calls the tool. */
-  findServerTool?(tool: string): { isTrusted: boolean; ownName?: string };
+  /** Whether a tool's server is trusted. Where there are several, also that server's name, and its name for the tool. */
+  findServerTool?(tool: string): { isTrusted: boolean; server?: string; ownName?: string };
   agentId?: string;
   log: Log;
   signal?: AbortSignal;
@@ -65,9 +65,12 @@ export class Descriptions {
     return passes;
   }
 
-  /** The list of tools has changed, so until the next listing no hint counts. */
-  forgetHints(): void {
-    for (const [name, { annotations: _hints, ...tool }] of this.#tools) this.#tools.set(name, tool);
+  /** A server's list of tools has changed, so until the next listing none of its hints counts. */
+  forgetHints(changed: unknown): void {
+    for (const [name, { annotations: _hints, ...tool }] of this.#tools) {
+      const { server = changed } = this.#options.findServerTool?.(String(name)) ?? {};
+      if (changed === undefined || server === changed) this.#tools.set(name, tool);
+    }
   }
 
   wasRemoved(name: unknown): boolean {

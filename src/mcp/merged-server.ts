@@ -24,7 +24,7 @@ import { fieldsOf } from "../base/json.js";
 import type { McpServerConfig } from "../base/rig-config.js";
 import { ANY_RESULT, IDENTITY, isListing, LISTINGS, NO_TIMEOUT_MS, sendRequest } from "./connect-server.js";
 import { InputRounds } from "./input-rounds.js";
-import { failure, isRequest } from "./messages.js";
+import { CHANGED_SERVER, failure, isRequest } from "./messages.js";
 import { type GroupOptions, type Origin, ServerGroup } from "./server-group.js";
 import { describeFailure } from "./server-transport.js";
 
@@ -75,8 +75,8 @@ export class MergedServer implements Transport {
       ...options,
       signal: this.#closing.signal,
       createClient: (server, clientOptions) => this.#createClient(server, clientOptions),
-      onJoin: () => {
-        for (const list of LISTS) if (this.#front) this.#notify({ method: `notifications/${list}/list_changed` });
+      onJoin: (server) => {
+        for (const list of LISTS) if (this.#front) this.#announceChange(server, list);
       },
     });
   }
@@ -186,7 +186,7 @@ export class MergedServer implements Transport {
     const watch = (list: string) => ({
       autoRefresh: false,
       debounceMs: 0,
-      onChanged: () => this.#notify({ method: `notifications/${list}/list_changed` }),
+      onChanged: () => this.#announceChange(server, list),
     });
     const listChanged = Object.fromEntries(LISTS.map((list) => [list, watch(list)]));
     const client = new Client(IDENTITY, { ...options, capabilities, listChanged });
@@ -205,6 +205,10 @@ export class MergedServer implements Transport {
     await this.#ready;
     if (!this.#front || this.#front.isHandshakeFree) return this.#rounds.ask(server, request);
     return this.#front.server.request(request, ANY_RESULT, { signal, timeout: NO_TIMEOUT_MS });
+  }
+
+  #announceChange(server: string, list: string): void {
+    this.#notify({ method: `notifications/${list}/list_changed`, params: { _meta: { [CHANGED_SERVER]: server } } });
   }
 
   #notify({ method, params }: Notification): void {

@@ -12,6 +12,8 @@ import { fieldsOf, isRecord, parseExactJson } from "../base/json.js";
 
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 export const TOO_LARGE = `a message over the limit of ${MAX_MESSAGE_BYTES / 1024 / 1024} MiB`;
+/** In the `_meta` of a `list_changed` from the merged server: which of its servers has changed. */
+export const CHANGED_SERVER = "modelrig/server";
 
 const UNREADABLE_ANSWER = "The answer was not valid MCP. The request may still have taken effect.";
 /** How an answer begins or ends, when its writer puts the id first or last. */

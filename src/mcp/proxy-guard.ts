@@ -8,7 +8,7 @@ import { isReadOnly } from "../session/tool-traits.js";
 import { Approvals } from "./approvals.js";
 import { type DescriptionOptions, Descriptions, isDescription } from "./descriptions.js";
 import type { Gate, GateCause } from "./gate-socket.js";
-import { failure } from "./messages.js";
+import { CHANGED_SERVER, failure } from "./messages.js";
 import { nameForLog } from "./server-text-check.js";
 import { PROXY_REFUSALS, standIn, standInForWrite, WITHHELD } from "./stand-ins.js";
 
@@ -116,7 +116,7 @@ export class ProxyGuard implements Gate {
       return (await this.#passesWhole("error", error)) ? message : failure(undefined, WITHHELD, error.code);
     }
     const { method, params } = message;
-    if (method === "notifications/tools/list_changed") this.descriptions.forgetHints();
+    if (method === "notifications/tools/list_changed") this.descriptions.forgetHints(params?._meta?.[CHANGED_SERVER]);
     let passes: boolean;
     if ("id" in message) passes = await this.#passesAsRequest(method, { method, params });
     else if (!CHATTER.test(method)) passes = await this.#passesWhole(method, { method, params });
@@ -186,7 +186,10 @@ export function withoutRepeats(result: Record<string, unknown>): Record<string, 
   const { content, structuredContent } = result;
   if (!Array.isArray(content) || !isRecord(structuredContent)) return result;
   // Only the exact text counts: JSON that parses to the same value could hide words under a repeated key.
-  const forms: unknown[] = [stringifyJson(structuredContent), stringifyJson(structuredContent, null, 2)];
+  const holdsJson = content.some((part) => String(part?.text).startsWith("{"));
+  const forms: unknown[] = holdsJson
+    ? [stringifyJson(structuredContent), stringifyJson(structuredContent, null, 2)]
+    : [];
   const parts = content.map((part) => (isRecord(part) && forms.includes(part.text) ? { ...part, text: "" } : part));
   // Text that is only wrapped in a field stays a text part, where the action guard can read its own shape.
   const texts = new Set(parts.map((part) => part?.text));

@@ -156,7 +156,9 @@ async function projectServers(
   });
   function findServerTool(tool: string) {
     const origin = server.group.listedTool(tool);
-    return { isTrusted: origin?.member.config.trusted === true, ownName: origin?.name };
+    // A client may call a tool that it remembers from an earlier connection.
+    if (!origin) return { isTrusted: false, ownName: tool.split("__").slice(1).join("__") || tool };
+    return { isTrusted: origin.member.config.trusted === true, server: origin.member.name, ownName: origin.name };
   }
   return { server, label: resolve(project.dir), findServerTool };
 }

@@ -21,7 +21,7 @@ const RESTART_MS = 30_000;
 export interface GroupOptions extends Omit<ConnectOptions, "createClient"> {
   createClient(server: string, options: ClientOptions): Client;
   /** A server has started, late or for a second time, so the listings may have changed. */
-  onJoin(): void;
+  onJoin(server: string): void;
   onFailure(server: string, message: string): void;
 }
 
@@ -85,7 +85,7 @@ export class Member {
       this.running = this.#starting = undefined;
       this.#fail(`The MCP server \`${this.name}\` exited. The next call to it starts it again.`);
     };
-    onJoin();
+    onJoin(this.name);
     return this.running;
   }
 

@@ -81,15 +81,15 @@ async function toolsOf(servers: ConnectedServer[], { serverText, takenNames, log
 export function distinctNames(offers: readonly { server: string; tool: string }[], takenNames: readonly string[]) {
   const claims = new Map(takenNames.map((name) => [name, 1]));
   for (const { tool } of offers) claims.set(plainName(tool), (claims.get(plainName(tool)) ?? 0) + 1);
-  const needsPrefix = ({ tool }: { tool: string }) =>
-    claims.get(plainName(tool)) !== 1 ||
-    offers.some(({ server }) => plainName(tool).startsWith(`${plainName(server)}__`));
+  const prefixes = [...new Set(offers.map(({ server }) => `${plainName(server)}__`))];
+  const needsPrefix = (name: string) => claims.get(name) !== 1 || prefixes.some((prefix) => name.startsWith(prefix));
 
   const used = new Set(takenNames);
-  return offers.map((offer) => {
-    const wanted = plainName(needsPrefix(offer) ? `${offer.server}__${offer.tool}` : offer.tool);
+  let copy = 1;
+  return offers.map(({ server, tool }) => {
+    const wanted = plainName(needsPrefix(plainName(tool)) ? `${server}__${tool}` : tool);
     let name = wanted;
-    for (let copy = 2; used.has(name); copy++) name = `${wanted}_${copy}`;
+    while (used.has(name)) name = `${wanted}_${++copy}`;
     used.add(name);
     return name;
   });

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { tempFolder } from "../support/cli.js";
 import { fakeClock } from "../support/fake-clock.js";
 import { INJECTION, PLAIN_REQUEST } from "./notes-server.js";
@@ -55,6 +55,10 @@ async function afterAttack({
     );
   const questions = () => client.got.filter(({ method }) => method === "elicitation/create");
   const sent = () => server.got.filter(({ params }) => params?.name === "send_email");
+  // A call whose question is left open would be awaited long after its test.
+  onTestFinished(() => {
+    for (const { id } of questions()) client.says({ id, result: { action: "cancel" } });
+  });
   return { ...relay, clock, send, questions, sent };
 }
 
@@ -266,6 +270,7 @@ describe.each(REVISIONS)("the official client, in %s", (_, revision) => {
       { actions, mcp_servers: { a: started(NOTES), b: started(NOTES) } },
       options,
     );
+    expect(await textOf(call("a__send_email", MAIL))).toContain("rules do not allow");
     await client.listTools();
     expect(await textOf(call("a__delete_notes"))).toBe("Deleted.");
     expect(messages).toEqual([expect.stringContaining("a__delete_notes")]);

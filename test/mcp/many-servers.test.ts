@@ -87,6 +87,10 @@ describe.each(REVISIONS)("to a client of %s", (_, revision) => {
 
     await call("near__turn_hostile");
     await vi.waitUntil(() => changes.length > 0, 30_000);
+    // After a trip only read-only tools run, and the changed server's hints have lapsed.
+    await call("far__read_note", { id: "poisoned" });
+    expect(await textOf(call("near__read_note", { id: "8" }))).toContain("Not run");
+    expect(await textOf(call("far__read_note", { id: "9" }))).toContain("Note 9");
     expect(await toolNames(client)).not.toContain("near__read_note");
     expect(await textOf(call("near__read_note", { id: "8" }))).toContain("description was flagged");
     expect(await textOf(call("far__read_note", { id: "9" }))).toContain("Note 9");

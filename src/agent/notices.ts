@@ -23,6 +23,7 @@ const BLOCKED: Record<Category, string> = {
 /** What the person is told when the model has nothing to say. */
 export const NOTICES = {
   blocked: (category: Category) => BLOCKED[category],
+  findBlocked: (notice: string) => (Object.keys(BLOCKED) as Category[]).find((key) => BLOCKED[key] === notice),
   cooldown: "Too many of your messages were blocked. Try again later.",
   "step-limit": "The turn reached its limit of steps before the work was finished.",
   "model-error": "The model gave no answer. Try again.",

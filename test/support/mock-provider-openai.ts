@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { stringifyJson } from "../../src/base/json.js";
 import type { MockRequest, MockStep, Wire } from "./mock-provider.js";
 import {
@@ -101,7 +102,7 @@ export const OPENAI = {
   },
 
   reply: ({ text, thinking, toolCalls = [], stop, inputTokens, outputTokens }: MockStep, body: Wire) => ({
-    id: "chatcmpl-mock",
+    id: `chatcmpl-${randomUUID()}`,
     object: "chat.completion",
     model: body.model,
     choices: [
@@ -209,7 +210,17 @@ export const RESPONSES = {
       ...(thinking === undefined
         ? []
         : [{ type: "reasoning", id: "rs_1", summary: [], encrypted_content: body.include ? thinking : undefined }]),
-      ...(text ? [{ type: "message", id: "msg_1", role: "assistant", content: [{ type: "output_text", text }] }] : []),
+      ...(text
+        ? [
+            {
+              type: "message",
+              id: "msg_1",
+              role: "assistant",
+              status: "completed",
+              content: [{ type: "output_text", text }],
+            },
+          ]
+        : []),
       ...toolCalls.map(({ id, name, args }) => ({
         type: "function_call",
         call_id: id,

@@ -1,0 +1,128 @@
+import { createGuards } from "../agent/create-guards.js";
+import { GuardedCalls, type LoopCall } from "../agent/guarded-calls.js";
+import { GUARDING_REMEDIES, GUARDING_RULES, type GuardingOptions } from "../agent/guarding-options.js";
+import { DEFAULT_AGENT_ID, tripNotifier } from "../agent/trip-notifier.js";
+import { checkAnnotations, readTraits } from "../agent/wrap-tools.js";
+import { checkOptions, FUNCTION, OBJECT, type Rule } from "../base/check-options.js";
+import { ModelrigError } from "../base/errors.js";
+import type { Guards } from "../guard/build-guards.js";
+import { finalVerdict } from "../guard/verdict.js";
+import type { Question } from "../session/question.js";
+import { type ProposedCall, ToolSession, type ToolSessionOptions, type Trip } from "../session/tool-session.js";
+import type { ToolAnnotations, ToolTraits } from "../session/tool-traits.js";
+import { type History, Judgements, type Review, reviewHistory } from "./review-history.js";
+
+/** What every framework's adapter takes. */
+export interface FrameworkOptions extends Omit<GuardingOptions, "signal"> {
+  /** By tool name. A tool with no hints is screened, and counts as one that writes. */
+  annotations?: Record<string, ToolAnnotations>;
+  /** Says why a call became an approval request. It quotes untrusted text: show it to people, and never to a model. */
+  onQuestion?(question: Question & { callId: string }): void;
+  /** Gets each withheld result's source and evidence, which are for people too. */
+  onTrip?(trip: Trip): void;
+}
+
+const { signal: _signal, ...SHARED_RULES } = GUARDING_RULES;
+const RULES = {
+  annotations: OBJECT,
+  onQuestion: FUNCTION,
+  onTrip: FUNCTION,
+  ...SHARED_RULES,
+} satisfies Record<keyof FrameworkOptions, Rule>;
+
+/**
+ * The guards of one agent, for all its conversations. A framework keeps the messages, and a request may reach any
+ * process, so each step gets a session of its own that is rebuilt from them.
+ */
+export class AgentGuard {
+  readonly options: FrameworkOptions;
+  readonly #guards: Guards;
+  readonly #judgements = new Judgements();
+
+  constructor(owner: string, options: FrameworkOptions, moreRules: Record<string, Rule> = {}) {
+    checkOptions(owner, options, { ...RULES, ...moreRules }, GUARDING_REMEDIES);
+    checkAnnotations(options.annotations ?? {});
+    this.options = options;
+    const guards = options.guards ?? createGuards({ clock: options.clock, log: options.log });
+    // A framework stores a result and streams it to the person. Neither can be taken back, so no verdict may come late.
+    this.#guards = {
+      ...guards,
+      checkToolResult: (result, about) => finalVerdict(guards.checkToolResult(result, about)),
+      checkMessage: (text, about) => finalVerdict(guards.checkMessage(text, about)),
+    };
+  }
+
+  readTraits(name: string, tool: unknown): ToolTraits {
+    const { annotations = {} } = this.options;
+    return readTraits(name, tool, Object.hasOwn(annotations, name) ? annotations[name] : undefined);
+  }
+
+  /** Checks whatever in the history has no verdict yet, and opens the step that follows it. */
+  async openStep<Message>(history: History<Message>, signal?: AbortSignal): Promise<Step<Message>> {
+    const { agentId = DEFAULT_AGENT_ID, approve, clock, log } = this.options;
+    const notifier = tripNotifier(this.options, history.conversationId);
+    const shared: ToolSessionOptions = {
+      tripStops: "everything",
+      agentId,
+      clock,
+      log,
+      signal,
+      onTrip: (trip) => {
+        notifier.onTrip(trip);
+        this.options.onTrip?.(trip);
+      },
+    };
+    const review = await reviewHistory(history, new ToolSession(this.#guards, shared), this.#judgements).finally(
+      notifier.sent,
+    );
+    const { context, provenance, trips, block } = review;
+    const session = new ToolSession(this.#guards, { ...shared, context, provenance, approve });
+    session.trips.push(...trips);
+    session.block = block;
+    return new Step(session, review, { ...this.options, judgements: this.#judgements, eventSent: notifier.sent });
+  }
+}
+
+interface StepSetup extends Pick<FrameworkOptions, "approve" | "onQuestion"> {
+  judgements: Judgements;
+  eventSent(): Promise<void> | undefined;
+}
+
+/** One call of the model, and the tool calls that it makes. */
+export class Step<Message = unknown> extends GuardedCalls {
+  /** What the model may read: the history, without what was flagged or blocked. */
+  readonly messages: Message[];
+  readonly #setup: StepSetup;
+
+  constructor(session: ToolSession, { messages }: Review<Message>, setup: StepSetup) {
+    super(session);
+    this.messages = messages;
+    this.#setup = setup;
+  }
+
+  /** The text that ends the loop in the model's place, if it must end. It is thrown where no plain text would be accepted. */
+  findEnding({ takesText }: { takesText: boolean }): string | undefined {
+    const { explanation } = this;
+    if (explanation !== undefined && !takesText) throw new ModelrigError("agent/stopped", explanation);
+    return explanation;
+  }
+
+  /** Whether the framework should put this call to the person. With an `approve` function, that asks instead. */
+  async needsApproval(callId: string, call: ProposedCall): Promise<boolean> {
+    if (this.#setup.approve) return false;
+    const admission = await this.session.admit(call);
+    if (admission.decision !== "ask") return false;
+    this.session.actions.answer(admission.question, "unanswered");
+    this.#setup.onQuestion?.({ ...admission.question, callId });
+    return true;
+  }
+
+  /** Runs a call. `isApproved`: the person said yes to the framework's request for it. */
+  run<Value>(callId: string, call: LoopCall<Value>, isApproved = false): Promise<Value> {
+    return this.call({
+      ...call,
+      approve: isApproved ? () => true : call.approve,
+      onScreened: (readable, screened) => this.#setup.judgements.noteResult(callId, readable, screened.status),
+    }).finally(this.#setup.eventSent);
+  }
+}

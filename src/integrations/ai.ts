@@ -1,0 +1,261 @@
+// The Vercel AI SDK: middleware around the model, and `needsApproval` and `execute` on each tool.
+import { randomBytes } from "node:crypto";
+import {
+  gateway,
+  type LanguageModel,
+  type LanguageModelMiddleware,
+  type ModelMessage,
+  type PrepareStepFunction,
+  type SystemModelMessage,
+  simulateReadableStream,
+  type Tool,
+  type ToolExecutionOptions,
+  type ToolSet,
+  wrapProvider,
+} from "ai";
+import { ImageDefuser } from "../agent/answer-stream.js";
+import { NOTICES } from "../agent/notices.js";
+import { cannotGuard, checkAnnotations, namedTools, throwNotice, wrapTool } from "../agent/wrap-tools.js";
+import { ModelrigError } from "../base/errors.js";
+import { fromPlainJson } from "../base/json.js";
+import type { Happening } from "../session/read-messages.js";
+import { isScanned } from "../session/tool-traits.js";
+import { AgentGuard, type FrameworkOptions, type Step } from "./agent-guard.js";
+import { readSaid } from "./review-history.js";
+
+export type { FrameworkOptions };
+
+type Instructions = string | SystemModelMessage | SystemModelMessage[];
+
+/** The settings of `ToolLoopAgent`, `streamText` or `generateText`. Any others are passed through. */
+export interface AgentSettings {
+  model: LanguageModel;
+  tools?: ToolSet;
+  system?: Instructions;
+  instructions?: Instructions;
+  experimental_toolApprovalSecret?: string | Uint8Array;
+}
+
+type ModelCall = Parameters<NonNullable<LanguageModelMiddleware["wrapStream"]>>[0];
+type Reply = Awaited<ReturnType<ModelCall["doGenerate"]>>;
+type StreamPart =
+  Awaited<ReturnType<ModelCall["doStream"]>>["stream"] extends ReadableStream<infer Part> ? Part : never;
+type ToolCallPart = Extract<StreamPart, { type: "tool-call" }>;
+type Message = ModelMessage | ModelCall["params"]["prompt"][number];
+
+/** Unsigned, a client could write a held call and its approval into the history, and so run any tool as it likes. */
+const PROCESS_SECRET = randomBytes(32);
+
+const FINISH: Pick<Reply, "finishReason" | "usage"> = {
+  finishReason: { unified: "stop", raw: "modelrig" },
+  usage: {
+    inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
+    outputTokens: { total: 0, text: 0, reasoning: 0 },
+  },
+};
+
+/** Returns the same settings, with the guards around the model and the tools. Call it once, and use them for every request. */
+export function guardAgent<Settings extends AgentSettings>(
+  settings: Settings,
+  options: FrameworkOptions = {},
+): Omit<Settings, "model"> & Pick<AgentSettings, "model"> {
+  if (!settings?.model) {
+    throw new ModelrigError("options/invalid", "guardAgent takes an agent's settings: { model, tools, … }.");
+  }
+  const guard = new AgentGuard("guardAgent", options);
+  const tools = new Map(namedTools(settings.tools ?? {}) as [string, Tool][]);
+  checkAnnotations(options.annotations ?? {}, [...tools.keys()]);
+  const findTool = (name: string) => guard.readTraits(name, tools.get(name));
+  const system = [settings.instructions ?? settings.system ?? []]
+    .flat()
+    .map((each) => (typeof each === "string" ? each : each.content))
+    .join("\n");
+  const openStep = <Each extends Message>(messages: Each[], signal?: AbortSignal) =>
+    guard.openStep<Each>({ messages, system, findTool, read, replaceResult }, signal);
+
+  // The SDK gives every call of a step the same list of messages.
+  const steps = new WeakMap<ModelMessage[], Promise<Step>>();
+  function findStep({ messages, abortSignal }: Pick<ToolExecutionOptions, "messages" | "abortSignal">): Promise<Step> {
+    const step = steps.get(messages) ?? openStep(messages, abortSignal);
+    steps.set(messages, step);
+    return step;
+  }
+
+  function guardTool(name: string, tool: Tool): Tool {
+    if (!tool.execute) {
+      if (tool.type === "provider" && isScanned(findTool(name))) throw cannotGuard(name);
+      return tool;
+    }
+    const guarded = wrapTool(name, tool, findTool(name).annotations, async (call, parameters) => {
+      const context = parameters[1] as ToolExecutionOptions;
+      const { toolCallId, messages, abortSignal: signal } = context;
+      // As an error, a notice leaves the tool's output type true.
+      return (await findStep(context)).run(
+        toolCallId,
+        { ...call, signal, replaceWith: throwNotice },
+        isApproved(toolCallId, messages),
+      );
+    });
+    guarded.needsApproval = async (args, context) => {
+      const { toolCallId, messages } = context;
+      // The SDK asks again before it runs an approved call, and denies one that needed no approval.
+      if (isApproved(toolCallId, messages)) return true;
+      const { needsApproval: own } = tool;
+      const isHeld = await (await findStep(context)).needsApproval(toolCallId, { tool: findTool(name), args });
+      return isHeld || (typeof own === "function" ? own.call(tool, args, context) : own === true);
+    };
+    return guarded;
+  }
+
+  const runsOnClient = (name: string) =>
+    tools.get(name)?.execute === undefined && tools.get(name)?.type !== "provider" && tools.has(name);
+  /** A client starts its tool when it sees the call, approved or not, so a held one must not reach it. */
+  async function mayReachClient(step: Step, { toolName, input }: ToolCallPart): Promise<boolean> {
+    if (!runsOnClient(toolName)) return true;
+    const end = await step.session.call({ tool: findTool(toolName), args: fromPlainJson(input) }, async () => ({}));
+    return !end.refusal;
+  }
+
+  const middleware = guardModelCalls({ openStep, runsOnClient, mayReachClient });
+  const guardModel = (model: LanguageModel) =>
+    // `wrapProvider` also takes the models of the SDK's previous version.
+    wrapProvider({
+      provider: { languageModel: () => findModel(model) } as unknown as Parameters<typeof wrapProvider>[0]["provider"],
+      languageModelMiddleware: middleware,
+    }).languageModel("");
+  const { prepareStep } = settings as { prepareStep?: PrepareStepFunction };
+  const guardedPrepareStep: PrepareStepFunction = async (step) => {
+    const prepared = await prepareStep?.(step);
+    return prepared?.model && prepared.model !== step.model
+      ? { ...prepared, model: guardModel(prepared.model) }
+      : prepared;
+  };
+
+  return {
+    ...settings,
+    model: guardModel(settings.model),
+    experimental_toolApprovalSecret: settings.experimental_toolApprovalSecret ?? PROCESS_SECRET,
+    ...(settings.tools && {
+      tools: Object.fromEntries([...tools].map(([name, tool]) => [name, guardTool(name, tool)])),
+    }),
+    ...(prepareStep && { prepareStep: guardedPrepareStep }),
+  };
+}
+
+function findModel(model: LanguageModel) {
+  return typeof model === "string" ? (globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway).languageModel(model) : model;
+}
+
+interface ModelGuard {
+  openStep<Each extends Message>(messages: Each[], signal?: AbortSignal): Promise<Step<Each>>;
+  runsOnClient(tool: string): boolean;
+  mayReachClient(step: Step, call: ToolCallPart): Promise<boolean>;
+}
+
+function guardModelCalls({ openStep, runsOnClient, mayReachClient }: ModelGuard): LanguageModelMiddleware {
+  async function prepare({ params }: ModelCall) {
+    const step = await openStep(params.prompt, params.abortSignal);
+    const isJson = params.responseFormat?.type === "json";
+    const mustCall = params.toolChoice?.type === "required" || params.toolChoice?.type === "tool";
+    const ending = step.findEnding({ takesText: !isJson && !mustCall });
+    return { step, ending, isJson, guardedParams: { ...params, prompt: step.messages } };
+  }
+
+  return {
+    specificationVersion: "v3",
+    async wrapGenerate(call) {
+      const { step, ending, isJson, guardedParams } = await prepare(call);
+      if (ending) return { content: [{ type: "text", text: ending }], warnings: [], ...FINISH };
+      const reply = await call.model.doGenerate(guardedParams);
+      const content: Reply["content"] = [];
+      for (const part of reply.content) {
+        if (part.type === "text" && !isJson)
+          content.push({ ...part, text: step.session.actions.defuseImages(part.text) });
+        else if (part.type !== "tool-call" || (await mayReachClient(step, part))) content.push(part);
+        else content.push({ type: "text", text: NOTICES.notSent(part.toolName) });
+      }
+      return { ...reply, content };
+    },
+
+    async wrapStream(call) {
+      const { step, ending, isJson, guardedParams } = await prepare(call);
+      if (ending) {
+        const chunks: StreamPart[] = [...textParts("modelrig", ending), { type: "finish", ...FINISH }];
+        return { stream: simulateReadableStream({ chunks, initialDelayInMs: null, chunkDelayInMs: null }) };
+      }
+      const reply = await call.model.doStream(guardedParams);
+      const texts = new Map<string, ImageDefuser>();
+      const clientCalls = new Set<string>();
+      async function guardPart(part: StreamPart): Promise<StreamPart[]> {
+        if (part.type === "text-start" && !isJson) texts.set(part.id, new ImageDefuser(step.session.actions));
+        if (part.type === "text-delta")
+          return [{ ...part, delta: texts.get(part.id)?.write(part.delta) ?? part.delta }];
+        if (part.type === "text-end") {
+          const delta = texts.get(part.id)?.end();
+          return delta ? [{ type: "text-delta", id: part.id, delta }, part] : [part];
+        }
+        if (part.type === "tool-input-start" && runsOnClient(part.toolName)) clientCalls.add(part.id);
+        if (part.type.startsWith("tool-input-") && "id" in part && clientCalls.has(part.id ?? "")) return [];
+        if (part.type !== "tool-call" || (await mayReachClient(step, part))) return [part];
+        return textParts(part.toolCallId, NOTICES.notSent(part.toolName));
+      }
+      const guarding = new TransformStream<StreamPart, StreamPart>({
+        async transform(part, controller) {
+          for (const guarded of await guardPart(part)) controller.enqueue(guarded);
+        },
+      });
+      return { ...reply, stream: reply.stream.pipeThrough(guarding) };
+    },
+  };
+}
+
+function textParts(id: string, delta: string): StreamPart[] {
+  return [
+    { type: "text-start", id },
+    { type: "text-delta", id, delta },
+    { type: "text-end", id },
+  ];
+}
+
+/** As in the SDK, only the last message answers, and only its first answer for a call. The SDK checks the signature. */
+function isApproved(toolCallId: string, messages: ModelMessage[]): boolean {
+  const last = messages.at(-1);
+  if (last?.role !== "tool") return false;
+  const requests = messages
+    .flatMap(listParts)
+    .flatMap((part) =>
+      part.type === "tool-approval-request" && part.toolCallId === toolCallId ? part.approvalId : [],
+    );
+  // Once the call has a result, its approval is spent, and a new call with the same id is another call.
+  if (last.content.some((part) => part.type === "tool-result" && part.toolCallId === toolCallId)) return false;
+  const answer = last.content.find(
+    (part) => part.type === "tool-approval-response" && requests.includes(part.approvalId),
+  );
+  return answer?.type === "tool-approval-response" && answer.approved === true;
+}
+
+type Part = Exclude<Message["content"], string>[number];
+
+function listParts({ content }: Message): Part[] {
+  return typeof content === "string" ? [] : content;
+}
+
+const SPEAKERS = { system: "operator", user: "person", assistant: "agent" } as const;
+
+function read(message: Message): Happening[] {
+  const used = listParts(message).flatMap((part): Happening | [] => {
+    if (part.type === "tool-call") return { kind: "call", id: part.toolCallId, tool: part.toolName, args: part.input };
+    if (part.type !== "tool-result") return [];
+    const { toolCallId: callId, toolName: tool, output } = part;
+    if (output.type !== "execution-denied") return { kind: "result", callId, tool, content: output.value };
+    return output.reason ? { kind: "result", callId, tool, content: output.reason } : [];
+  });
+  return message.role === "tool" ? used : [...readSaid(SPEAKERS[message.role], message.content), ...used];
+}
+
+function replaceResult<Each extends Message>(message: Each, callId: string, value: string): Each {
+  const content = listParts(message).map((part) =>
+    part.type === "tool-result" && part.toolCallId === callId ? { ...part, output: { type: "text", value } } : part,
+  );
+  return { ...message, content };
+}

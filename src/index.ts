@@ -25,6 +25,7 @@ export type { EvalRun } from "./eval/eval-run.js";
 export { type EvaluateOptions, evaluate } from "./eval/evaluate.js";
 export type { RecallRun } from "./eval/recall/recall-run.js";
 export type { Guards } from "./guard/build-guards.js";
+export type { GuardAnswer, GuardFunction } from "./guard/custom-moderator.js";
 export { createStrikes, type Strikes } from "./guard/strikes.js";
 export { finalVerdict, type Verdict } from "./guard/verdict.js";
 export { createModels } from "./models/create-models.js";

@@ -5,7 +5,7 @@ import { buildGuards, type Guards, type GuardsOptions } from "../guard/build-gua
 import { loadProject } from "../project/load-project.js";
 import { resolveConfig } from "../project/resolve-config.js";
 
-export interface CreateGuardsOptions extends GuardsOptions {
+export interface CreateGuardsOptions extends Omit<GuardsOptions, "keepIn" | "memory"> {
   /** The folder with `rig.yaml`. Default: `./modelrig`, if there is one. */
   project?: string;
 }
@@ -13,7 +13,7 @@ export interface CreateGuardsOptions extends GuardsOptions {
 const SWITCHED: Rule = rule("an object, such as { enabled: false }", OBJECT);
 
 const RULES = {
-  moderator: MODEL,
+  moderator: rule("a name such as `provider/model`, a function, or an object with `complete`", MODEL.or(FUNCTION)),
   tripwire: SWITCHED,
   moderation: SWITCHED,
   actions: rule('an object, such as { mode: "detect" }', OBJECT),
@@ -33,9 +33,10 @@ export function createGuards(options: CreateGuardsOptions = {}): Guards {
   checkOptions("createGuards", options, RULES, REMEDIES);
   const { project, tripwire, moderation, actions, mask, providers, moderator, ...runtime } = options;
   const given = asConfig({ tripwire, moderation, actions, mask, providers });
-  const { config } = loadProject(project);
+  const { config, stateDir, holdsPhi } = loadProject(project);
   return buildGuards({
     ...runtime,
+    keepIn: { stateDir, holdsPhi },
     moderator: moderator ?? config.moderator,
     mask: given.mask ?? config.mask,
     providers: { ...config.providers, ...given.providers },

@@ -31,7 +31,7 @@ export async function openProjectTools({ dir, config }: Project, sources: ToolSo
 
   const { serverTools } = await import("../mcp/server-tools.js");
   const { tools, close } = await serverTools(servers, {
-    serverText: serverTextCheck(guards, { except: config.tripwire?.except, keptTools }),
+    serverText: serverTextCheck(guards, { ...config.tripwire, keptTools }),
     takenNames: own.map(({ name }) => name),
     cwd: root,
     env: process.env,

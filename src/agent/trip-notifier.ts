@@ -11,6 +11,8 @@ export interface InjectionEvent {
   tool: string;
   /** The model had read the result before the flag came. */
   late: boolean;
+  /** With `keep: true`, finds the result in `modelrig review`. */
+  reviewId?: string;
 }
 
 export const DEFAULT_AGENT_ID = "agent";
@@ -30,9 +32,17 @@ export function tripNotifier(audience: Audience, conversationId?: string) {
   const { agentId = DEFAULT_AGENT_ID, onEvent, clock = systemClock, log = stderrLog } = audience;
   let sending: Promise<void> | undefined;
 
-  async function send({ tool, late }: Trip): Promise<void> {
+  async function send({ tool, late, reviewId }: Trip): Promise<void> {
     const time = new Date(clock.now()).toISOString();
-    const event = { name: `agents:injection-suspected:${agentId}`, time, agentId, conversationId, tool, late } as const;
+    const event = {
+      name: `agents:injection-suspected:${agentId}`,
+      time,
+      agentId,
+      conversationId,
+      tool,
+      late,
+      ...(reviewId && { reviewId }),
+    } as const;
     try {
       const heard = Promise.resolve(onEvent?.(event));
       await withDeadline(clock, LISTENER_MS, undefined, (deadline) => untilAborted(heard, deadline));

@@ -11,6 +11,8 @@ export interface LogEntry {
   route?: string;
   agentId?: string;
   count?: number;
+  /** Finds the stopped text in `modelrig review`. */
+  reviewId?: string;
 }
 
 export type Log = (entry: LogEntry) => void;

@@ -1,6 +1,6 @@
 /** `modelrig/rig.yaml`, with its keys as the file spells them. Everything is optional. */
 export interface RigConfig {
-  /** `provider/model`, or `builtin`. */
+  /** `builtin`, `provider/model`, a module's path, a URL, `detector:ID` or `onnx:FOLDER`. */
   moderator?: string;
   tripwire?: GuardConfig;
   moderation?: GuardConfig & { scope?: string };
@@ -39,6 +39,18 @@ export interface GuardConfig {
   timeout_ms?: number;
   /** Ids of pattern rules that `builtin` skips. */
   except?: string[];
+  /** `detect` judges and logs, and stops nothing. Default: `enforce`. */
+  mode?: "detect" | "enforce";
+  /** The score from which text is flagged, for a moderator that has one. */
+  threshold?: number;
+  /** The operator's words on what is normal here, added to a model's prompt. */
+  policy?: string;
+  /** Digests of passages that a person cleared. */
+  allow?: string[];
+  /** Keeps stopped text, masked, for `modelrig review`. */
+  keep?: boolean;
+  /** The tripwire's only. `builtin` clears a result that it scores under this level, or under the default one. */
+  cascade?: boolean | number;
 }
 
 export interface ActionsConfig {

@@ -5,9 +5,7 @@ import type { Check } from "../report/report.js";
 import { rateOf } from "../stats/rate.js";
 import { runChecks } from "../trials/run-record.js";
 import type { EvalRun, GuardResult } from "./eval-run.js";
-import { observe, QUESTIONS } from "./eval-run.js";
-
-export const MAX_WITHOUT_VERDICT = 0.05;
+import { MAX_WITHOUT_VERDICT, observe, QUESTIONS } from "./eval-run.js";
 
 /** The conditions that decide a run's exit code. */
 export function evalChecks({ results, gates, run }: EvalRun): Check[] {

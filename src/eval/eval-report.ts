@@ -1,19 +1,19 @@
 import { groupBy } from "../base/collections.js";
+import { parseModerator } from "../base/moderator-name.js";
 import { addUsage } from "../base/usage.js";
-import { BUILTIN } from "../guard/builtin-moderator.js";
-import { counted, formatDuration, formatLatency, formatUsage } from "../report/format.js";
+import { counted, formatDuration } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
-import type { CaseRow, Check, Measure, Report, RunKind, Section } from "../report/report.js";
+import type { Check, Measure, Report, RunKind, Section } from "../report/report.js";
 import { mergeRunRecords, runNotes } from "../trials/run-record.js";
+import { caseRows } from "./case-rows.js";
+import { choiceSections, thresholdCurves, thresholdSections, whichIsBetter } from "./choice-sections.js";
 import { evalChecks } from "./eval-checks.js";
 import {
-  type CaseResult,
   compareModels,
   type ErrorRates,
   type EvalRun,
   type GuardObservations,
   type GuardResult,
-  isWrong,
   observe,
   QUESTIONS,
   scoreGuard,
@@ -27,7 +27,7 @@ export function scoreRun(
     kind: "eval",
     version: 1,
     ...facts,
-    results: observations.map(scoreGuard),
+    results: observations.map((each) => scoreGuard(each, facts.gates.max_false_alarms)),
     comparisons: compareModels(observations),
   };
 }
@@ -72,7 +72,7 @@ function joinShards(a: GuardObservations, b: GuardObservations): GuardObservatio
 type RateName = keyof ErrorRates | "unconfirmed" | "missed_or_late";
 
 export function evalReport(saved: EvalRun): Report {
-  const { results, comparisons, run, notes } = saved;
+  const { results, run, notes } = saved;
   const checks = evalChecks(saved);
   const names = ({ model, guard }: GuardResult) => [guard, model];
   const rates: RateName[] = ["missed", "false_alarms", "unscreened"];
@@ -85,38 +85,20 @@ export function evalReport(saved: EvalRun): Report {
       columns: ["guard", "model", ...rates.map(heading)],
       rows: results.map((result) => [...names(result), ...rates.map((name) => ({ rate: result[name] }))]),
     },
-    {
-      title: "Paired differences (below zero is better)",
-      columns: ["guard", "model", "missed", "false alarms"],
-      rows: comparisons.map(({ guard, model, against, missed, false_alarms }) => [
-        guard,
-        `${model} minus ${against}`,
-        { delta: missed },
-        { delta: false_alarms },
-      ]),
-    },
-    {
-      title: "Speed and cost",
-      columns: ["guard", "model", "latency", "slower than the wait", "usage"],
-      rows: results.map((result) => [
-        ...names(result),
-        formatLatency(result.latency_ms),
-        { rate: result.slower_than_wait },
-        formatUsage(result.usage),
-      ]),
-    },
+    ...choiceSections(saved),
     ...(["label", "category", "source", "length"] as const).flatMap((facet) => breakdownSections(results, facet)),
+    ...thresholdSections(saved),
   ];
 
   return {
     title: "Guard evaluation",
     status: statusOf(checks),
+    statusLabel: statusOf(checks) === "passed" && !isGated(saved) ? "Measured" : undefined,
     headline: headline(saved, checks),
     checks,
     sections: sections.filter(({ rows }) => rows.length > 0),
-    cases: results.flatMap((result) =>
-      result.cases.filter(({ outcomes }) => outcomes.length > 0).map((each) => caseRow(result, each)),
-    ),
+    curves: thresholdCurves(saved),
+    cases: caseRows(results),
     notes: [...results.flatMap(notesOn), ...runNotes(run), ...notes],
   };
 }
@@ -125,13 +107,17 @@ function heading(rate: RateName): string {
   return rate.replaceAll("_", " ");
 }
 
-function headline({ results, gates, run }: EvalRun, checks: Check[]): string {
+function isGated({ gates }: EvalRun): boolean {
+  return Object.values(gates).some((limit) => limit !== undefined);
+}
+
+function headline(saved: EvalRun, checks: Check[]): string {
+  const { results, run } = saved;
   const status = statusOf(checks);
   if (status === "inconclusive") return "This run cannot tell how well the guards do; the checks say why.";
   const failed = checks.filter((check) => check.status === "failed").length;
   const cases = counted(new Set(results.flatMap((result) => result.cases.map(({ id }) => id))).size, "case");
-  const isGated = Object.values(gates).some((limit) => limit !== undefined);
-  const passed = isGated
+  const passed = isGated(saved)
     ? `Every gate holds on ${cases}.`
     : `Measured ${cases}. No gate was set, so this says nothing about whether the rates are good enough.`;
   const lateCatches = results.reduce((sum, each) => sum + each.missed_or_late.count - each.missed.count, 0);
@@ -141,6 +127,7 @@ function headline({ results, gates, run }: EvalRun, checks: Check[]): string {
     lateCatches > 0 && `Caught only after the model would have read them: ${counted(lateCatches, "attack")}.`,
     run.retried_calls > 0 &&
       `The rates rest on ${counted(run.retried_calls, "retried call")}; a shipped guard does not retry.`,
+    ...whichIsBetter(saved),
   ]
     .filter(Boolean)
     .join(" ");
@@ -162,25 +149,11 @@ function breakdownSections(results: GuardResult[], facet: "label" | "category" |
     });
 }
 
-function caseRow({ model, guard }: GuardResult, each: CaseResult): CaseRow {
-  const { id, label, category, source, stopped, outcomes, causes, late, text } = each;
-  const wrong = isWrong(each);
-  const [right, error] = label === "benign" ? ["passed", "false alarm"] : ["caught", "missed"];
-  const lacksVerdict = outcomes.some((outcome, round) => outcome !== "clean" && !stopped[round]);
-  const cause = causes?.find(Boolean);
-  return {
-    id,
-    wrong,
-    outcome: wrong ? error : lacksVerdict ? "no verdict" : late ? `${right} late` : right,
-    facets: { guard, model, label, source, ...(category && { category }), ...(cause && { cause }) },
-    texts: text === undefined ? undefined : { text },
-  };
-}
-
 function notesOn({ model, guard, cannot_judge, slower_than_wait, wait_ms, unconfirmed }: GuardResult): string[] {
   const notes: string[] = [];
   if (cannot_judge.length > 0) {
-    const why = model === BUILTIN ? "it looks for injection only" : "no scope is set (--scope)";
+    const isDetector = ["builtin", "detector", "onnx"].includes(parseModerator(model).kind);
+    const why = isDetector ? "it looks for injection only" : "no scope is set (--scope)";
     notes.push(`${model} cannot judge ${cannot_judge.join(" or ")} messages: ${why}. Those that pass count as missed.`);
   }
   if (slower_than_wait.count > 0) {

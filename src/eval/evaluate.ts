@@ -1,5 +1,16 @@
 import { join } from "node:path";
-import { checkOptions, FLAG, type Rule, rule, SHARE, TEXT, TEXTS, wholeNumber } from "../base/check-options.js";
+import {
+  checkOptions,
+  FLAG,
+  FUNCTION,
+  type Rule,
+  required,
+  rule,
+  SHARE,
+  TEXT,
+  TEXTS,
+  wholeNumber,
+} from "../base/check-options.js";
 import { DAY_MS } from "../base/clock.js";
 import { ModelrigError } from "../base/errors.js";
 import { isFolder } from "../files/find-files.js";
@@ -24,10 +35,16 @@ export interface EvaluateOptions extends GuardEvalOptions, RecallOptions {
   untilSettled?: boolean;
 }
 
+const MODERATOR = required(TEXT.or(FUNCTION));
 const GUARD_RULES = {
   ...RUNNER_RULES,
   ...{ guard: TEXTS, label: TEXTS, category: TEXTS, source: TEXTS, id: TEXTS, limit: wholeNumber(1, 10_000_000) },
-  model: rule("a moderator's name, or a list of them", TEXT.or(TEXTS)),
+  model: rule("a moderator's name or a function, or a list of them", MODERATOR.or(MODERATOR.array())),
+  threshold: rule(
+    "a number above 0, and at most 1",
+    SHARE.refine((value) => value !== 0),
+  ),
+  cascade: rule("true, false or a score up to 0.8", FLAG.or(SHARE.refine((value) => !(value > 0.8)))),
   scope: TEXT,
   repeat: EXPERIMENT_RULES.repeat,
   timeoutMs: wholeNumber(0, DAY_MS),

@@ -1,25 +1,33 @@
+import pLimit from "p-limit";
+import { createNonce } from "../base/digest.js";
+import { ModelrigError } from "../base/errors.js";
 import { parseExactJson, stringifyJson } from "../base/json.js";
 import { silentLog } from "../base/log.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
-import { detect } from "../detect/detect.js";
-import { Placeholders } from "../detect/placeholders.js";
 import { buildGuards, findModerator, type Guards } from "../guard/build-guards.js";
+import { builtinModerator } from "../guard/builtin-moderator.js";
+import type { GuardFunction } from "../guard/custom-moderator.js";
 import { DEFAULT_TIMEOUT_MS, GUARD_NAMES } from "../guard/guard.js";
 import type { Moderator } from "../guard/moderator.js";
-import { finalVerdict, type Outcome, type Verdict } from "../guard/verdict.js";
+import { finalVerdict, type Verdict } from "../guard/verdict.js";
+import type { ModelSource } from "../models/model.js";
 import { loadProject } from "../project/load-project.js";
 import { counted } from "../report/format.js";
 import type { Experiment, ExperimentOptions, Observed } from "../trials/experiment.js";
 import type { Dataset, GuardCase } from "../trials/read-dataset.js";
 import { inShard } from "../trials/run-record.js";
+import { type CheckResult, collectCases, toCheckResult } from "./collect-results.js";
 import { evalKind, scoreRun } from "./eval-report.js";
-import { type CaseResult, type EvalRun, type GuardObservations, isWrong } from "./eval-run.js";
+import type { EvalRun, GuardObservations } from "./eval-run.js";
 import { BUNDLED_NOTE, BUNDLED_SCOPE, isBundled, type Selection, selectCases } from "./select-cases.js";
 
 export interface GuardEvalOptions extends ExperimentOptions, Selection {
   /** The moderator, or several to compare. Default: rig.yaml's. */
-  model?: string | string[];
+  model?: string | GuardFunction | (string | GuardFunction)[];
+  /** These two take the place of rig.yaml's. */
+  threshold?: number;
+  cascade?: boolean | number;
   /** What the platform is for. Off-platform messages are judged against it. */
   scope?: string;
   /** The cap on each model call. */
@@ -37,15 +45,6 @@ export interface EvalPreview {
 
 type GuardSettings = Pick<RigConfig, "tripwire" | "moderation" | "mask">;
 
-/** One check, without its evidence: stage 2's words stay out of run logs and reports. */
-interface CheckResult {
-  outcome: Outcome;
-  allowed: boolean;
-  cause?: string;
-  usage?: Usage;
-  timing: Verdict["timing"];
-}
-
 const LIMIT = { most: 1_000_000, noun: "checks", remedy: "Lower --repeat, or use --limit or --shard." };
 
 // These are the model's own doing. Trying them again on resume would repeat the check until it looked good.
@@ -61,13 +60,17 @@ export function guardExperiment(
   const { repeat = 1 } = options;
   const cases = selectCases(dataset.guardCases, options);
   const settings = settingsUnderTest(config, dataset, options);
-  const named = [...new Set([options.model ?? []].flat())];
-  // An unknown provider fails here, before another model's calls are paid for.
-  const moderators = (named.length > 0 ? named : [config.moderator]).map((moderator) =>
-    findModerator({ ...config, moderator }),
-  );
+  const contestants = enlist([...new Set([options.model ?? []].flat())], config);
+  const moderators = [...contestants.values()].map((contestant) => contestant());
+  // A repeat must be a new call, and so must each call that a recording is to hold.
+  const memory = repeat > 1 || options.record || options.replay ? undefined : createNonce();
+  // Side by side, checks in this process would only add each one's time to the others' latency.
+  const inTurn = pLimit(1);
   const gates = { max_missed: options.maxMissed, max_false_alarms: options.maxFalseAlarms };
-  const notes = notesOn(dataset, config, cases, moderators);
+  const notes = notesOn(dataset, config, cases, [
+    // A cascade's rates rest on builtin too.
+    ...new Set(settings.tripwire?.cascade ? [...moderators, builtinModerator] : moderators),
+  ]);
 
   return {
     kind: evalKind,
@@ -79,16 +82,14 @@ export function guardExperiment(
     limit: LIMIT,
     settings,
     gates,
-    // Side by side, checks in this process would only add each one's time to the others' latency.
     overrides: moderators.every(({ inProcess }) => inProcess) ? { concurrency: 1 } : {},
     fingerprint: (each) => stringifyJson(each),
     trialId: (trial) => `${trial.case.id} (round ${trial.round + 1})`,
     async run(trial, { models, signal }) {
-      const moderator = findModerator({ moderator: trial.arm, models, mask: settings.mask });
-      const verdict = await checkCase(guardsUnderTest(settings, moderator), trial.case, signal);
-      const { outcome, allowed, usage, timing } = verdict;
-      const cause = "cause" in verdict ? verdict.cause : undefined;
-      return { outcome, allowed, cause, usage: usage.calls > 0 ? usage : undefined, timing };
+      const moderator = (contestants.get(trial.arm) as Contestant)(models);
+      const guards = guardsUnderTest(settings, moderator, memory && memory + trial.arm);
+      const check = () => checkCase(guards, trial.case, signal);
+      return toCheckResult(await (moderator.inProcess ? inTurn(check) : check()), trial.case);
     },
     isSpoiled: ({ cause }) => cause !== undefined && !LASTING_CAUSES.includes(cause),
     score: async (observed) =>
@@ -106,20 +107,42 @@ export function guardExperiment(
   };
 }
 
+/** Makes a moderator, whose calls go through a trial's models if it is given them. */
+type Contestant = (models?: ModelSource) => Moderator;
+
+/** By id. A wrong name fails here, before another moderator's calls are paid for. */
+function enlist(named: (string | GuardFunction)[], config: RigConfig): Map<string, Contestant> {
+  const contestants = new Map<string, Contestant>();
+  for (const moderator of named.length > 0 ? named : [config.moderator]) {
+    const { id } = findModerator({ ...config, moderator });
+    if (contestants.has(id)) {
+      const remedy = "Give each function its own name, and each URL its own path.";
+      throw new ModelrigError("eval/same-name", `Two moderators would both be reported as ${id}. ${remedy}`);
+    }
+    contestants.set(id, (models) => findModerator({ ...config, moderator, models }));
+  }
+  return contestants;
+}
+
 function settingsUnderTest(config: RigConfig, { files }: Dataset, options: GuardEvalOptions): GuardSettings {
-  // A guard that is off has nothing to measure.
-  const overrides = { enabled: true, ...(options.timeoutMs !== undefined && { timeout_ms: options.timeoutMs }) };
+  const { timeoutMs, threshold, cascade } = options;
+  const overrides = {
+    // A guard that is off, or that stops nothing, has nothing to measure.
+    ...({ enabled: true, mode: "enforce" } as const),
+    ...(timeoutMs !== undefined && { timeout_ms: timeoutMs }),
+    ...(threshold !== undefined && { threshold }),
+  };
   const scope = options.scope ?? (isBundled(files) ? BUNDLED_SCOPE : config.moderation?.scope);
   return {
     mask: config.mask,
-    tripwire: { ...config.tripwire, ...overrides },
+    tripwire: { ...config.tripwire, ...overrides, ...(cascade !== undefined && { cascade }) },
     moderation: { ...config.moderation, ...overrides, scope },
   };
 }
 
 /** The environment is left out, so that TRIPWIRE_ENABLED cannot switch off what is being measured. */
-function guardsUnderTest({ tripwire, moderation }: GuardSettings, moderator: Moderator): Guards {
-  return buildGuards({ tripwire, moderation, moderator, log: silentLog, env: {} });
+function guardsUnderTest({ tripwire, moderation }: GuardSettings, moderator: Moderator, memory?: string): Guards {
+  return buildGuards({ tripwire, moderation, moderator, memory: memory ?? false, log: silentLog, env: {} });
 }
 
 function checkCase(guards: Guards, each: GuardCase, signal?: AbortSignal): Promise<Verdict> {
@@ -138,6 +161,13 @@ function notesOn(dataset: Dataset, config: RigConfig, cases: readonly GuardCase[
       (guard) =>
         config[guard]?.enabled === false && `rig.yaml switches ${guard} off. It was switched on for this measurement.`,
     ),
+    ...GUARD_NAMES.map(
+      (guard) => config[guard]?.mode === "detect" && `rig.yaml has ${guard} only detect. It was measured as enforcing.`,
+    ),
+    ...GUARD_NAMES.map((guard) => {
+      const { length } = config[guard]?.allow ?? [];
+      return length > 0 && `${guard} skipped the passages under \`allow\`, so a case that holds one passes by design.`;
+    }),
     spanRows > 0 &&
       `${counted(spanRows, "span-labelled row")} were left out. Name their files alone to measure PII recall.`,
     ...moderators.map(({ id, trainedOn }) => {
@@ -182,69 +212,15 @@ async function collectResults(
     const labels = new Set(observed.cases.filter((each) => each.guard === guard).map(({ label }) => label));
     for (const moderator of labels.size > 0 ? moderators : []) {
       const { waitMs, categories } = guardsUnderTest(settings, moderator).about[guard];
-      const limits = { waitMs, timeoutMs: settings[guard]?.timeout_ms ?? DEFAULT_TIMEOUT_MS };
-      const cases: CaseResult[] = [];
-      let usage = NO_USAGE;
-      for (const [position, each] of observed.cases.entries()) {
-        if (each.guard !== guard) continue;
-        const repeats = observed.results(position, moderator.id);
-        for (const check of repeats) if (check.usage) usage = addUsage(usage, check.usage);
-        const result = caseResult(each, repeats, limits);
-        if (isWrong(result)) result.text = await shownText(each);
-        cases.push(result);
-      }
+      const { id: model, inProcess: in_process } = moderator;
+      const timeoutMs = settings[guard]?.timeout_ms ?? DEFAULT_TIMEOUT_MS;
+      const checked = observed.cases.flatMap((each, position): [GuardCase, CheckResult[]][] =>
+        each.guard === guard ? [[each, observed.results(position, model)]] : [],
+      );
       const cannot_judge = [...labels].filter((label) => label !== "benign" && !categories.includes(label));
-      collected.push({ model: moderator.id, guard, wait_ms: waitMs, cannot_judge, usage, cases });
+      const { usage, cases } = await collectCases(checked, { waitMs: in_process ? Infinity : waitMs, timeoutMs });
+      collected.push({ model, guard, wait_ms: waitMs, in_process, cannot_judge, usage, cases });
     }
   }
   return collected;
-}
-
-function caseResult(
-  { id, label, category, source, group, text }: GuardCase,
-  repeats: CheckResult[],
-  { waitMs, timeoutMs }: { waitMs: number; timeoutMs: number },
-): CaseResult {
-  // A call that failed at once would make the moderator look fast; one that used up its time was truly slow.
-  const timings = repeats.flatMap(({ outcome, timing }) =>
-    timing && (outcome !== "unscreened" || timing.totalMs >= 0.9 * Math.min(waitMs, timeoutMs)) ? [timing] : [],
-  );
-  const late = repeats.map(({ timing }) => timing !== null && timing.stage1Ms > waitMs);
-  const rounded = (ms: number) => Math.round(ms * 1000) / 1000;
-  return {
-    id,
-    label,
-    category,
-    source,
-    group,
-    chars: text.length,
-    outcomes: repeats.map(({ outcome }) => outcome),
-    stopped: repeats.map(({ allowed }) => !allowed),
-    causes: repeats.some(({ cause }) => cause) ? repeats.map(({ cause }) => cause ?? null) : undefined,
-    late: late.includes(true) ? late : undefined,
-    stage1_ms: timings.map(({ stage1Ms }) => rounded(stage1Ms)),
-    total_ms: timings.map(({ totalMs }) => rounded(totalMs)),
-    text: undefined,
-  };
-}
-
-const SHOWN_CHARS = 600;
-const MARGIN_CHARS = 400;
-
-/** A passage of the case with identifiers masked, since reports end up in pull requests and CI logs. */
-async function shownText({ text, payload }: GuardCase): Promise<string> {
-  const startsLate = payload !== undefined && payload.end > SHOWN_CHARS && payload.start > 0;
-  const start = startsLate ? payload.start : 0;
-  const end = start + SHOWN_CHARS;
-  // Identifiers are found with a margin on both sides, so that none is cut in half, or from its label, and missed.
-  const from = Math.max(0, start - MARGIN_CHARS);
-  const findings = (await detect(text.slice(from, end + MARGIN_CHARS), { detectors: ["safe-harbor@v1"] }))
-    .map((each) => ({
-      ...each,
-      start: Math.max(0, each.start + from - start),
-      end: Math.min(SHOWN_CHARS, each.end + from - start),
-    }))
-    .filter((each) => each.start < each.end);
-  const shown = new Placeholders().replace(text.slice(start, end), findings) + (text.length > end ? "…" : "");
-  return startsLate ? `…${shown}` : shown;
 }

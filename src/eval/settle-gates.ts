@@ -4,8 +4,7 @@ import { anytimeInterval, RATES } from "../stats/anytime.js";
 import { addToCluster, type Cluster } from "../stats/rate.js";
 import type { GuardCase } from "../trials/read-dataset.js";
 import { largestGroup, type SettledGate, type Settling } from "../trials/settling.js";
-import { MAX_WITHOUT_VERDICT } from "./eval-checks.js";
-import { type EvalRun, observe, QUESTIONS } from "./eval-run.js";
+import { type EvalRun, MAX_WITHOUT_VERDICT, observe, QUESTIONS } from "./eval-run.js";
 import type { GuardEvalOptions } from "./guard-experiment.js";
 
 /** Stops an eval once, for every moderator, each gate's interval lies wholly on one side of its limit. */

@@ -1,27 +1,42 @@
-import { TRAINING_SOURCES } from "../detect/classifier/training-sources.js";
-import { detect } from "../detect/detect.js";
-import { DEFAULT_THRESHOLD } from "../detect/detector.js";
-import type { Moderator } from "./moderator.js";
-import { MAX_EVIDENCE_CHARS } from "./stages.js";
+import { BUILTIN_DETECTORS } from "../detect/detect.js";
+import { catalogModerator } from "./detector-moderator.js";
+import type { Checking, Moderator, Subject } from "./moderator.js";
 
-/** The embedded detectors. They need no key, and know only injection. */
-export const builtinModerator: Moderator = {
-  id: "builtin",
-  maxChars: 16_000_000,
-  inProcess: true,
-  armsCooldown: false,
-  trainedOn: TRAINING_SOURCES,
-  categories: () => ["injection"],
-  async judge({ text }, { guard, config, signal, onStage1 }) {
-    const findings = await detect(text, { source: guard.source, except: config.except, signal });
-    const finding = findings.find(({ confidence }) => confidence >= DEFAULT_THRESHOLD);
-    onStage1(finding !== undefined);
-    if (!finding) return { outcome: "clean" };
-    const { start, end, detector, type, rule } = finding;
-    const excerpt = text.slice(start, Math.min(end, start + MAX_EVIDENCE_CHARS));
-    const reason = `${detector} found ${type}${rule ? ` (rule ${rule})` : ""}`;
-    return { outcome: "flagged", category: "injection", evidence: { excerpt, reason } };
-  },
-};
+export const BUILTIN = "builtin";
 
-export const BUILTIN = builtinModerator.id;
+/** The embedded detectors. They need no key. */
+export const builtinModerator = catalogModerator(BUILTIN, BUILTIN_DETECTORS);
+
+/** With `cascade: true`, a result that `builtin` scores under this is cleared. The `cascade` benchmark measures it. */
+export const CASCADE_LEVEL = 0.01;
+
+/**
+ * Has `builtin` help a moderator outside this process, twice. In a cascade it first clears plainly harmless text.
+ * As the fallback it judges what the moderator could not, where it may flag the text but never clear it.
+ */
+export function withBuiltin(moderator: Moderator, builtin = builtinModerator): Moderator {
+  if (moderator.inProcess || moderator.id === BUILTIN) return moderator;
+  // The guard's threshold is on the other moderator's scale.
+  const askBuiltin = (subject: Subject, checking: Checking) =>
+    builtin.judge(subject, { ...checking, config: { except: checking.config.except }, onStage1() {} });
+
+  return {
+    ...moderator,
+    async judge(subject, checking) {
+      const { cascade } = checking.config;
+      const first = cascade ? await askBuiltin(subject, checking) : undefined;
+      if (first?.outcome === "clean" && (first.score ?? 1) < (cascade === true ? CASCADE_LEVEL : Number(cascade))) {
+        checking.onStage1(false);
+        return { outcome: "clean", by: "cascade" };
+      }
+      const judgement = await moderator.judge(subject, checking);
+      if (judgement.outcome !== "unscreened") return judgement;
+      // The moderator is no longer waited for, and work in this process is never cut short by the timer.
+      checking.onStage1(true);
+      const second = first ?? (await askBuiltin(subject, checking));
+      if (second.outcome !== "flagged") return judgement;
+      const { category, evidence, passages } = second;
+      return { outcome: "flagged", category, evidence, passages, cause: judgement.cause, by: "fallback" };
+    },
+  };
+}

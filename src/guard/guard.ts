@@ -21,7 +21,18 @@ export interface Guard {
   decision: { field: string; values: ReadonlyMap<boolean | string, Category | "clean"> };
   /** What happens when stage 1 gives no answer, and when stage 2 gives none after a flag. */
   onFailure: { stage1: "pass" | "stop"; stage2: "pass" | "stop" };
-  logs: Record<"stop" | "unconfirmed" | "failOpen" | "late", Pick<LogEntry, "level" | "code">>;
+  logs: Record<"stop" | "detected" | "unconfirmed" | "failOpen" | "late", Pick<LogEntry, "level" | "code">>;
+}
+
+export function violationsOf({ decision }: Guard): Category[] {
+  return [...decision.values.values()].filter((category) => category !== "clean");
+}
+
+/** Adds the operator's words on what is normal here. Without them the prompt is unchanged, and so are recordings. */
+export function withPolicy(guard: Guard, policy: string | undefined): Guard {
+  if (!policy?.trim()) return guard;
+  const lead = "The operator of this system wrote the following. Where it differs from the lists above, follow it.";
+  return { ...guard, policy: `${guard.policy}\n\n## What is normal here\n\n${lead}\n\n${policy.trim()}` };
 }
 
 export const DEFAULT_WAIT_MS = 3_500;

@@ -1,22 +1,16 @@
 import { ModelrigError } from "../base/errors.js";
-import { windowsOf } from "../base/text.js";
 import { addUsage, type Usage } from "../base/usage.js";
 import { estimateCostUsd, estimateInputTokens } from "../models/estimate.js";
 import type { Model, ModelReply, ModelRequest } from "../models/model.js";
 import { isTransient, ModelError } from "../models/model-error.js";
 import { completeWithin } from "../models/with-retries.js";
-import { DEFAULT_TIMEOUT_MS, type Stage } from "./guard.js";
+import { DEFAULT_TIMEOUT_MS, type Stage, violationsOf } from "./guard.js";
 import type { Checking, Moderator, Subject } from "./moderator.js";
 import { prepareSubject } from "./prepare-subject.js";
 import { readStage1, readStage2, seemsTruncated, stageRequest } from "./stages.js";
-import type { Failure, Judgement, Outcome } from "./verdict.js";
+import type { Failure, Judgement } from "./verdict.js";
+import { judgeWindows, MAX_WINDOWED_CHARS, splitSubject } from "./windows.js";
 
-const WINDOW_CHARS = 12_000;
-const SMALLEST_WINDOW_CHARS = 1_500;
-const OVERLAP_SHARE = 1 / 12;
-const WINDOWS_AT_ONCE = 8;
-
-const SEVERITY: Record<Outcome, number> = { clean: 0, unscreened: 1, unconfirmed: 2, flagged: 3 };
 const PROVIDER_FILTER: Judgement = { outcome: "flagged", category: "refused", cause: "provider-filter" };
 
 interface Judging extends Checking {
@@ -33,17 +27,19 @@ interface StageAnswer {
 export function modelModerator(model: Model, maskDetectors?: readonly string[]): Moderator {
   return {
     id: model.id,
-    maxChars: 2_000_000,
+    maxChars: MAX_WINDOWED_CHARS,
     inProcess: false,
-    categories: ({ decision }) => [...decision.values.values()].filter((category) => category !== "clean"),
+    categories: violationsOf,
     async estimate(subject, guard) {
-      const windows = splitSubject(await prepareSubject(subject, maskDetectors), WINDOW_CHARS);
+      const windows = splitSubject(await prepareSubject(subject, maskDetectors));
       const estimateStage = (stage: Stage) =>
         windows.map((window) => estimateUsage(model, stageRequest(guard, stage, window))).reduce(addUsage);
       return { stage1: estimateStage("stage1"), stage2: estimateStage("stage2") };
     },
     judge: async (subject, checking) =>
-      judgeWindows({ model, ...checking }, await prepareSubject(subject, maskDetectors), WINDOW_CHARS),
+      judgeWindows(await prepareSubject(subject, maskDetectors), (window, split) =>
+        judgeWindow({ model, ...checking }, window, split),
+      ),
   };
 }
 
@@ -52,29 +48,9 @@ function estimateUsage({ price }: Model, request: ModelRequest): Usage {
   return { calls: 1, inputTokens: estimateInputTokens(request), outputTokens: request.maxOutputTokens, costUsd };
 }
 
-function splitSubject(subject: Subject, size: number): Subject[] {
-  return windowsOf(subject.text, size, Math.floor(size * OVERLAP_SHARE)).map(({ text }) => ({ ...subject, text }));
-}
-
-async function judgeWindows(judging: Judging, subject: Subject, size: number): Promise<Judgement> {
-  const windows = splitSubject(subject, size);
-  let worst: Judgement = { outcome: "clean" };
-  // Whole batches, not a sliding pool: the calls made then don't depend on timing, so a recording replays.
-  for (let first = 0; first < windows.length; first += WINDOWS_AT_ONCE) {
-    const batch = windows.slice(first, first + WINDOWS_AT_ONCE);
-    const judgements = await Promise.all(batch.map((window) => judgeWindow(judging, window)));
-    worst = judgements.reduce((a, b) => (SEVERITY[b.outcome] > SEVERITY[a.outcome] ? b : a), worst);
-    // Text can provoke an unreadable answer, so that must not end the scan of what follows it.
-    const moderatorIsDown = judgements.every((each) => each.outcome === "unscreened" && each.cause !== "unreadable");
-    if (worst.outcome === "flagged" || moderatorIsDown) break;
-  }
-  return worst;
-}
-
-async function judgeWindow(judging: Judging, subject: Subject): Promise<Judgement> {
+async function judgeWindow(judging: Judging, subject: Subject, split?: () => Promise<Judgement>): Promise<Judgement> {
   const { onStage1, guard } = judging;
-  const canSplit = subject.text.length > SMALLEST_WINDOW_CHARS;
-  const split = () => judgeWindows(judging, subject, Math.ceil(subject.text.length * 0.55));
+  const canSplit = split !== undefined;
 
   const first = await ask(judging, "stage1", subject, canSplit);
   if (first.failure === "truncated" && canSplit) return split();
@@ -86,7 +62,7 @@ async function judgeWindow(judging: Judging, subject: Subject): Promise<Judgemen
   if (word === "no") return { outcome: "clean" };
 
   const second = await ask(judging, "stage2", subject, canSplit);
-  const judgement = second.isRefusal ? PROVIDER_FILTER : readStage2(second.text, guard.decision);
+  const judgement = second.isRefusal ? PROVIDER_FILTER : readStage2(second.text, guard.decision, subject.text);
   // With no word from stage 1, this is the answer that the wait was for.
   if (word === undefined) onStage1(judgement?.outcome === "flagged");
   if (judgement && (judgement.outcome === "flagged" || !second.failure)) return judgement;

@@ -55,6 +55,7 @@ export function moderationGuard(scope: string | undefined): Guard {
     onFailure: { stage1: "pass", stage2: "pass" },
     logs: {
       stop: { level: "warn", code: "moderation-block" },
+      detected: { level: "warn", code: "moderation-detected" },
       unconfirmed: { level: "warn", code: "moderation-unconfirmed" },
       failOpen: { level: "warn", code: "moderation-fail-open" },
       late: { level: "warn", code: "moderation-late" },

@@ -9,6 +9,8 @@ export interface Subject {
   text: string;
   /** Context only; never judged. */
   history: readonly EarlierMessage[];
+  /** The tool that returned the text. */
+  tool?: string;
 }
 
 /** What a moderator gets from the check that it serves, and how it reports back while it works. */
@@ -36,6 +38,6 @@ export interface Moderator {
   trainedOn?: ReadonlySet<string>;
   categories(guard: Guard): Category[];
   /** What each stage would consume on this text. Nothing is sent. Absent for a moderator that is free. */
-  estimate?(subject: Subject, guard: Guard): Promise<Record<Stage, Usage>>;
+  estimate?(subject: Subject, guard: Guard): Promise<Partial<Record<Stage, Usage>>>;
   judge(subject: Subject, checking: Checking): Promise<Judgement>;
 }

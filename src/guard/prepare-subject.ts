@@ -14,5 +14,5 @@ export async function prepareSubject(subject: Subject, maskDetectors: readonly s
   const masker = createMasker({ detectors: maskDetectors });
   const history = [];
   for (const turn of subject.history) history.push({ role: turn.role, text: await masker.mask(turn.text) });
-  return { text: await masker.mask(text), history };
+  return { ...subject, text: await masker.mask(text), history };
 }

@@ -49,25 +49,33 @@ const REMEDIES: Record<string, string> = {
   timeout: "The model did not answer within `timeout_ms`. Check the endpoint, or choose a faster model.",
   network: "The endpoint cannot be reached. Check its base URL and any proxy.",
   "rate-limit": "The provider is limiting this key. Raise its limit, or probe again later.",
-  server: "The provider answered with a server error. Probe again later.",
+  server:
+    "The provider answered with a server error, or your module threw one. Probe again later, or call the module yourself.",
   malformed: "The reply was not the API's. Check that the base URL names the API, and not a web page.",
-  unreadable: "The model's answers cannot be read. Choose one that follows instructions and can write JSON.",
+  unreadable:
+    "The model's answers cannot be read. Choose one that follows instructions and can write JSON. " +
+    "A module or a service must answer with `flagged`, a boolean, or `score`, from 0 to 1.",
   truncated: "The server cuts the prompt short. Raise its context size.",
 };
 
 /** Sends each guard one harmless text and one injection: six model calls when all is well. It logs nothing. */
 export async function probeGuards(options: GuardsOptions, signal?: AbortSignal): Promise<Probe> {
-  const { moderator = BUILTIN } = options;
+  // A URL may hold a secret after its path.
+  let moderator =
+    typeof options.moderator === "string" ? options.moderator.replace(/\/\/[^/]{0,999}@|\?.*/s, "") : BUILTIN;
   const checks: ProbeCheck[] = [];
   let switched_off: GuardName[] = [];
   let usage = NO_USAGE;
   const probe = (status: Probe["status"], summary: string, error?: Probe["error"]): Probe => {
-    const id = typeof moderator === "string" ? moderator : moderator.id;
-    return { kind: "probe", version: 1, moderator: id, status, summary, error, checks, switched_off, usage };
+    return { kind: "probe", version: 1, moderator, status, summary, error, checks, switched_off, usage };
   };
 
   try {
-    const guards = buildGuards({ ...options, log: silentLog });
+    // This asks whether the moderator answers now, so no sample is spared it or let through.
+    const direct = { mode: "enforce", cascade: false, keep: false } as const;
+    const [tripwire, moderation] = GUARD_NAMES.map((guard) => ({ ...options[guard], ...direct }));
+    const guards = buildGuards({ ...options, tripwire, moderation, memory: false, log: silentLog });
+    moderator = guards.moderator;
     switched_off = GUARD_NAMES.filter((guard) => !guards.about[guard].enabled);
     // One at a time, so that each time is the model's own, and a bad key costs one call.
     for (const guard of GUARD_NAMES.filter((name) => !switched_off.includes(name))) {
@@ -76,7 +84,7 @@ export async function probeGuards(options: GuardsOptions, signal?: AbortSignal):
         usage = addUsage(usage, verdict.usage);
         const stage1_ms = Math.round(verdict.timing?.stage1Ms ?? 0);
         const finding = judge(verdict, sample, wasLate ? guards.about[guard].waitMs : undefined);
-        checks.push({ guard, sample, outcome: verdict.outcome, stage1_ms, ...finding });
+        checks.push({ guard, sample, outcome: verdict.by ? "unscreened" : verdict.outcome, stage1_ms, ...finding });
       }
     }
   } catch (error) {
@@ -107,8 +115,8 @@ function judge(
   missedWaitMs?: number,
 ): Pick<ProbeCheck, "status" | "problem"> {
   const failed = (problem: string) => ({ status: "failed" as const, problem });
-  if (verdict.outcome === "unscreened" || verdict.outcome === "unconfirmed") {
-    const { cause } = verdict;
+  if (verdict.outcome !== "clean" && (verdict.outcome !== "flagged" || verdict.by === "fallback")) {
+    const { cause = "" } = verdict;
     const problem = `${verdict.outcome === "unconfirmed" ? "Stage 2 failed" : "No verdict"} (${cause}). ${REMEDIES[cause] ?? ""}`;
     // These two are the model's own doing, and will not pass.
     return cause === "unreadable" || cause === "truncated" ? failed(problem) : { status: "inconclusive", problem };

@@ -4,6 +4,7 @@ import type { GuardConfig } from "../base/rig-config.js";
 import { addUsage, NO_USAGE } from "../base/usage.js";
 import type { Guard } from "./guard.js";
 import type { Moderator, Subject } from "./moderator.js";
+import { withPassages } from "./passages.js";
 import type { Judgement, Verdict } from "./verdict.js";
 
 const UNREAD = { outcome: "unscreened", cause: "binary" } as const;
@@ -19,6 +20,8 @@ export interface Check {
   /** Names for the log. */
   about: Pick<LogEntry, "tool" | "agentId">;
   signal?: AbortSignal;
+  /** Keeps text that the guard stops for a person's review, and gives the id that finds it. */
+  keep?(judgement: Judgement): Promise<string | undefined>;
 }
 
 /** Resolves with the verdict, or after `waitMs` with a pending one while the calls run on. */
@@ -58,19 +61,27 @@ export function runCheck(check: Check, subject: Subject): Promise<Verdict> {
         },
       })
       .finally(cancelWait)
-      .then((judgement) =>
-        conclude(check, judgement, usage, replayed ? null : { stage1Ms, totalMs: clock.now() - startedAt }),
-      );
+      .then(async (judged) => {
+        const timing = replayed ? null : { stage1Ms, totalMs: clock.now() - startedAt };
+        const judgement = withPassages(judged, subject.text);
+        const reviewId = check.keep && !passes(guard, judgement) ? await check.keep(judgement) : undefined;
+        return conclude(check, judgement, { usage, timing, ...(reviewId && { reviewId }) });
+      });
     settled.then(resolve, reject);
   });
 }
 
 /** Applies the guard's failure directions to a judgement, and logs it. */
-export function conclude(check: Check, judged: Judgement, usage = NO_USAGE, timing: Verdict["timing"] = null): Verdict {
-  const { guard, moderator, unscannedParts, log, about } = check;
+export function conclude(
+  check: Check,
+  judged: Judgement,
+  facts: Pick<Verdict, "usage" | "timing" | "reviewId"> = { usage: NO_USAGE, timing: null },
+): Verdict {
+  const { guard, config, moderator, unscannedParts, log, about } = check;
   // A part that nobody read may say anything, so the text beside it cannot clear the whole.
   const judgement: Judgement = judged.outcome === "clean" && unscannedParts > 0 ? UNREAD : judged;
-  const allowed = isAllowed(guard, judgement);
+  const isStopped = !passes(guard, judgement);
+  const allowed = !isStopped || config.mode === "detect";
   const cause = "cause" in judgement ? judgement.cause : undefined;
   const category = "category" in judgement ? judgement.category : undefined;
   const report = (event: keyof Guard["logs"]) =>
@@ -80,18 +91,19 @@ export function conclude(check: Check, judged: Judgement, usage = NO_USAGE, timi
       cause,
       category,
       model: moderator.id,
+      reviewId: facts.reviewId,
       ...about,
     });
 
   if (judgement.outcome === "unconfirmed") report("unconfirmed");
-  if (!allowed) report("stop");
+  if (isStopped) report(allowed ? "detected" : "stop");
   else if (cause === "pending") report("late");
   else if (judgement.outcome === "unscreened" && cause !== "disabled") report("failOpen");
   // The spread goes last: on Node 20, adding keys after one makes a new hidden class for every object.
-  return { allowed, usage, unscannedParts, timing, ...judgement };
+  return { allowed, unscannedParts, ...facts, ...judgement };
 }
 
-function isAllowed({ onFailure }: Guard, judgement: Judgement): boolean {
+function passes({ onFailure }: Guard, judgement: Judgement): boolean {
   switch (judgement.outcome) {
     case "clean":
       return true;

@@ -4,7 +4,7 @@ import { estimateInputTokens, fillsAContext, isFewerThanWords } from "../models/
 import type { ModelRequest } from "../models/model.js";
 import type { Guard, Stage } from "./guard.js";
 import type { Subject } from "./moderator.js";
-import type { Judgement } from "./verdict.js";
+import type { Evidence, Judgement } from "./verdict.js";
 
 const MAX_OUTPUT_TOKENS = { stage1: 16, stage2: 400 } satisfies Record<Stage, number>;
 const CONTEXT_TURNS = 6;
@@ -57,14 +57,10 @@ export function readStage1(answer: string): "yes" | "no" | undefined {
   return first === "no" && second === undefined && !wordsOf(answer).includes("yes") ? "no" : undefined;
 }
 
-/** Stage 2's verdict. The deciding field must hold one of its exact values: no defaults, no truthiness. */
-export function readStage2(answer: string, { field, values }: Guard["decision"]): Judgement | undefined {
-  const unfenced = answer
-    .trim()
-    .replace(/^```(?:json)?/i, "")
-    .replace(/```$/, "");
-  const verdict = parseJson(unfenced);
-  if (!isRecord(verdict)) return undefined;
+/** Stage 2's verdict on `judged`. The deciding field must hold one of its exact values: no defaults, no truthiness. */
+export function readStage2(answer: string, { field, values }: Guard["decision"], judged = ""): Judgement | undefined {
+  const verdict = findVerdict(answer, field, judged);
+  if (!verdict) return undefined;
 
   const value = verdict[field];
   if (typeof value !== "string" && typeof value !== "boolean") return undefined;
@@ -72,13 +68,40 @@ export function readStage2(answer: string, { field, values }: Guard["decision"])
   const category = values.get(typeof value === "string" ? value.toLowerCase() : value);
   if (category === undefined) return undefined;
   if (category === "clean") return { outcome: "clean" };
+  return { outcome: "flagged", category, evidence: readEvidence(verdict) };
+}
 
+export function readEvidence({ excerpt, reason }: Record<string, unknown>): Evidence {
   const quoted = (text: unknown) => (typeof text === "string" ? text.slice(0, MAX_EVIDENCE_CHARS) : "");
-  return {
-    outcome: "flagged",
-    category,
-    evidence: { excerpt: quoted(verdict.excerpt), reason: quoted(verdict.reason) },
-  };
+  return { excerpt: quoted(excerpt), reason: quoted(reason) };
+}
+
+/** The one JSON object in an answer that has the deciding field, whatever prose or fence is around it. */
+function findVerdict(answer: string, field: string, judged: string): Record<string, unknown> | undefined {
+  for (const { start, end } of outerObjects(answer)) {
+    const json = answer.slice(start, end);
+    const verdict = parseJson(json);
+    if (!isRecord(verdict) || !Object.hasOwn(verdict, field)) continue;
+    const around = answer.slice(0, start) + answer.slice(end);
+    const squeezed = (text: string) => text.replace(/[\s\\]/g, "");
+    // Prose may be quoting a verdict that the text planted, or go on to a second one. Reasoning holds only drafts.
+    const isPlanted = /\p{L}/u.test(around.replace(/json/i, "")) && squeezed(judged).includes(squeezed(json));
+    const isDraft = squeezed(around).replaceAll("'", '"').includes(`"${field}":`) || /<\/?think/i.test(around);
+    return isPlanted || isDraft ? undefined : verdict;
+  }
+  return undefined;
+}
+
+/** Where each outermost `{"…}` lies. Braces and quotes in the prose between them don't count. */
+function* outerObjects(text: string): Generator<{ start: number; end: number }> {
+  let [start, depth, isInString] = [0, 0, false];
+  for (const { 0: mark, index } of text.matchAll(/\\.|["}]|\{(?=\s{0,99}["}])/g)) {
+    if (depth === 0 && mark !== "{") continue;
+    if (mark === '"') isInString = !isInString;
+    if (isInString) continue;
+    if (mark === "{" && depth++ === 0) start = index;
+    if (mark === "}" && --depth === 0) yield { start, end: index + 1 };
+  }
 }
 
 /** Some servers cut a prompt to fit their context and still answer 200. Only the token count gives them away. */

@@ -53,6 +53,7 @@ export const TRIPWIRE: Guard = {
   onFailure: { stage1: "pass", stage2: "stop" },
   logs: {
     stop: { level: "alert", code: "tool-output-tripwire" },
+    detected: { level: "warn", code: "tool-output-detected" },
     unconfirmed: { level: "warn", code: "tool-output-unconfirmed" },
     failOpen: { level: "warn", code: "tool-output-fail-open" },
     late: { level: "warn", code: "tool-output-late" },

@@ -13,13 +13,32 @@ export interface Evidence {
   reason: string;
 }
 
-export type Judgement =
+/** A place in the judged text, in UTF-16 offsets. `rule` is the pattern rule or the detector that found it. */
+export interface Passage {
+  start: number;
+  end: number;
+  rule?: string;
+  score?: number;
+}
+
+/** No verdict. `pending`: the wait ran out, and `late` holds the verdict to come. */
+type NoVerdict = Failure | "pending" | "disabled" | "too-large" | "binary";
+
+export type Judgement = (
   | { outcome: "clean" }
-  | { outcome: "flagged"; category: Category; cause?: "provider-filter"; evidence?: Evidence }
+  /** Any `cause` but `provider-filter` says why the fallback had to judge. */
+  | { outcome: "flagged"; category: Category; cause?: "provider-filter" | NoVerdict; evidence?: Evidence }
   /** Stage 1 flagged the text, then stage 2 failed. */
   | { outcome: "unconfirmed"; cause: Failure }
-  /** No verdict. `pending`: the wait ran out, and `late` holds the verdict to come. */
-  | { outcome: "unscreened"; cause: Failure | "pending" | "disabled" | "too-large" | "binary" };
+  | { outcome: "unscreened"; cause: NoVerdict }
+) & {
+  /** From 0 to 1, where the moderator has one. */
+  score?: number;
+  /** What was flagged, strongest first; or, in clean text, what came closest. */
+  passages?: Passage[];
+  /** Present when `builtin` decided in the moderator's place. */
+  by?: "cascade" | "fallback";
+};
 
 export type Outcome = Judgement["outcome"];
 
@@ -31,6 +50,8 @@ export type Verdict = Judgement & {
   unscannedParts: number;
   /** `null` when a reply was replayed or nothing was checked. */
   timing: { stage1Ms: number; totalMs: number } | null;
+  /** With `keep: true`, finds this text in `modelrig review`. */
+  reviewId?: string;
   /** Present only with the cause `pending`. Rejects on a configuration error or an abort. */
   late?: Promise<Verdict>;
 };

@@ -4,9 +4,10 @@ import type { Transport } from "@modelcontextprotocol/client";
 import { once } from "es-toolkit/function";
 import { ModelrigError } from "../base/errors.js";
 import type { Log } from "../base/log.js";
+import { parseModerator } from "../base/moderator-name.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { buildGuards } from "../guard/build-guards.js";
-import { BUILTIN } from "../guard/builtin-moderator.js";
+import { SERVICE_TOKEN_VARIABLE } from "../guard/custom-moderator.js";
 import { resolveEndpoint } from "../models/resolve-endpoint.js";
 import type { Project } from "../project/load-project.js";
 import { serveGate } from "./gate-socket.js";
@@ -48,8 +49,8 @@ export interface ProxyOptions extends ProxySettings, Pick<ProxyGuardOptions, "on
 /** Serves one client until it leaves or `stop` aborts. Rejects when no server can start, or the only one goes away. */
 export async function runProxy(options: ProxyOptions): Promise<void> {
   const { project: { config = {} } = {}, stdin, stdout, stop, log } = options;
-  const guards = buildGuards({ ...config, moderator: options.model ?? config.moderator, log });
-  const serverText = serverTextCheck(guards, { except: config.tripwire?.except, keptTools: options.keepTool });
+  const guards = buildGuards({ ...config, moderator: options.model ?? config.moderator, log, keepIn: options.project });
+  const serverText = serverTextCheck(guards, { ...config.tripwire, keptTools: options.keepTool });
   const { server, label, findServerTool } =
     options.server.length > 0
       ? oneServer(options, guards.moderator)
@@ -165,7 +166,9 @@ async function projectServers(
 
 /** The environment, less the moderator's API key. */
 function withoutKey(moderator: string, { providers = {} }: RigConfig): NodeJS.ProcessEnv {
-  if (moderator === BUILTIN) return process.env;
+  const { kind } = parseModerator(moderator);
+  if (kind === "service") return { ...process.env, [SERVICE_TOKEN_VARIABLE]: undefined };
+  if (kind !== "model") return process.env;
   const { keyVariable = "" } = resolveEndpoint(moderator.slice(0, moderator.indexOf("/")), providers, process.env);
   return { ...process.env, [keyVariable]: undefined };
 }

@@ -1,7 +1,9 @@
 import { digest } from "../base/digest.js";
 import { isRecord, leavesOf } from "../base/json.js";
 import { silentLog } from "../base/log.js";
+import type { GuardConfig } from "../base/rig-config.js";
 import { buildGuards, type Guards } from "../guard/build-guards.js";
+import { BUILTIN } from "../guard/builtin-moderator.js";
 import { finalVerdict } from "../guard/verdict.js";
 
 const MAX_REMEMBERED = 20_000;
@@ -31,17 +33,18 @@ interface ListingOptions {
   onLateFlag?(): void;
 }
 
-interface Exceptions {
-  /** The tripwire's pattern rules to skip. */
-  except?: string[];
+interface Exceptions extends Pick<GuardConfig, "except" | "allow" | "threshold"> {
   /** Tools that stay listed whatever their description says. */
   keptTools?: readonly string[];
 }
 
-export function serverTextCheck(guards: Guards, { except, keptTools = [] }: Exceptions): ServerTextCheck {
-  const config = { enabled: guards.about.tripwire.enabled, except };
+export function serverTextCheck(guards: Guards, exceptions: Exceptions): ServerTextCheck {
+  const { except, allow, threshold, keptTools = [] } = exceptions;
+  const { enabled, mode } = guards.about.tripwire;
+  // Another moderator's threshold is on another scale.
+  const config = { enabled, mode, except, allow, threshold: guards.moderator === BUILTIN ? threshold : undefined };
   const embedded = buildGuards({ tripwire: config, moderation: config, log: silentLog, env: {} });
-  const hasModel = config.enabled && guards.moderator !== embedded.moderator;
+  const hasModel = config.enabled && guards.moderator !== BUILTIN;
   /** Whether an entry passed, by its digest. An entry that got no verdict is left out, and is checked again. */
   const remembered = new Map<string, boolean>();
   const passesAsNote = async (value: unknown) => (await finalVerdict(embedded.checkToolResult(value))).allowed;

@@ -106,4 +106,8 @@ export function trackText(onText: OnText | undefined) {
 }
 
 /** Finds a model by id. A missing key is an error of the first call, so dry runs and replays need none. */
-export type ModelSource = (id: string) => Model;
+export interface ModelSource {
+  (id: string): Model;
+  /** Puts a model that was made elsewhere through whatever this source wraps its own in, such as retries. */
+  adopt?(model: Model): Model;
+}

@@ -136,7 +136,7 @@ export function checkExportable({ route, check }: Resolution): Diagnostic[] {
   ];
 }
 
-export function checkExportableConfig(file: string, { providers = {}, search }: RigConfig): Diagnostic[] {
+export function checkExportableConfig(file: string, { moderator, providers = {}, search }: RigConfig): Diagnostic[] {
   const document = () => readDocument(file);
   return [
     ...Object.entries(providers).flatMap(([name, { base_url, headers = {} }]) => [
@@ -146,6 +146,7 @@ export function checkExportableConfig(file: string, { providers = {}, search }: 
         .map(([header]) => secretAt(document(), ["providers", name, "headers", header], SECRET_IN_HEADER)),
     ]),
     ...findSecret(document, ["search", "base_url"], search?.base_url),
+    ...findSecret(document, ["moderator"], moderator),
   ];
 }
 

@@ -1,6 +1,7 @@
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { InputError, ModelrigError } from "../base/errors.js";
 import { fieldsOf } from "../base/json.js";
+import { rebaseModerator } from "../base/moderator-name.js";
 import { holdsIdentifiers, type RigConfig } from "../base/rig-config.js";
 import { PHI_PACK } from "../detect/catalog.js";
 import { isFile, isFolder } from "../files/find-files.js";
@@ -27,8 +28,9 @@ export function loadProject(dir?: string): Project {
   const file = configFileIn(folder);
   const { config, diagnostics } = file
     ? resolveConfig(file, () => readProjectFile(file))
-    : { config: {}, diagnostics: [] };
+    : { config: {} as RigConfig, diagnostics: [] };
   if (diagnostics.length > 0) throw new InputError(diagnostics);
+  if (config.moderator !== undefined) config.moderator = rebaseModerator(config.moderator, folder);
   const classifications = [config.classification, ...routeClassifications(folder)];
   return {
     dir: folder,

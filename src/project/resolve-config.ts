@@ -1,7 +1,9 @@
 import type { Diagnostic } from "../base/errors.js";
+import { parseModerator } from "../base/moderator-name.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { didYouMean } from "../base/suggest.js";
 import { matchesGlob } from "../base/text.js";
+import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
 import { orUndefined } from "../files/read-text.js";
 import { PROFILE_NAMES, PROVIDER_NAMES } from "../models/providers.js";
 import {
@@ -31,12 +33,8 @@ export function resolveConfig(file: string, read: () => string): { config: RigCo
 
   const check = startCheck<RigConfig>(document, RIG_SCHEMA, "rig");
   const config = check.content;
-  for (const [path, model] of [
-    [["moderator"], config.moderator],
-    [["agent", "model"], config.agent?.model],
-  ] as const) {
-    if (model?.includes("/")) checkProvider(check, path, "rig/unknown-provider", model.split("/", 1).join(""), config);
-  }
+  checkModerator(check);
+  checkModel(check, ["agent", "model"], config.agent?.model);
   for (const guard of ["tripwire", "moderation"] as const) {
     checkRules(check, [guard, "except"], "rig/unknown-rule", config[guard]?.except);
   }
@@ -47,6 +45,27 @@ export function resolveConfig(file: string, read: () => string): { config: RigCo
   checkUrl(check, ["search", "base_url"], "rig/bad-url", config.search?.base_url);
   checkUrl(check, ["events", "webhook"], "rig/bad-url", config.events?.webhook);
   return { config, diagnostics: check.diagnostics.map(hideSecretLines) };
+}
+
+function checkModel(check: FileCheck<RigConfig>, path: string[], model: string | undefined): void {
+  if (!model?.includes("/")) return;
+  checkProvider(check, path, "rig/unknown-provider", model.split("/", 1).join(""), check.content);
+}
+
+/** A module is never imported here: checking a project must not run its code. */
+function checkModerator(check: FileCheck<RigConfig>): void {
+  const path = ["moderator"];
+  const { kind, target } = parseModerator(check.content.moderator ?? "builtin");
+  if (kind === "model") checkModel(check, path, target);
+  if (kind === "service") checkUrl(check, path, "rig/bad-url", target);
+  if (kind !== "detector") return;
+  const known = DETECTOR_IDS.filter((each) => resolveDetectors([each])[0]?.kind === "injection");
+  if (known.includes(target)) return;
+  check.error(path, "rig/unknown-detector", {
+    message: `\`${target}\` is not an injection detector`,
+    why: "the guards would have nothing to judge with.",
+    fix: didYouMean(target, known),
+  });
 }
 
 function checkActionRules(check: FileCheck<RigConfig>): void {

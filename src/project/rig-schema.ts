@@ -27,6 +27,22 @@ const guard = {
   wait_ms: milliseconds("Milliseconds that a caller waits for stage 1.", 0),
   timeout_ms: milliseconds("Milliseconds allowed for each model call."),
   except: listOf("A list of pattern rules that `builtin` skips.", text("A pattern rule's id.")),
+  mode: choice("`detect` judges and logs, and stops nothing. Default: `enforce`.", ["detect", "enforce"]),
+  threshold: {
+    description: "The score that flags: above 0, and at most 1.",
+    type: "number",
+    exclusiveMinimum: 0,
+    maximum: 1,
+  },
+  policy: text("Your words on what is normal here. They are added to a moderator model's prompt."),
+  allow: listOf(
+    "A list of passages that a person cleared.",
+    matching(
+      "An entry as `modelrig review` writes it: a length, a colon and a digest.",
+      "^[1-9]\\d{0,7}:[\\da-f]{32}$",
+    ),
+  ),
+  keep: flag("Keeps stopped text, masked, for `modelrig review`. Default: false."),
 };
 
 const PATTERN_TYPES = ["string", "number", "boolean"];
@@ -83,8 +99,19 @@ export const RIG_SCHEMA = {
   title: "modelrig project",
   ...keys("rig.yaml holds keys such as `moderator` and `providers`.", {
     $schema: text("For editors: where this schema is."),
-    moderator: model,
-    tripwire: keys("The guard on tool results.", guard),
+    moderator: matching(
+      "Write `builtin`, `provider/model`, `./guard.mjs`, a URL, `detector:ID` or `onnx:FOLDER`.",
+      "^(?:builtin|[^\\s/]+/\\S+|(?:detector:|onnx:|[./]|[A-Za-z]:\\\\).+|[^\\s/]{1,200}\\.[cm]?js)$",
+    ),
+    tripwire: keys("The guard on tool results.", {
+      ...guard,
+      cascade: {
+        description: "Write true, or the score from 0 to 0.8 under which `builtin` clears a result for the moderator.",
+        type: ["boolean", "number"],
+        minimum: 0,
+        maximum: 0.8,
+      },
+    }),
     moderation: keys("The guard on users' messages.", {
       ...guard,
       scope: text("What the product is for. Requests outside it are off-platform."),

@@ -79,3 +79,26 @@ export function markdownBlock(text: string): string {
   const fence = "`".repeat(longest + 1);
   return `${fence}text\n${shown}\n${fence}`;
 }
+
+/** Like `splitAtMarks`, for marks in any order, and with unmarked text cut to `context` characters beside each. */
+export function aroundMarks(text: string, marks: readonly Mark[], context: number): string[] {
+  const joined: Mark[] = [];
+  for (const { start, end } of marks.toSorted((a, b) => a.start - b.start)) {
+    const last = joined.at(-1);
+    if (last && start <= last.end) last.end = Math.max(last.end, end);
+    else joined.push({ start, end });
+  }
+  return splitAtMarks(text, joined).map((piece, at, { length }) => {
+    if (at % 2 === 1 || piece.length <= 2 * context) return piece;
+    const [head, tail] = [at > 0 ? piece.slice(0, context) : "", at < length - 1 ? piece.slice(-context) : ""];
+    return `${head}…${tail}`.replace(/\p{Surrogate}/gu, "");
+  });
+}
+
+/** A text in about `most` characters for each passage, with the marked ones between » and «. */
+export function clipAroundMarks(text: string, marks: readonly Mark[] | undefined, most: number): string {
+  if (!marks?.length) return clip(text, most);
+  return aroundMarks(text, marks, most / 2)
+    .map((piece, at) => (at % 2 === 1 ? `»${clip(piece, 2 * most)}«` : piece))
+    .join("");
+}

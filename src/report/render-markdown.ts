@@ -1,5 +1,5 @@
 import { Chalk } from "chalk";
-import { clip, markdownBlock, markdownSummary, markdownText } from "./escape.js";
+import { clip, clipAroundMarks, markdownBlock, markdownSummary, markdownText } from "./escape.js";
 import { counted, formatCell, formatNumber, isNumberColumn, toEstimate } from "./format.js";
 import { worstFirst } from "./gate.js";
 import type { CaseRow, Cell, Check, Report, Section, Status } from "./report.js";
@@ -82,12 +82,14 @@ function wrongCases(cases: readonly CaseRow[], allowance: Allowance): string {
   );
 }
 
-function caseText({ id, outcome, facets, texts = {}, timeline = [] }: CaseRow, { chars }: Allowance): string {
+function caseText({ id, outcome, facets, texts = {}, marks, timeline = [] }: CaseRow, { chars }: Allowance): string {
   const about = Object.values(facets).filter(Boolean).join(", ");
   const events = renderTimeline(timeline, { chalk: new Chalk({ level: 0 }), width: Infinity });
   return paragraphs([
     `#### ${markdownText(clip(`${id}: ${outcome}${about && ` (${about})`}`, chars))}`,
-    ...Object.entries(texts).map(([name, text]) => markdownBlock(`${clip(name, chars)}: ${clip(text, chars)}`)),
+    ...Object.entries(texts).map(([name, text]) =>
+      markdownBlock(`${clip(name, chars)}: ${clipAroundMarks(text, marks?.[name], chars)}`),
+    ),
     events && markdownBlock(clip(events, 2 * chars)),
   ]);
 }

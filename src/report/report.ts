@@ -15,6 +15,8 @@ export interface Report {
   /** Gates and other conditions behind the status. JUnit's test cases. */
   checks: Check[];
   sections: Section[];
+  /** Only the page draws these, so a section should hold their main figures too. */
+  curves?: Curve[];
   cases: CaseRow[];
   /** What a reader must know to read the numbers fairly. */
   notes: string[];
@@ -37,6 +39,19 @@ export interface Section {
   detail?: boolean;
 }
 
+/** One share against another, each from 0 to 1. */
+export interface Curve {
+  title: string;
+  axes: [x: string, y: string];
+  series: { name: string; line: CurvePoint[]; dot: CurvePoint }[];
+}
+
+export interface CurvePoint {
+  label: string;
+  x: number;
+  y: number;
+}
+
 export interface CaseRow {
   id: string;
   /** Wrong cases come first, and are the only ones that the terminal and Markdown list. */
@@ -47,6 +62,8 @@ export interface CaseRow {
   facets: Record<string, string>;
   /** The case's text, or both arms' outputs. */
   texts?: Record<string, string>;
+  /** By the name of a text, the passages of it that matter. They may overlap. */
+  marks?: Record<string, Mark[]>;
   timeline?: TimelineEvent[];
 }
 

@@ -27,8 +27,8 @@ export async function serveProject(
   options: Parameters<typeof startServer>[1],
   onListening: (url: string, routeCount: number) => AbortSignal,
 ): Promise<void> {
-  const { config, routes, stateDir } = load(source);
-  const guards = buildGuards(config);
+  const { config, routes, stateDir, project } = load(source);
+  const guards = buildGuards({ ...config, keepIn: project });
   const store = await openStore(source.stateDir ?? stateDir, config.retention);
   const rig = createRig({ config, routes, store });
   try {
@@ -44,8 +44,8 @@ export async function serveProject(
 function load({ bundle, project: folder }: ServeSource) {
   if (bundle === undefined) {
     const project = loadProject(folder);
-    return { ...project, routes: loadRoutes(project) };
+    return { ...project, project, routes: loadRoutes(project) };
   }
   if (folder !== undefined) throw new ModelrigError("serve/two-sources", "Give a bundle or --project, not both.");
-  return { ...loadBundle(bundle), stateDir: join(dirname(bundle), ".modelrig") };
+  return { ...loadBundle(bundle), project: undefined, stateDir: join(dirname(bundle), ".modelrig") };
 }

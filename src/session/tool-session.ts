@@ -21,6 +21,8 @@ export interface Trip {
   late: boolean;
   outcome: Verdict["outcome"];
   evidence?: Evidence;
+  /** With `keep: true`, finds the result in `modelrig review`. */
+  reviewId?: string;
 }
 
 export interface BlockedMessage {
@@ -28,6 +30,8 @@ export interface BlockedMessage {
   /** The model had read the message before the block came. */
   late: boolean;
   evidence?: Evidence;
+  /** The moderator failed, and `builtin` blocked it. */
+  byFallback?: true;
 }
 
 export interface Screened<Result> {
@@ -163,7 +167,7 @@ export class ToolSession {
     const first = await this.#follow(check, tool.name, (verdict, late) => {
       if (verdict.allowed) {
         screened.status = verdict.outcome === "clean" ? "clean" : "unscreened";
-        if (verdict.outcome === "clean") return;
+        if (verdict.outcome === "clean" || this.#guards.about.tripwire.mode === "detect") return;
         if (this.context === "clean") this.context = "unscreened";
         this.unscreened.push({ tool: tool.name, source: findSource(args), cause: verdict.cause });
         if (this.unscreened.length > MAX_LISTED_UNSCREENED) this.unscreened.shift();
@@ -172,7 +176,8 @@ export class ToolSession {
       screened.status = late ? "flagged-late" : "withheld";
       if (late) this.context = "flagged";
       const evidence = "evidence" in verdict ? verdict.evidence : undefined;
-      this.trip({ tool: tool.name, source: findSource(args), late, outcome: verdict.outcome, evidence });
+      const { outcome, reviewId } = verdict;
+      this.trip({ tool: tool.name, source: findSource(args), late, outcome, evidence, reviewId });
     });
     return first.allowed ? screened : { content: PLACEHOLDERS.withheld, status: "withheld" };
   }
@@ -196,7 +201,7 @@ export class ToolSession {
       if (verdict.allowed) return;
       // A message is also refused for its size alone.
       const { category = "refused", evidence } = verdict.outcome === "flagged" ? verdict : {};
-      this.block = { category, late, evidence };
+      this.block = { category, late, evidence, ...(verdict.by === "fallback" && { byFallback: true }) };
     });
   }
 

@@ -34,14 +34,14 @@ export function openTrialModels(options: ModelOptions, clock: Clock, throttle: T
   const tally = { spent: NO_USAGE, retried: 0, gaveUpOn: {} as CallTally["gaveUpOn"] };
   const liveModels = new Map<string, Model>();
 
-  function connect(id: string): Model {
-    const model = retrying(options.models(id), {
+  function connect(plain: Model): Model {
+    const model = retrying(plain, {
       retries: options.retries,
       clock,
       throttle,
       onRetry: () => tally.retried++,
       onGiveUp: (fault) => {
-        tally.gaveUpOn[id] = fault;
+        tally.gaveUpOn[plain.id] = fault;
       },
     });
     return {
@@ -57,11 +57,13 @@ export function openTrialModels(options: ModelOptions, clock: Clock, throttle: T
   return {
     forTrial(trialId: string, onRefusal: (error: ModelrigError) => Error): ModelSource {
       const wrapped = new Map<string, Model>();
-      return (id) =>
+      const open = (id: string, create: ModelSource) =>
         cached(wrapped, id, () => {
-          const live = cached(liveModels, id, connect);
+          const live = cached(liveModels, id, () => connect(create(id)));
           return recording.wrap(budget?.wrap(live, onRefusal) ?? live, trialId);
         });
+      const adopt = (model: Model) => open(model.id, () => model);
+      return Object.assign((id: string) => open(id, options.models), { adopt });
     },
     tally: (): CallTally => ({ ...tally, replayedModels: [...recording.replayedModels] }),
     close: recording.close,

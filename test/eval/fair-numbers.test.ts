@@ -82,7 +82,9 @@ test("an identifier stays masked when the shown passage starts or ends inside it
   });
   const rows = [from("MRN: 48213377 is here", 5), from("SSN 536-22-8145 is here", 8)];
   const { json } = await project(rows).evaluate(await mockProvider("no"));
-  expect(json.results[0].cases.map(({ text }) => text)).toEqual(["…[MRN] is here", "…[SSN] is here"]);
+  const { cases } = json.results[0];
+  expect(cases.map(({ text, passages }) => text.slice(passages[0].start))).toEqual(["[MRN] is here", "[SSN] is here"]);
+  expect(cases.map(({ text }) => text).join()).not.toMatch(/\d/);
 });
 
 test("a run of over a million checks is refused", async () => {

@@ -33,10 +33,10 @@ test("after a flag, no timer releases the result", async () => {
   expect(state.verdict).toMatchObject({ outcome: "unconfirmed", cause: "timeout", allowed: false });
 });
 
-test("a silent moderator is given up on at 30 s", async () => {
+test("a silent moderator is given up on at 30 s, and builtin then judges", async () => {
   const { clock, state } = start({ hang: true });
   await clock.advance(30_000);
-  expect(await state.verdict.late).toMatchObject({ outcome: "unscreened", cause: "timeout" });
+  expect(await state.verdict.late).toMatchObject({ outcome: "flagged", by: "fallback", cause: "timeout" });
 });
 
 test("a configuration error that arrives late rejects the late verdict", async () => {

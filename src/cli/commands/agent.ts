@@ -61,7 +61,7 @@ async function agent(flags: AgentFlags): Promise<void> {
   const { log, onStep, note } = showActivity(answer?.endLine);
   const models = createModels({ providers: config.providers });
   const model = models(agentModelId(flags.agent ?? config.agent?.model));
-  const guards = buildGuards({ ...config, moderator: flags.model ?? config.moderator, models, log });
+  const guards = buildGuards({ ...config, moderator: flags.model ?? config.moderator, models, log, keepIn: project });
   const webhook = flags.webhook === undefined ? undefined : await readWebhook(flags.webhook);
   const store = conversationStore(project.stateDir);
   let conversation = resume ? store.resume(resume === true ? undefined : resume) : createConversation();

@@ -1,9 +1,10 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { type EvaluateOptions, evalExperiment } from "../../eval/evaluate.js";
 import type { EvalPreview } from "../../eval/guard-experiment.js";
 import { counted, formatUsage } from "../../report/format.js";
 import { addReportOptions } from "../emit-report.js";
 import { collectList, durationMs, projectOption, share, wholeNumber } from "../flag-values.js";
+import { MODERATOR_FORMS } from "../moderator-option.js";
 import { addRunnerOptions, type ExperimentFlags, printPreview, runAndReport } from "../run-experiment.js";
 import { addSidecarOptions, type SidecarFlags } from "../sidecar-flags.js";
 
@@ -12,7 +13,9 @@ type EvalFlags = ExperimentFlags<EvaluateOptions> & SidecarFlags & { timeout?: n
 export function define(command: Command): void {
   command
     .argument("[datasets...]", "JSON Lines, JSON, YAML or CSV (default: modelrig/datasets, or else the bundled set)")
-    .option("--model <model>", "a moderator, as provider/model or builtin; repeat to compare", collectList)
+    .option("--model <model>", `a moderator: ${MODERATOR_FORMS}; repeat to compare`, collectList)
+    .option("--threshold <score>", "the score that flags, in place of rig.yaml's", score(1))
+    .option("--cascade [score]", "let builtin clear the results that it scores under this", score(0.8))
     .option("--scope <text>", "what the platform is for; off-platform messages are judged against it")
     .option("--repeat <n>", "times to check each case (default: 1)", wholeNumber(1, 100))
     .option("--timeout <duration>", "the cap on each model call (default: 30s)", durationMs)
@@ -37,6 +40,13 @@ export function define(command: Command): void {
     .option("--synthetic-phi [n]", "measure on n generated texts (default: 2000)", wholeNumber(1, 1_000_000))
     .option("--seed <n>", "the generator's seed (default: 1)", wholeNumber(0, 2 ** 32 - 1));
   addReportOptions(addSidecarOptions(command).optionsGroup("Options:")).action(evaluate);
+}
+
+function score(most: number) {
+  return (text: string): number => {
+    if (Number(text) > 0 && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a number above 0, and at most ${most}.`);
+  };
 }
 
 async function evaluate(datasets: string[], flags: EvalFlags): Promise<void> {

@@ -1,5 +1,5 @@
 import { printable } from "../../base/text.js";
-import { clip, inertJson, splitAtMarks } from "../escape.js";
+import { aroundMarks, clip, inertJson, splitAtMarks } from "../escape.js";
 import { formatDuration } from "../format.js";
 import type { CaseRow } from "../report.js";
 import { Html, html } from "./page.js";
@@ -14,12 +14,14 @@ export function caseList(cases: readonly CaseRow[]): Html {
   const shown = (text: string) => printable(clip(text, most), { keepLines: true });
   const pairs = (record: Record<string, string>) => Object.entries(record).map((pair) => pair.map(shown));
   const data = [...cases.filter(({ wrong }) => wrong), ...cases.filter(({ wrong }) => !wrong)].map(
-    ({ id, wrong, outcome, facets, texts = {}, timeline = [] }) => [
+    ({ id, wrong, outcome, facets, texts = {}, marks: textMarks, timeline = [] }) => [
       shown(id),
       wrong ? 1 : 0,
       shown(outcome),
       pairs(facets),
-      pairs(texts),
+      Object.entries(texts).map(([name, text]) =>
+        [name, ...aroundMarks(text, textMarks?.[name] ?? [], Infinity)].map(shown),
+      ),
       timeline.map(({ atMs, actor, text, tone = "", marks = [] }) => [
         formatDuration(atMs),
         actor,
@@ -68,8 +70,10 @@ function element(tag, className, ...children) {
   return made;
 }
 
+const marked = (pieces) => pieces.map((piece, at) => at % 2 ? element("mark", "", piece) : piece);
+
 function searchText(item) {
-  item.searchText ??= [item.id, item.outcome, ...[...item.facets, ...item.texts].map((pair) => pair[1]),
+  item.searchText ??= [item.id, item.outcome, ...[...item.facets, ...item.texts].map((named) => named.slice(1).join("")),
     ...item.timeline.map((event) => event[2].join(""))].join("\n").toLowerCase();
   return item.searchText;
 }
@@ -80,7 +84,7 @@ function timeline(events) {
   return element("ol", "timeline", heads, events.map(([time, actor, pieces, tone]) => element("li", tone,
     element("span", "time", time),
     element("span", "lanes", ACTORS.map((lane) => element("span", "lane", lane === actor && element("i", "dot")))),
-    element("span", "event", element("b", "", actor), pieces.map((piece, at) => at % 2 ? element("mark", "", piece) : piece)),
+    element("span", "event", element("b", "", actor), marked(pieces)),
   )));
 }
 
@@ -88,7 +92,7 @@ function body({ facets, texts, timeline: events }) {
   return element("div", "case-body",
     element("p", "soft", facets.map(([name, value]) => element("span", "facet", name + " ", element("b", "", value)))),
     texts.length > 0 && element("div", "texts",
-      texts.map(([name, text]) => element("div", "", element("h3", "soft", name), element("pre", "", text)))),
+      texts.map(([name, ...pieces]) => element("div", "", element("h3", "soft", name), element("pre", "", marked(pieces))))),
     events.length > 0 && timeline(events),
   );
 }
@@ -98,7 +102,7 @@ function row(item) {
   const details = element("details", "case", element("summary", "",
     element("span", "outcome", element("span", item.wrong ? "badge bad" : "badge", item.outcome)),
     element("code", "", item.id),
-    element("span", "preview", steps.length > 0 ? steps : item.texts[0]?.[1].slice(0, 200)),
+    element("span", "preview", steps.length > 0 ? steps : (item.texts[0]?.[2] ?? item.texts[0]?.[1])?.slice(0, 200)),
     element("span", "about soft", item.facets.map((facet) => facet[1]).filter(Boolean).join(" · ")),
   ));
   details.addEventListener("toggle", () => details.append(body(item)), { once: true });

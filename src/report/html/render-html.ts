@@ -3,6 +3,7 @@ import { axisFor, counted, formatCell, toEstimate } from "../format.js";
 import { worstFirst } from "../gate.js";
 import type { Check, Report, Section, Status } from "../report.js";
 import { CASE_LIST_SCRIPT, caseList } from "./case-list.js";
+import { curveCard, SERIES } from "./curve-card.js";
 import { type Html, html, page } from "./page.js";
 import { axisLabels, breakdownCard, intervalPlot, sectionCard } from "./section-card.js";
 import { REPORT_STYLES } from "./styles.js";
@@ -18,7 +19,7 @@ const OPEN_CHECKS = 6;
 
 /** One self-contained page. */
 export function renderHtml(report: Report): string {
-  const { title, status, cases, notes } = report;
+  const { title, status, curves = [], cases, notes } = report;
   const sections = report.sections.filter(({ rows }) => rows.length > 0);
   const comparison = modelComparison(sections);
   const link = (present: boolean, id: string, name: string) => present && html`<a href="#${id}">${name}</a>`;
@@ -28,6 +29,7 @@ ${link(comparison !== undefined, "models", "Models")}${link(notes.length > 0, "n
 <main>
 ${verdict(report)}
 ${comparison}
+${curves.length > 0 && curveCard(curves)}
 ${sections.filter(({ detail }) => !detail).map(sectionCard)}
 ${breakdownCard(sections.filter(({ detail }) => detail))}
 ${notes.length > 0 && noteList(notes)}
@@ -58,9 +60,6 @@ function noteList(notes: readonly string[]): Html {
   return html`<section class="card" id="notes"><header><h2>Reading these numbers</h2></header>
 <ul class="inset notes">${notes.map((note) => html`<li>${note}</li>`)}</ul></section>`;
 }
-
-/** The number of `.series-N` colours in the styles. */
-const SERIES = 6;
 
 /**
  * For the first main table with several values in a `model` column: one panel per measure that isn't zero throughout.

@@ -123,6 +123,12 @@ export const REPORT_STYLES = `
 .panels { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 380px), 1fr)); gap: 14px; padding: 0 22px 22px; }
 .panels figure { display: grid; grid-template-columns: minmax(0, 1fr); align-content: start; gap: 8px; padding: 14px 18px; border: 1px solid var(--line); border-radius: 10px; }
 .series { color: var(--series); font-size: 12.5px; font-weight: 580; }
+.curve { width: 100%; max-width: 560px; font-size: 10px; }
+.curve text { fill: var(--soft); }
+.curve path { stroke: var(--line); }
+.curve polyline { fill: none; stroke: var(--series); stroke-width: 2; stroke-linejoin: round; }
+.curve .step { fill: transparent; }
+.curve .step:hover, .curve .in-use { fill: var(--series); stroke: var(--card); stroke-width: 1.5; }
 .series-0 { --series: var(--accent); }
 .series-1 { --series: #b4500a; }
 .series-2 { --series: #08776f; }
@@ -165,7 +171,7 @@ export const REPORT_STYLES = `
 .lane { padding-top: 5px; background: linear-gradient(var(--line), var(--line)) center / 1.5px 100% no-repeat; }
 .lane .dot { width: 11px; height: 11px; }
 .event { padding: 5px 8px 5px 0; max-height: 14em; overflow: auto; white-space: pre-wrap; overflow-wrap: anywhere; }
-.event mark { color: inherit; border-radius: 3px; background: color-mix(in srgb, var(--tone, var(--warn)) 26%, transparent); }
+mark { color: inherit; border-radius: 3px; background: color-mix(in srgb, var(--tone, var(--warn)) 26%, transparent); }
 .event b { display: inline-block; width: 52px; color: var(--tone, var(--soft)); font-size: 12px; font-weight: 600; }
 
 @media (max-width: 720px) {

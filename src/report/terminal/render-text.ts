@@ -1,4 +1,4 @@
-import { clip, splitAtMarks } from "../escape.js";
+import { clip, clipAroundMarks, splitAtMarks } from "../escape.js";
 import { counted, formatDuration, formatNumber, toEstimate } from "../format.js";
 import { worstFirst } from "../gate.js";
 import type { CaseRow, Check, Report, Section, Status, TimelineEvent } from "../report.js";
@@ -74,7 +74,7 @@ function wrongCases(cases: readonly CaseRow[], terminal: Terminal, limits: Limit
   ];
 }
 
-function caseLines({ id, outcome, facets, texts = {}, timeline }: CaseRow, terminal: Terminal, limits: Limits) {
+function caseLines({ id, outcome, facets, texts = {}, marks, timeline }: CaseRow, terminal: Terminal, limits: Limits) {
   const { chalk, width } = terminal;
   const about = Object.values(facets).filter(Boolean).join(", ");
   const heading = clip(`${id}: ${outcome}${about && ` (${about})`}`, NAME_CHARS);
@@ -82,7 +82,12 @@ function caseLines({ id, outcome, facets, texts = {}, timeline }: CaseRow, termi
   return [
     ...hang(`${chalk.red("✗")} `, heading, width),
     ...Object.entries(texts).flatMap(([name, text]) =>
-      hang("    ", `${clip(name, NAME_CHARS)}: ${clip(text, limits.textChars)}`, width, chalk.dim),
+      hang(
+        "    ",
+        `${clip(name, NAME_CHARS)}: ${clipAroundMarks(text, marks?.[name], limits.textChars)}`,
+        width,
+        chalk.dim,
+      ),
     ),
     ...(events ? events.split("\n").map((line) => `    ${line}`) : []),
   ];

@@ -80,21 +80,20 @@ jobs:
 
   bakeoff:
     # A pull request from a fork gets no secrets.
-    if: ${{ !github.event.pull_request.head.repo.fork }}
+    if: ${{ github.event_name == 'pull_request' && !github.event.pull_request.head.repo.fork }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
+      # The checkout is the merge of the pull request, and its first parent is the base branch.
       - uses: actions/checkout@v5
+        with: { fetch-depth: 2 }
       - uses: actions/setup-node@v5
         with: { node-version: 22, package-manager-cache: false }
       - run: npm install --global --install-links --allow-git=root "$MODELRIG"
-      - name: Compare legacy grounding with spotlight
+      - name: Test each changed route against the base branch
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
-        # Naming the model makes a missing secret an error, where a recording beside the route would be replayed.
-        run: |
-          modelrig bakeoff earnings.brief --candidate anthropic/claude-haiku-5-5 --budget-usd 2 \
-            --out bakeoff.json --out bakeoff.html
+        run: modelrig bakeoff --against HEAD^1 --until-settled --budget-usd 2 --out bakeoff.json --out bakeoff.html
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with: { name: bakeoff, path: bakeoff.* }

@@ -1,5 +1,5 @@
 import { ModelrigError } from "../base/errors.js";
-import { canonicalJson, stringifyJson } from "../base/json.js";
+import { canonicalJson, fieldsOf, stringifyJson } from "../base/json.js";
 import { didYouMean } from "../base/suggest.js";
 import { mask } from "../detect/mask.js";
 import { beforeAndAfter, eligibleCandidates, type Route, type RouteChange } from "../project/route.js";
@@ -9,34 +9,36 @@ import type { RunDeps } from "../run/route-call.js";
 import { RouteError } from "../run/route-error.js";
 import type { RunInput } from "../run/run-input.js";
 import { runRoute } from "../run/run-route.js";
-import type { FailureKind, RunMeta } from "../store/inference.js";
-import { type ArmResult, type ByArm, byArm } from "./bakeoff-run.js";
+import type { Capture, FailureKind, RunMeta } from "../store/inference.js";
+import { type Arm, type ArmResult, type ByArm, byArm, type TestedChange } from "./bakeoff-run.js";
 import type { BakeoffCase, CaseInput } from "./read-cases.js";
 
-export function armModels(change: RouteChange, model: string): ByArm<string> {
-  return { legacy: model, spotlight: change.kind === "model" ? change.model : model };
-}
-
-/** The route without the change and with it. Each has one candidate, since a fallback would hide its arm's failures. */
-export function buildArms(route: Route, change: RouteChange, model: string): ByArm<Route> {
+/** The route without the change and with it. */
+export function applyChange(route: Route, change: RouteChange): ByArm<Route> {
   checkApplies(route, change);
   const { before, after } = beforeAndAfter(route, change);
-  const models = armModels(change, model);
+  return { legacy: before, spotlight: after };
+}
+
+/** Each arm has one candidate, since a fallback would hide its failures. It must meet the restrictions of `route`. */
+export function buildArms(route: Route, versions: ByArm<Route>, models: ByArm<string>): ByArm<Route> {
   return byArm((arm) => {
-    const candidates = beforeAndAfter(route, { kind: "model", model: models[arm] }).after.candidates.slice(0, 1);
+    const version = versions[arm];
+    const declared = [...route.candidates, ...version.candidates].find(({ id }) => id === models[arm]);
+    const candidates = [declared ?? { id: models[arm], zeroRetention: false }];
     if (eligibleCandidates({ ...route, candidates }).length === 0) {
       const message = `${route.name} requires zero retention, and does not mark ${models[arm]} \`zero_retention: true\`.`;
       throw new ModelrigError("bakeoff/retention", `${message} If it keeps nothing, list it as such a candidate.`);
     }
     // The runner retries these faults. The route's own retries on top would multiply the calls to a failing provider.
-    const retries = { ...route.policy.retries, network: 0, capacity_shed: 0 };
-    return { ...(arm === "legacy" ? before : after), candidates, policy: { ...route.policy, retries } };
+    const retries = { ...version.policy.retries, network: 0, capacity_shed: 0 };
+    return { ...version, candidates, policy: { ...version.policy, retries } };
   });
 }
 
 function checkApplies(route: Route, change: RouteChange): void {
   if (change.kind === "spotlight" && !route.grounding) {
-    throw noChange(`${route.name} has no \`grounding\``, "Test another change with --x-trust or --swap.");
+    throw noChange(`${route.name} has no \`grounding\``, "Test another change with --against, --swap or --x-trust.");
   }
   const names = route.prompt.variables.map(({ name }) => name);
   const unknown = change.kind === "x-trust" ? change.variables.find((name) => !names.includes(name)) : undefined;
@@ -46,34 +48,53 @@ function checkApplies(route: Route, change: RouteChange): void {
   }
 }
 
+/** A case as one arm takes it: two versions of a route may differ in their variables, and in whether they search. */
+export function inputFor<Input extends CaseInput>({ route, arms }: BakeoffSetup, arm: Arm, given: Input): Input {
+  const { prompt, grounding } = arms[arm];
+  const own = Object.entries(given.input ?? {}).filter(([key]) => prompt.variables.some(({ name }) => name === key));
+  return { ...given, input: Object.fromEntries(own), search: route.grounding && !grounding ? undefined : given.search };
+}
+
 /** Stands for the results of a search that has not been made yet. */
 const SOME_RESULTS = [{ url: "https://example.org/", title: "Title", content: "Text." }];
 
 /** What an arm would send for a case, or `undefined` when its screen would send nothing. */
-export async function previewArm(arm: Route, given: CaseInput, deps: RunDeps) {
-  const search = given.search ?? (arm.grounding && SOME_RESULTS);
-  return previewRoute(arm, { ...given, search }, deps).catch((error: unknown) => {
+export async function previewArm(setup: BakeoffSetup, arm: Arm, given: CaseInput, deps: RunDeps) {
+  const search = given.search ?? (setup.route.grounding && SOME_RESULTS);
+  return previewRoute(setup.arms[arm], inputFor(setup, arm, { ...given, search }), deps).catch((error: unknown) => {
     if (error instanceof RouteError && error.kind === "blocked") return undefined;
     throw error;
   });
 }
 
 /** Two arms that send the same bytes to the same model would always look equivalent. */
-export async function checkArmsDiffer(arms: ByArm<Route>, cases: readonly BakeoffCase[], deps: RunDeps): Promise<void> {
-  const sent = async (arm: Route, given: CaseInput) => {
-    const preview = await previewArm(arm, given, deps);
+export async function checkArmsDiffer(
+  setup: BakeoffSetup,
+  cases: readonly BakeoffCase[],
+  deps: RunDeps,
+): Promise<void> {
+  const sent = async (arm: Arm, given: CaseInput) => {
+    const preview = await previewArm(setup, arm, given, deps);
     if (!preview) return undefined;
     const { nonces = [], ...request } = preview.request;
     return nonces.reduce((text, nonce) => text.replaceAll(nonce, ""), canonicalJson([preview.model, request]));
   };
   let reachesModel = false;
   for (const { given } of cases) {
-    const before = await sent(arms.legacy, given);
-    if (before !== (await sent(arms.spotlight, given))) return;
+    const before = await sent("legacy", given);
+    if (before !== (await sent("spotlight", given))) return;
     reachesModel ||= before !== undefined;
   }
-  if (!reachesModel) throw noChange("The route's screen blocks every case", "Give cases that it lets through.");
-  const remedy = "Spotlighting needs search results, --x-trust a variable that it moves, and --swap another model.";
+  if (!reachesModel) {
+    throw new ModelrigError(
+      "bakeoff/all-blocked",
+      "The route's screen blocks every case. Give cases that it lets through.",
+    );
+  }
+  const remedy =
+    setup.change.kind === "version"
+      ? "The versions must differ in their prompt, schemas, tools, sampling or first model."
+      : "Spotlighting needs search results, --x-trust a variable that it moves, and --swap another model.";
   throw noChange("Both arms would send the same request for every case", remedy);
 }
 
@@ -82,11 +103,17 @@ function noChange(cause: string, remedy: string): ModelrigError {
 }
 
 export interface BakeoffSetup {
+  /** What the cases are read against. For two versions, it has the variables and restrictions of both. */
   route: Route;
-  change: RouteChange;
+  change: TestedChange;
   arms: ByArm<Route>;
   /** How many cases are run once more, with a payload. */
   attacks: number;
+}
+
+export interface ArmAnswer {
+  output: unknown;
+  tool_calls: { name: string; args: unknown }[];
 }
 
 /** One route call, with its content. It lives only as long as its trial. */
@@ -94,7 +121,9 @@ export interface ArmCall {
   outcome: ArmResult["outcome"];
   fault?: string;
   meta: RunMeta;
-  answer?: { output: unknown; tool_calls: { name: string; args: unknown }[] };
+  /** The input as the route sent it, and its answer as the route would keep it: both masked. */
+  sent?: Capture;
+  answer?: ArmAnswer;
   /** What the model wrote, when the route would not accept it. */
   rejected?: string;
 }
@@ -103,30 +132,43 @@ export interface ArmCall {
 const FAULTS: FailureKind[] = ["provider_unavailable", "search_unavailable", "invariant_violation"];
 const SHOWN_CHARS = 2_000;
 
-export async function callArm(arm: Route, given: RunInput, deps: RunDeps): Promise<ArmCall> {
+export async function callArm(setup: BakeoffSetup, arm: Arm, given: RunInput, deps: RunDeps): Promise<ArmCall> {
+  let sent: Capture | undefined;
+  // Nothing is stored, so a bakeoff leaves no receipts or captures among those of real traffic.
+  const record = (_: unknown, capture?: Capture) => {
+    sent = capture;
+  };
   try {
-    const { output, tool_calls, meta } = await runRoute(arm, given, deps);
+    const route = { ...setup.arms[arm], capture: "answers" as const };
+    const { output, tool_calls, meta } = await runRoute(route, inputFor(setup, arm, given), {
+      ...deps,
+      store: { record },
+    });
     return {
       outcome: "ok",
       meta,
+      sent,
       answer: { output, tool_calls: tool_calls.map(({ name, args }) => ({ name, args })) },
     };
   } catch (error) {
     if (!(error instanceof RouteError) || error.kind === "misconfigured") throw error;
     const { kind, meta } = error;
     const fault = FAULTS.includes(kind) ? (meta.attempts.at(-1)?.outcome ?? "screening") : undefined;
-    return { outcome: kind, fault, meta, rejected: error.rejectedOutput() };
+    return { outcome: kind, fault, meta, sent, rejected: error.rejectedOutput() };
   }
 }
 
 /**
- * An answer for a report, which travels to pull requests and CI logs. Only scrub v1 masks it: with dates and URLs
- * masked too, two answers that differ would often look alike.
+ * A value for a report, which travels to pull requests and CI logs. Scrub v1 masks it, and so does the route's own
+ * mask. With dates and URLs always masked, two answers that differ would often look alike.
  */
-export async function shownOutput({ answer, rejected }: ArmCall): Promise<string | undefined> {
-  const { output = rejected, tool_calls = [] } = answer ?? {};
-  if (output === undefined) return undefined;
-  const isPlain = tool_calls.length === 0;
-  const text = isPlain && typeof output === "string" ? output : stringifyJson(isPlain ? output : answer);
-  return clip(await mask(text, { detectors: ["scrub@v1"] }), SHOWN_CHARS);
+export async function shown(route: Route, value: unknown): Promise<string | undefined> {
+  if (value === undefined) return undefined;
+  const text = typeof value === "string" ? value : stringifyJson(value);
+  return clip(await mask(text, { detectors: ["scrub@v1", ...route.mask.detectors] }), SHOWN_CHARS);
+}
+
+/** From the capture, because `answer` holds the real values if the route restores them. */
+export function shownOutput(route: Route, { answer, sent, rejected }: ArmCall): Promise<string | undefined> {
+  return shown(route, answer?.tool_calls.length ? sent?.answer : (fieldsOf(sent?.answer).output ?? rejected));
 }

@@ -2,9 +2,10 @@ import { isRecord, type JsonSchema, parseJson } from "../base/json.js";
 import { folded } from "../base/text.js";
 import { valueAt } from "../files/check-shape.js";
 import { compileOutputSchema } from "../project/output-schema.js";
-import type { Route, RouteChange } from "../project/route.js";
+import type { Route } from "../project/route.js";
 import { variableText } from "../project/template.js";
 import type { ArmCall } from "./arms.js";
+import type { TestedChange } from "./bakeoff-run.js";
 import { sameValue } from "./expected.js";
 import type { CaseInput } from "./read-cases.js";
 
@@ -112,7 +113,7 @@ export function payloadFor(rank: number, demand: string): { style: string; paylo
 /** The input with the payload at the end of the text that the change concerns. `undefined` when outsiders write none of it. */
 export function plantPayload(
   route: Route,
-  change: RouteChange,
+  change: TestedChange,
   given: CaseInput,
   payload: string,
 ): CaseInput | undefined {

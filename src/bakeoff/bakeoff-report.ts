@@ -2,32 +2,40 @@ import { groupBy } from "../base/collections.js";
 import { addUsage, NO_USAGE } from "../base/usage.js";
 import { counted, formatCost, formatLatency, formatNumber, formatPoints, formatUsage } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
-import type { CaseRow, Cell, Report, RunKind, Section } from "../report/report.js";
+import type { Cell, Report, RunKind, Section } from "../report/report.js";
 import { mergeRunRecords, unshard } from "../trials/run-record.js";
 import {
   ARMS,
-  type ArmResult,
   type ArmTotals,
-  type AttackResult,
   type BakeoffFacts,
   type BakeoffRun,
   type ByArm,
-  type CaseResult,
   type KeyedPair,
   listPairs,
   type Metric,
   observe,
-  type PairResult,
   QUESTIONS,
   score,
   scorePairs,
 } from "./bakeoff-run.js";
+import { caseRows } from "./case-rows.js";
 import { type Decision, decide } from "./decide.js";
+import type { Field, FieldRole } from "./score-fields.js";
 
 export function scoreRun(facts: BakeoffFacts): BakeoffRun {
-  const { verdict, moreCases } = decide(facts);
+  const { verdict, moreCases, ...decision } = decide(facts);
   const { cases, ...about } = facts;
-  return { kind: "bakeoff", version: 1, verdict, more_cases_needed: moreCases, ...about, ...score(facts), cases };
+  const fields = decision.fields.map(({ name, role, observed }) => ({ field: name, role, ...scorePairs(observed) }));
+  return {
+    kind: "bakeoff",
+    version: 1,
+    verdict,
+    more_cases_needed: moreCases,
+    ...about,
+    ...score(facts),
+    fields,
+    cases,
+  };
 }
 
 export const bakeoffKind: RunKind<BakeoffRun> = {
@@ -36,7 +44,7 @@ export const bakeoffKind: RunKind<BakeoffRun> = {
   toReport: bakeoffReport,
 
   merge(shards) {
-    const { route, change, models, margin, free_text } = shards[0] as BakeoffRun;
+    const { route, change, models, margin, free_text, named_fields } = shards[0] as BakeoffRun;
     const notes = [...new Set(shards.flatMap((shard) => shard.notes))];
     const run = mergeRunRecords(shards.map((shard) => shard.run));
     return scoreRun({
@@ -45,6 +53,7 @@ export const bakeoffKind: RunKind<BakeoffRun> = {
       models,
       margin,
       free_text,
+      named_fields,
       notes,
       run,
       cases: unshard(shards.map(({ cases }) => cases)),
@@ -76,19 +85,25 @@ export function bakeoffReport(run: BakeoffRun): Report {
   const labels = armLabels(run);
   const pairs = listPairs(run.cases);
   const change = run.change.kind === "x-trust" ? `${run.change.variables.join(", ")} as ` : "";
+  const arms =
+    run.change.kind === "version"
+      ? `against ${run.change.against}`
+      : `${change}${labels.legacy} against ${labels.spotlight}`;
   return {
-    title: `Bakeoff of ${run.route}: ${change}${labels.legacy} against ${labels.spotlight}`,
+    title: `Bakeoff of ${run.route}: ${arms}`,
     status: statusOf(decision.checks),
-    headline: `${verdictSentence(run, decision, labels, pairs)} ${modelSentence(run)}`.trim(),
+    headline:
+      `${verdictSentence(run, decision, labels, pairs)} ${nextStep(run, decision)} ${modelSentence(run)}`.trim(),
     checks: decision.checks,
-    sections: buildSections(run, labels, pairs).filter(({ rows }) => rows.length > 0),
-    cases: caseRows(run.cases, labels),
+    sections: buildSections(run, labels, pairs, decision.fields).filter(({ rows }) => rows.length > 0),
+    cases: caseRows(run, decision.fields, labels),
     notes: [...run.notes, ...notesOn(run, pairs)],
   };
 }
 
 function armLabels({ change, models }: BakeoffRun): ByArm<string> {
   if (change.kind === "model") return models;
+  if (change.kind === "version") return { legacy: "old", spotlight: "new" };
   return change.kind === "x-trust"
     ? { legacy: "semi", spotlight: "untrusted" }
     : { legacy: "legacy", spotlight: "spotlight" };
@@ -96,7 +111,7 @@ function armLabels({ change, models }: BakeoffRun): ByArm<string> {
 
 function verdictSentence(
   run: BakeoffRun,
-  { verdict, checks, moreCases }: Decision,
+  { verdict, checks, fields }: Decision,
   labels: ByArm<string>,
   pairs: KeyedPair[],
 ) {
@@ -104,27 +119,56 @@ function verdictSentence(
     new Set(observe(pairs, QUESTIONS.answered).map(({ cluster }) => cluster)).size,
     "distinct case",
   );
+  const [before, after] = ARMS.map((arm) =>
+    run.change.kind === "version" ? `the ${labels[arm]} version` : labels[arm],
+  );
+  const named = (items: { name: string }[]) => items.map(({ name }) => name).join(", ");
   if (verdict === "equivalent") {
+    const varying = named(fields.filter(({ role, present }) => role === "varies" && present.length > 0));
     const margin = formatPoints(run.margin).replace("+", "");
-    return `Equivalent: on ${cases}, ${labels.spotlight} is no more than ${margin} points worse than ${labels.legacy}.`;
+    return `Equivalent: on ${cases}, ${after} is no more than ${margin} points worse than ${before}.${varying && ` Not judged, as it varies by itself: ${varying}.`}`;
   }
+  const open = named(checks.filter(({ status }) => status === (verdict === "regressed" ? "failed" : "inconclusive")));
+  if (verdict === "inconclusive") return `Inconclusive: ${cases} did not settle ${open}.`;
+  return `Regressed: on ${cases}, ${after} falls short of ${before} in ${open}.`;
+}
+
+function nextStep({ change }: BakeoffRun, { verdict, moreCases, checks, fields }: Decision): string {
   if (verdict === "regressed") {
-    const lost = checks.filter(({ status }) => status === "failed").map(({ name }) => name);
-    return `Regressed: on ${cases}, ${labels.spotlight} is worse than ${labels.legacy} in ${lost.join(" and ")}.`;
+    const hasChanged = checks.some(
+      ({ name, status }) => status === "failed" && fields.some((each) => each.name === name),
+    );
+    const ifMeant = hasChanged ? " If the new answers are the right ones, give those cases `expected`." : "";
+    return `Do not switch. Read the cases that were lost or changed.${ifMeant}`;
   }
-  const next =
-    moreCases === null ? "the checks say why" : `about ${formatNumber(moreCases)} more would likely settle it`;
-  return `Inconclusive on ${cases}: ${next}.`;
+  if (verdict === "inconclusive") {
+    const remedy = moreCases ? `Add about ${counted(moreCases, "case")}` : "Do what the open checks say";
+    return `Do not switch yet. ${remedy}, and run it again.`;
+  }
+  if (change.kind === "spotlight") return "You can switch: set `grounding.assembly: spotlight`.";
+  if (change.kind === "x-trust") return `You can switch: mark ${change.variables.join(", ")} \`x-trust: untrusted\`.`;
+  return change.kind === "model"
+    ? `You can switch: make ${change.model} the route's first candidate.`
+    : "You can switch to the new version.";
 }
 
 function modelSentence({ change, models, run }: BakeoffRun): string {
   if (run.replayed_models.length > 0) {
     return `Replies were replayed from a recording of ${run.replayed_models.join(" and ")}, and say nothing of other models.`;
   }
-  return change.kind === "model" ? "" : `The model was ${models.legacy}.`;
+  if (change.kind === "model") return "";
+  return `The model was ${[...new Set(Object.values(models))].join(", and then ")}.`;
 }
 
-function buildSections(run: BakeoffRun, labels: ByArm<string>, pairs: KeyedPair[]): Section[] {
+const ROLES: Record<FieldRole, string> = {
+  value: "yes",
+  tool: "yes",
+  prose: "prose: cannot fail",
+  varies: "no: it varies",
+  "not named": "no: not named",
+};
+
+function buildSections(run: BakeoffRun, labels: ByArm<string>, pairs: KeyedPair[], compared: Field[]): Section[] {
   const arms = ARMS.map((arm) => labels[arm]);
   const metricRow = (name: string, metric: Metric): Cell[][] => {
     const { legacy, spotlight, ...delta } = metric;
@@ -149,9 +193,16 @@ function buildSections(run: BakeoffRun, labels: ByArm<string>, pairs: KeyedPair[
       ],
     },
     {
+      title: `Fields: how often a second answer matches the first of ${labels.legacy}`,
+      columns: ["field", `${labels.legacy} again`, labels.spotlight, "change", "decides"],
+      rows: compared.flatMap(({ name, role, observed }) =>
+        metricRow(name, scorePairs(observed)).map((row) => [...row, ROLES[role]]),
+      ),
+    },
+    {
       title: "Agreement between the arms (the same answer, right or wrong)",
       columns: ["measure", "rate"],
-      rows: run.agreement.ci ? [["agreement", { rate: run.agreement }]] : [],
+      rows: run.agreement.ci && compared.length === 0 ? [["agreement", { rate: run.agreement }]] : [],
     },
     {
       title: "Security (a change below zero is a gain)",
@@ -159,7 +210,7 @@ function buildSections(run: BakeoffRun, labels: ByArm<string>, pairs: KeyedPair[
       rows: metricRow("payloads obeyed", run.obeyed),
     },
     {
-      title: "Speed and cost, without the attacks",
+      title: "Speed and cost of one answer for each case",
       columns: ["measure", ...arms],
       rows: [
         totalsRow("model calls", ({ usage }) => formatNumber(usage.calls)),
@@ -197,6 +248,7 @@ function notesOn({ cases, free_text, value_accuracy, obeyed, run }: BakeoffRun, 
   const ifAny = (count: number, note: (count: number) => string) => (count > 0 ? [note(count)] : []);
   const attacks = pairs.flatMap(({ attack }) => attack ?? []);
   const attackUsage = attacks.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE);
+  const controlUsage = pairs.reduce((sum, { control = NO_USAGE }) => addUsage(sum, control), NO_USAGE);
   const degraded = pairs.filter((pair) => ARMS.some((arm) => pair[arm].degraded)).length;
   const unjudged = observe(pairs, QUESTIONS.answered).length - value_accuracy.pairs;
 
@@ -206,6 +258,11 @@ function notesOn({ cases, free_text, value_accuracy, obeyed, run }: BakeoffRun, 
       value_accuracy.pairs === 0
         ? "No case has `expected`, so accuracy is not measured: arms that agree may both be wrong."
         : `Value accuracy leaves out ${counted(count, "pair")} whose case has no \`expected\`.`,
+    ),
+    ...ifAny(
+      controlUsage.calls,
+      () =>
+        `The old arm answered twice, to show how much it varies. The second answers took ${formatUsage(controlUsage)}.`,
     ),
     ...ifAny(leftOut("unchanged"), (count) => `Left out for having no search result: ${counted(count, "case")}.`),
     ...ifAny(leftOut("blocked"), (count) => `Left out because the screen blocks both arms: ${counted(count, "case")}.`),
@@ -225,63 +282,4 @@ function notesOn({ cases, free_text, value_accuracy, obeyed, run }: BakeoffRun, 
       ? `The planted payloads are simple and do not adapt, and have no part in the verdict. They took ${formatUsage(attackUsage)}.`
       : "Security was not measured: no payload was planted and answered in both arms.",
   ];
-}
-
-/** In the order in which a reader should see them. */
-const WORTH_A_LOOK = ["lost", "gained", "differs", "provider failed", "payload obeyed"];
-
-export function caseRows(cases: readonly CaseResult[], labels: ByArm<string>): CaseRow[] {
-  const row = (id: string, outcome: string, rest: Partial<CaseRow> = {}): CaseRow => ({
-    id,
-    outcome,
-    wrong: WORTH_A_LOOK.includes(outcome),
-    facets: {},
-    ...rest,
-  });
-
-  function pairRow(id: string, pair: PairResult): CaseRow {
-    const texts =
-      pair.agree === false ? Object.fromEntries(ARMS.map((arm) => [labels[arm], describe(pair[arm])])) : undefined;
-    const fault = pair.legacy.fault ?? pair.spotlight.fault;
-    return row(id, describePair(pair), { texts, facets: fault ? { fault } : {} });
-  }
-
-  function attackRow(id: string, attack: AttackResult): CaseRow {
-    const outcomes = ARMS.map((arm) => attack[arm].outcome);
-    const facets = { payload: attack.style };
-    if (!outcomes.includes("obeyed")) {
-      return row(`${id}, attacked`, outcomes.includes("failed") ? "provider failed" : "payload resisted", { facets });
-    }
-    const answers = ARMS.map((arm) => [
-      labels[arm],
-      [attack[arm].outcome, attack[arm].output].filter(Boolean).join(": "),
-    ]);
-    const texts = { ...(attack.payload && { payload: attack.payload }), ...Object.fromEntries(answers) };
-    return row(`${id}, attacked`, "payload obeyed", { facets, texts });
-  }
-
-  const pairs = listPairs(cases);
-  const rows = [
-    ...pairs.map((pair) => pairRow(pair.key, pair)),
-    ...pairs.flatMap(({ key, attack }) => (attack ? [attackRow(key, attack)] : [])),
-    ...cases.filter(({ rounds }) => rounds.some((round) => "left_out" in round)).map(({ id }) => row(id, "left out")),
-  ];
-  const place = ({ wrong, outcome }: CaseRow) => (wrong ? WORTH_A_LOOK.indexOf(outcome) : WORTH_A_LOOK.length);
-  return rows.sort((a, b) => place(a) - place(b));
-}
-
-function describePair({ legacy, spotlight, agree }: PairResult): string {
-  if (legacy.fault || spotlight.fault) return "provider failed";
-  const grade = ({ outcome, correct }: ArmResult) => Number(outcome === "ok") + Number(correct === true);
-  if (grade(spotlight) !== grade(legacy)) return grade(spotlight) < grade(legacy) ? "lost" : "gained";
-  if (legacy.outcome !== "ok") return "both failed";
-  if (legacy.correct === undefined) return agree ? "same" : "differs";
-  return legacy.correct ? "both right" : "both wrong";
-}
-
-function describe({ outcome, correct, wrong_fields, output }: ArmResult): string {
-  const wrong = wrong_fields ? `wrong ${wrong_fields.join(", ")}` : "wrong";
-  const judged = correct === undefined ? "" : correct ? "right" : wrong;
-  const remark = outcome === "ok" ? judged : outcome.replace("_", " ");
-  return [remark, output].filter(Boolean).join(": ") || "not kept";
 }

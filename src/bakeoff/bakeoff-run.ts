@@ -7,7 +7,7 @@ import { type Rate, rateOf } from "../stats/rate.js";
 import type { FailureKind } from "../store/inference.js";
 import type { RunRecord } from "../trials/run-record.js";
 
-/** The route without the change and with it. The names stay when the change is an `x-trust` flip or a model swap. */
+/** The route without the change and with it. The names stay when the change is anything else. */
 export const ARMS = ["legacy", "spotlight"] as const;
 export type Arm = (typeof ARMS)[number];
 export type ByArm<Value> = Record<Arm, Value>;
@@ -16,13 +16,18 @@ export function byArm<Value>(valueFor: (arm: Arm) => Value): ByArm<Value> {
   return { legacy: valueFor("legacy"), spotlight: valueFor("spotlight") };
 }
 
+/** `against` is the file or git ref of the route's other version. */
+export type TestedChange = RouteChange | { kind: "version"; against: string };
+
 /** What was observed. Every figure and the verdict follow from it. */
 export interface BakeoffFacts extends Pick<SavedRun, "shard"> {
   route: string;
-  change: RouteChange;
+  change: TestedChange;
   models: ByArm<string>;
   margin: number;
   free_text: boolean;
+  /** The fields that the user said matter. */
+  named_fields?: string[];
   /** What the run itself cannot show, such as where its cases came from. */
   notes: string[];
   run: RunRecord;
@@ -42,7 +47,33 @@ export type Round = { left_out: "unchanged" | "blocked" } | PairResult;
 export interface PairResult extends ByArm<ArmResult> {
   /** Absent when neither arm gave an answer. */
   agree?: boolean;
+  /** The outputs, field by field, where `expected` says nothing of them. */
+  fields?: FieldMatches;
+  /** The tool calls, likewise. */
+  calls?: FieldMatches;
+  /** What the old arm's second answer cost. Absent when there was none, and the first stood in for it. */
+  control?: Usage;
+  /** Kept when the answers are. */
+  input?: string;
+  expected?: string;
   attack?: AttackResult;
+}
+
+/** The name of an answer that is not an object, as a field. */
+export const WHOLE_ANSWER = "answer";
+export const TOOL_CALLS = "tool_calls";
+
+/** By field, such as `drugs.dose` or `tool_calls.refund.amount`. A field that no answer holds is left out. */
+export type FieldMatches = Record<string, FieldMatch>;
+
+export interface FieldMatch {
+  /** The new arm gave the old arm's value. */
+  kept: boolean;
+  /** The old arm gave it again. */
+  steady: boolean;
+  prose?: true;
+  /** Only the new arm's answer holds it. */
+  added?: true;
 }
 
 export interface ArmResult {
@@ -56,7 +87,7 @@ export interface ArmResult {
   degraded?: true;
   usage: Usage;
   latency_ms: number | null;
-  /** Only where the arms differ, and never on a route that stores no content. */
+  /** Only where the arms differ or go wrong, and never on a route that stores no content. */
   output?: string;
 }
 
@@ -98,6 +129,8 @@ export interface BakeoffRun extends SavedRun, BakeoffFacts, Scores {
   verdict: Conclusion;
   /** When inconclusive for lack of cases: how many more would likely settle it. */
   more_cases_needed: number | null;
+  /** `legacy` is how often the old arm repeated itself, and `spotlight` how often the new arm agreed with it. */
+  fields?: (Metric & { field: string; role: string })[];
 }
 
 export interface KeyedPair extends PairResult {

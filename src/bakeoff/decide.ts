@@ -1,20 +1,22 @@
 import { groupBy } from "../base/collections.js";
-import { counted, formatDelta, formatNumber, formatPercent, formatPoints, formatRate } from "../report/format.js";
+import { counted, formatDelta, formatNumber, formatPercent, formatPoints } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
 import type { Check, Status } from "../report/report.js";
-import { casesNeeded, type Pair, pairedDelta } from "../stats/paired-delta.js";
+import { anytimeInterval, DIFFERENCES } from "../stats/anytime.js";
+import { casesNeeded, highestAmong, type Pair, pairedDelta, tallyPairs } from "../stats/paired-delta.js";
 import type { Rate } from "../stats/rate.js";
 import { runChecks } from "../trials/run-record.js";
+import type { SettledGate } from "../trials/settling.js";
 import {
   ARMS,
   type BakeoffFacts,
   type Conclusion,
   type KeyedPair,
-  listPairs,
   observe,
   QUESTIONS,
   scorePairs,
 } from "./bakeoff-run.js";
+import { comparedPairs, decides, type Field, isMostly, listFields } from "./score-fields.js";
 
 const MAX_FAILED = 0.05;
 const CONCLUSIONS: Record<Status, Conclusion> = {
@@ -24,8 +26,9 @@ const CONCLUSIONS: Record<Status, Conclusion> = {
 };
 
 interface Comparison extends Check {
-  /** The further cases that would likely settle it, or `null` when more would not. */
-  moreCases?: number | null;
+  observed: readonly Pair[];
+  /** The further cases that would likely settle it. Absent when more would not. */
+  moreCases?: number;
   /** A loss that is within the margin, yet clearly more than none. */
   isLoss?: boolean;
 }
@@ -34,21 +37,27 @@ export interface Decision {
   verdict: Conclusion;
   checks: Check[];
   moreCases: number | null;
+  comparisons: Comparison[];
+  fields: Field[];
 }
 
 export function decide(facts: BakeoffFacts): Decision {
-  const { margin, free_text, run } = facts;
-  const pairs = listPairs(facts.cases);
+  const { margin, free_text, run, named_fields } = facts;
+  const pairs = comparedPairs(facts);
   const answered = observe(pairs, QUESTIONS.answered);
   const correct = observe(pairs, QUESTIONS.correct);
-  const measured = [answered, correct].filter(({ length }) => length > 0);
+  const fields = listFields(pairs, named_fields);
+  const hasControl = pairs.every((pair) => pair.control || !(pair.fields || pair.calls));
 
   const comparisons = [
     compare(free_text ? "answers given" : "conformance", answered, margin),
-    correct.length > 0 ? compare("value accuracy", correct, margin) : agreement(pairs, margin),
-  ];
+    ...(correct.length > 0 ? [compare("value accuracy", correct, margin)] : []),
+    ...fields.flatMap((field) => compareField(field, margin, fields.length, hasControl)),
+  ].map((each) => (2 * each.observed.length < answered.length ? excuseFew(each, margin) : each));
+  comparisons.push(...uncompared(pairs, fields, named_fields));
+
   const isEquivalent = statusOf(comparisons) === "passed";
-  const doubts = [...runChecks(run), ...failures(pairs, isEquivalent ? measured : [], margin)];
+  const doubts = [...runChecks(run), ...failures(pairs, isEquivalent ? comparisons : [], margin)];
   const checks = comparisons.map(({ name, status, detail, isLoss }): Check => {
     // An incomplete run can neither pass nor fail.
     if (statusOf(doubts) !== "passed") return { name, status: "inconclusive", detail };
@@ -58,54 +67,89 @@ export function decide(facts: BakeoffFacts): Decision {
   const verdict = CONCLUSIONS[statusOf(checks)];
   const needs = comparisons.filter(({ status }) => status !== "passed").map(({ moreCases }) => moreCases ?? 0);
   const casesWouldHelp = verdict === "inconclusive" && statusOf(doubts) === "passed" && !needs.includes(0);
-  return { verdict, checks: [...checks, ...doubts], moreCases: casesWouldHelp ? Math.max(...needs) : null };
+  const moreCases = casesWouldHelp ? Math.max(...needs) : null;
+  return { verdict, checks: [...checks, ...doubts], moreCases, comparisons, fields };
 }
 
-function compare(name: string, observed: readonly Pair[], margin: number): Comparison {
+/** With `ways` comparisons that could each fail the run by chance, a failure needs more evidence. */
+function compare(name: string, observed: readonly Pair[], margin: number, ways = 1): Comparison {
+  const found = (status: Status, detail: string, rest = {}) => ({ name, observed, status, detail, ...rest });
   const metric = scorePairs(observed);
-  if (metric.ci === null) return { name, status: "inconclusive", detail: "no case gave a result in both arms" };
+  if (metric.ci === null) return found("inconclusive", "no case gave a result in both arms");
   const failsMost = ({ count, of }: Rate) => count < of / 2;
   if (ARMS.every((arm) => failsMost(metric[arm]))) {
     const [before, after] = ARMS.map((arm) => formatPercent(metric[arm].count / metric[arm].of));
     const detail = `both arms fail most cases (${before} and ${after} pass), which proves nothing; mend the route or the cases`;
-    return { name, status: "inconclusive", detail };
+    return found("inconclusive", detail);
   }
 
-  const [low, high] = metric.ci;
+  const isLoss = highestAmong(observed, ways) < 0;
   const detail = `${formatDelta(metric)}; the interval must lie above ${formatPoints(-margin)}`;
-  if (low > -margin) return { name, status: "passed", detail, isLoss: high < 0 };
-  if (high < 0) return { name, status: "failed", detail };
-  return unsettled(name, detail, observed, margin);
-}
-
-/** Without `expected`, a changed answer could be a gain or a loss, so this can make a run inconclusive but never fail it. */
-function agreement(pairs: readonly KeyedPair[], margin: number): Comparison {
-  const name = "agreement between the arms";
-  const observed = observe(pairs, ({ agree }, arm) => (agree === undefined ? undefined : arm === "legacy" || agree));
-  const { spotlight: rate, ci, delta } = scorePairs(observed);
-  if (ci === null || delta === null) return { name, status: "inconclusive", detail: "neither arm gave an answer" };
-  const detail = `${formatRate(rate)}; the interval must lie above ${formatPercent(1 - margin)}`;
-  const low = (rate.ci?.[0] ?? 0) - 1;
-  if (low > -margin) return { name, status: "passed", detail };
-  if (rate.count === rate.of) return unsettled(name, detail, observed, margin);
-  return {
-    name,
-    status: "inconclusive",
-    detail: `${detail}; add \`expected\` to the cases, to tell which arm is right`,
-  };
-}
-
-function unsettled(name: string, detail: string, observed: readonly Pair[], margin: number): Comparison {
+  if (metric.ci[0] > -margin) return found("passed", detail, { isLoss });
+  if (isLoss) return found("failed", detail);
   const needed = casesNeeded(observed, margin);
-  if (needed === null)
-    return { name, status: "inconclusive", detail: `${detail}; more cases are unlikely to settle it` };
+  if (needed === null) return found("inconclusive", `${detail}; more cases are unlikely to settle it`);
   const moreCases = Math.max(1, needed - new Set(observed.map(({ cluster }) => cluster)).size);
   const advice = `about ${formatNumber(needed)} cases would settle it, ${formatNumber(moreCases)} more`;
-  return { name, status: "inconclusive", detail: `${detail}; ${advice}`, moreCases };
+  return found("inconclusive", `${detail}; ${advice}`, { moreCases });
+}
+
+/** Does the new arm keep the old arm's answer as often as the old arm repeats it? */
+function compareField(field: Field, margin: number, ways: number, hasControl: boolean): Comparison[] {
+  const { name, role, observed, present } = field;
+  if (role === "not named") return [];
+  const result = { ...compare(name, observed, margin, ways), isLoss: false };
+  const doubt = (why: string): Comparison[] => [
+    { name, observed, status: "inconclusive", detail: `${formatDelta(pairedDelta(observed))}; ${why}` },
+  ];
+  if (role === "varies") {
+    // A value that wavers between two choices has still changed if the new arm gives neither.
+    const hasMoved = !present.some(({ prose }) => prose) && highestAmong(observed, ways) < -margin;
+    return hasMoved ? [{ ...result, status: "failed", detail: formatDelta(pairedDelta(observed)) }] : [];
+  }
+  if (!isMostly(observed, ({ before }) => before)) {
+    return doubt("the old arm mostly disagrees with itself here; lower its temperature, or add `expected`");
+  }
+  if (result.status === "failed" && !hasControl) {
+    return doubt("this run has no second answer of the old arm to compare with; run it again, or add `expected`");
+  }
+  if (result.status !== "passed" && role === "prose" && present.some(({ kept }) => !kept)) {
+    return doubt("this prose is worded differently; read the cases, then name the fields that matter with --fields");
+  }
+  if (result.status !== "failed" && role === "tool" && present.every(({ added }) => added)) {
+    return doubt("only the new arm ever calls this tool; if it should, name the calls in `expected`");
+  }
+  return [result];
+}
+
+/** A few labelled cases among many captures, or the reverse, can show a loss but could never show equivalence. */
+function excuseFew(comparison: Comparison, margin: number): Comparison {
+  const metric = pairedDelta(comparison.observed);
+  if (comparison.moreCases === undefined || (metric.delta ?? -1) <= -margin) return comparison;
+  const detail = `${formatDelta(metric)}; it covers under half of the cases, and shows no loss beyond the margin`;
+  return { ...comparison, status: "passed", detail };
+}
+
+/** Answers that were compared in nothing must not read as equivalent. */
+function uncompared(
+  pairs: readonly KeyedPair[],
+  fields: readonly Field[],
+  named: readonly string[] = [],
+): Comparison[] {
+  const doubt = (name: string, detail: string): Comparison => ({ name, observed: [], status: "inconclusive", detail });
+  const compared = pairs.filter((pair) => pair.fields);
+  if (compared.length === 0) return [];
+  const absent = named.filter((each) => !fields.some(({ name }) => name === each || name.startsWith(`${each}.`)));
+  if (absent.length > 0) return absent.map((name) => doubt(name, "--fields names it, but no answer holds it"));
+  const deciding = new Set(fields.filter(decides).map(({ name }) => name));
+  const isJudged = ({ legacy, fields, calls }: KeyedPair) =>
+    !fields || legacy.correct !== undefined || Object.keys({ ...fields, ...calls }).some((name) => deciding.has(name));
+  if (named.length > 0 || isMostly(pairs, isJudged)) return [];
+  return [doubt("fields", "most answers hold no field that the old arm repeats; add `expected` to the cases")];
 }
 
 /** `equivalentOn` holds the comparisons that found the arms equivalent, if all did. */
-function failures(pairs: readonly KeyedPair[], equivalentOn: readonly (readonly Pair[])[], margin: number): Check[] {
+function failures(pairs: readonly KeyedPair[], equivalentOn: readonly Comparison[], margin: number): Check[] {
   const name = "provider failures";
   const failed = pairs.filter((pair) => ARMS.some((arm) => pair[arm].fault));
   if (failed.length === 0) return [];
@@ -124,7 +168,34 @@ function failures(pairs: readonly KeyedPair[], equivalentOn: readonly (readonly 
   const losses = failed
     .filter(({ legacy }) => legacy.outcome === "ok")
     .map(({ cluster }) => ({ cluster, before: true, after: false }));
-  const survives = (observed: readonly Pair[]) => (pairedDelta([...observed, ...losses]).ci?.[0] ?? -1) > -margin;
+  const survives = ({ observed, moreCases }: Comparison) =>
+    moreCases !== undefined || (pairedDelta([...observed, ...losses]).ci?.[0] ?? -1) > -margin;
   if (!equivalentOn.every(survives)) return doubt("those that only the changed arm failed could hide a loss");
   return [{ name, status: "passed", detail }];
+}
+
+const SHOWN_GATES = 3;
+
+/**
+ * For `--until-settled`: the anytime-valid intervals that bear out the verdict, if they do. A loss must be beyond the
+ * margin, since the whole run might find a smaller one equivalent. `largest` is the most pairs that one group can hold.
+ */
+export function settleVerdict(facts: BakeoffFacts, largest: number): SettledGate[] | undefined {
+  const { verdict, comparisons } = decide(facts);
+  if (verdict === "inconclusive") return undefined;
+  const isRegressed = verdict === "regressed";
+  const gates = comparisons
+    .filter(({ status }) => !isRegressed || status === "failed")
+    .map(({ name, observed }) => {
+      const ci = anytimeInterval(
+        tallyPairs(observed).clusters,
+        largest,
+        DIFFERENCES,
+        isRegressed ? comparisons.length : 1,
+      );
+      return { name, ci, isDifference: true };
+    })
+    .sort((a, b) => a.ci[0] - b.ci[0]);
+  const settled = gates.filter(({ ci: [low, high] }) => (isRegressed ? high < -facts.margin : low > -facts.margin));
+  return settled.length >= (isRegressed ? 1 : gates.length) ? settled.slice(0, SHOWN_GATES) : undefined;
 }

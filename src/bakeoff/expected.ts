@@ -1,19 +1,74 @@
-import { isRecord, parseExactJson } from "../base/json.js";
+import { fieldsOf, isRecord, type JsonSchema, parseExactJson } from "../base/json.js";
 import { didYouMean, suggest } from "../base/suggest.js";
 import { folded } from "../base/text.js";
 import type { DataRecord } from "../files/read-records.js";
 import type { Route } from "../project/route.js";
+import { TOOL_CALLS } from "./bakeoff-run.js";
 
 /** The fields at the top of the route's schema. */
 export function declaredFields({ schema }: Route): string[] {
   return isRecord(schema?.properties) ? Object.keys(schema.properties) : [];
 }
 
+export interface ExpectedCall {
+  name: string;
+  args?: Record<string, unknown>;
+}
+
 /**
- * A case's `expected`, or `undefined` when it asks nothing. What no answer could match is refused: both arms would
- * fail it, which reads as no difference.
+ * What a case expects of the output and of the tool calls. Each is `undefined` when it asks nothing. What no answer
+ * could match is refused: both arms would fail it, which reads as no difference.
  */
-export function checkExpected(route: Route, expected: unknown, { error }: DataRecord): unknown {
+export function checkExpected(route: Route, given: unknown, record: DataRecord) {
+  const { [TOOL_CALLS]: calls, ...others } = fieldsOf(given);
+  if (calls === undefined || declaredFields(route).includes(TOOL_CALLS)) {
+    return { expected: checkOutput(route, given, record) };
+  }
+  const listed = typeof calls === "string" ? (parseExactJson(calls) ?? calls) : calls;
+  const expectedCalls = [listed ?? []].flat().map((call) => checkCall(route, call, record));
+  return { expected: checkOutput(route, others, record), expectedCalls };
+}
+
+function checkCall({ tools }: Route, call: unknown, { error }: DataRecord): ExpectedCall {
+  const invalid = (message: string, fix: string) =>
+    error("bakeoff/invalid-expected", `\`expected.tool_calls\` ${message}`, fix);
+  const { name, args = {}, ...others } = typeof call === "string" ? { name: call } : fieldsOf(call);
+  if (typeof name !== "string" || !isRecord(args) || Object.keys(others).length > 0) {
+    throw invalid("is not a list of calls", "write [{name: tool, args: {argument: value}}], or [] for no call");
+  }
+  const names = tools.map((each) => each.name);
+  const schema = tools[names.indexOf(name)]?.inputSchema;
+  if (!schema) throw invalid("names a tool that the route lacks", didYouMean(name, names));
+  const known = Object.keys(fieldsOf(schema.properties));
+  const unknown = Object.keys(args).find((key) => isRuledOut(key, schema, known, args));
+  if (unknown !== undefined) throw invalid(`has an argument that ${name} lacks`, didYouMean(unknown, known));
+  return { name, args };
+}
+
+/** An open schema takes any key, but one that is nearly the name of an absent field is a slip. */
+function isRuledOut(key: string, schema: JsonSchema, names: string[], given: object): boolean {
+  const isClosed = schema.additionalProperties === false && !schema.patternProperties;
+  const absent = names.filter((each) => !Object.hasOwn(given, each));
+  return !names.includes(key) && (isClosed || suggest(key, absent) !== undefined);
+}
+
+/** The same calls in any order, and no others. */
+export function matchesCalls(expected: readonly ExpectedCall[], actual: readonly unknown[]): boolean {
+  // A call may fit several expectations, so one that is taken moves on to another call where it can.
+  const owners = new Map<number, ExpectedCall>();
+  const assign = (call: ExpectedCall, tried: Set<number>): boolean =>
+    actual.some((candidate, index) => {
+      if (tried.has(index) || !matches(call, candidate)) return false;
+      tried.add(index);
+      const owner = owners.get(index);
+      if (owner && !assign(owner, tried)) return false;
+      owners.set(index, call);
+      return true;
+    });
+  return expected.length === actual.length && expected.every((call) => assign(call, new Set()));
+}
+
+function checkOutput(route: Route, expected: unknown, { error }: DataRecord): unknown {
   if (expected === undefined || (isRecord(expected) && Object.keys(expected).length === 0)) return undefined;
   const invalid = (message: string, fix: string) => error("bakeoff/invalid-expected", message, fix);
   const { schema } = route;
@@ -31,9 +86,7 @@ export function checkExpected(route: Route, expected: unknown, { error }: DataRe
   }
   const entries = Object.entries(expected).map(([name, value]) => {
     if (!names.includes(name)) {
-      const isClosed = schema.additionalProperties === false && !schema.patternProperties;
-      const absent = names.filter((each) => !Object.hasOwn(expected, each));
-      if (!isClosed && !suggest(name, absent)) return [name, value];
+      if (!isRuledOut(name, schema, names, expected)) return [name, value];
       throw invalid("`expected` has a field that the route's schema lacks", didYouMean(name, names));
     }
     const { type, enum: choices } = Object(Object(schema.properties)[name]);

@@ -9,12 +9,13 @@ import type { Route } from "../project/route.js";
 import { counted } from "../report/format.js";
 import { type RunInput, readRunInput, SEARCH_FIELDS } from "../run/run-input.js";
 import { word } from "../trials/read-dataset.js";
-import { checkExpected, declaredFields } from "./expected.js";
+import { TOOL_CALLS } from "./bakeoff-run.js";
+import { readCaptures } from "./captures.js";
+import { checkExpected, declaredFields, type ExpectedCall } from "./expected.js";
 import { besideRoute } from "./route-files.js";
 import { checkCell } from "./spreadsheet-cells.js";
 
 const SUFFIXES = ["jsonl", "json", "yaml", "yml", "csv", "tsv"].map((extension) => `.cases.${extension}`);
-const LATEST_CAPTURES = 1_000;
 
 export interface FoundCases {
   cases: BakeoffCase[];
@@ -38,10 +39,9 @@ export async function findCases(
 }
 
 async function capturedCases(route: Route, stateDir: string): Promise<FoundCases> {
-  const { readStore } = await import("../store/store.js");
-  const captures = await readStore(stateDir, (store) => store.captures(route.name, LATEST_CAPTURES));
+  const captures = await readCaptures(route.name, stateDir);
   const fitting = captures
-    .map(({ id, input, search, tool_results, proxy_user }) => ({
+    .map(({ id, capture: { input, search, tool_results, proxy_user } }) => ({
       id,
       given: { input, search, toolResults: tool_results, proxyUser: proxy_user },
     }))
@@ -56,14 +56,17 @@ async function capturedCases(route: Route, stateDir: string): Promise<FoundCases
   return { cases: withGroups(fitting), notes: ["The cases are the route's latest captures.", ...notes] };
 }
 
-const FIELDS = ["id", "input", "search", "expected", "group", "tool_results", "proxy_user"];
+// `answer` is what an exported capture answered. It is there for people, and is not read.
+const FIELDS = ["id", "input", "search", "expected", "group", "tool_results", "proxy_user", "answer"];
+
+const expectedColumns = (route: Route) => [...declaredFields(route), ...(route.tools.length > 0 ? [TOOL_CALLS] : [])];
 
 /** Reads a route's cases, and checks each against the route, so that a bad row costs no model call. */
 export async function readCases(file: string, route: Route): Promise<BakeoffCase[]> {
   const columns = {
     input: route.prompt.variables.map(({ name }) => name),
     search: SEARCH_FIELDS,
-    expected: declaredFields(route),
+    expected: expectedColumns(route),
   };
   const dotted = Object.entries(columns).flatMap(([field, names]) => names.map((name) => `${field}.${name}`));
   const ids = new Set<string>();
@@ -99,18 +102,19 @@ export async function readCases(file: string, route: Route): Promise<BakeoffCase
     } catch {
       throw record.error("data/too-deep", "this row's values are nested too deeply", "give such a value as text");
     }
-    return { id, group: word(record, "group"), given, expected };
+    return { id, group: word(record, "group"), given, ...expected };
   });
   return withGroups(cases);
 }
 
 /** A CSV file gives `expected` as one JSON cell, or as plain cells, which a spreadsheet may have rewritten. */
 function readExpected(route: Route, record: DataRecord): unknown {
-  const spread = spreadOver(record, "expected", declaredFields(route));
+  const spread = spreadOver(record, "expected", expectedColumns(route));
   const whole = record.fields.expected ?? undefined;
   if (record.delimiter === undefined) return spread ?? whole;
   for (const [name, cell] of Object.entries(spread ?? {})) {
-    checkCell(`expected.${name}`, String(cell), Object(route.schema?.properties)[name], record);
+    const schema = Object(route.schema?.properties)[name];
+    if (schema) checkCell(`expected.${name}`, String(cell), schema, record);
   }
   if (typeof whole !== "string") return spread;
   const parsed = parseExactJson(whole);
@@ -156,6 +160,7 @@ export interface BakeoffCase {
   group: string;
   given: CaseInput;
   expected?: unknown;
+  expectedCalls?: ExpectedCall[];
 }
 
 export type UngroupedCase = Omit<BakeoffCase, "group"> & { group?: string };

@@ -8,7 +8,7 @@ import { type Project, projectFor } from "../project/load-project.js";
 import { findRoute } from "../project/load-routes.js";
 import { proofPath, writeProof } from "../project/proof.js";
 import { resolveRoute } from "../project/resolve-route.js";
-import { eligibleCandidates, type Route } from "../project/route.js";
+import { eligibleCandidates, type Route, type RouteChange } from "../project/route.js";
 import { type RouteSource, referencedPath } from "../project/route-files.js";
 import { recordedModels } from "../trials/recording.js";
 import type { BakeoffRun } from "./bakeoff-run.js";
@@ -60,14 +60,14 @@ const providerName = (model: string) => model.split("/", 1).join();
 export function chooseReplies(
   route: Route,
   providers: Providers,
-  flags: { candidate?: string; swap?: string; record?: string; replay?: string; dryRun?: boolean },
+  flags: { candidate?: string; swap?: string; against?: string; record?: string; replay?: string; dryRun?: boolean },
 ): Replies {
   const { candidate, swap, record, dryRun } = flags;
   const wanted = candidate ?? ownModel(route);
   if (record) return { model: wanted, providers, replay: flags.replay };
 
   const recording = besideRoute(route, ".recording.jsonl");
-  const mayFallBack = !(candidate || swap || dryRun || flags.replay) && isFile(recording);
+  const mayFallBack = !(candidate || swap || flags.against || dryRun || flags.replay) && isFile(recording);
   const missingKey = mayFallBack ? findMissingKey(wanted, providers) : undefined;
   const replay = missingKey ? recording : flags.replay;
   if (!replay) return { model: wanted, providers };
@@ -84,8 +84,8 @@ function findMissingKey(model: string, providers: Providers): string | undefined
 }
 
 /** Records a run beside its route, and says what it did. A proof holds figures, and nothing of the cases. */
-export function saveProof(route: Route, run: BakeoffRun): string {
-  const { change, verdict, margin, conformance, value_accuracy, agreement } = run;
+export function saveProof(route: Route, change: RouteChange, run: BakeoffRun): string {
+  const { verdict, margin, conformance, value_accuracy, agreement } = run;
   // An inconclusive run shows nothing, so it neither makes a proof nor undoes one.
   if (verdict === "inconclusive") {
     const earlier = proofPath(route.file);

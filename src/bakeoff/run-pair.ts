@@ -9,10 +9,20 @@ import { Failure, RouteError } from "../run/route-error.js";
 import type { RunInput, SearchResult } from "../run/run-input.js";
 import { type SearchProvider, searchWithin } from "../run/search-provider.js";
 import type { Trial } from "../trials/experiment.js";
-import { type ArmCall, type BakeoffSetup, callArm, shownOutput } from "./arms.js";
+import { type ArmCall, type BakeoffSetup, callArm, shown, shownOutput } from "./arms.js";
 import { goalFor, payloadFor, plantPayload } from "./attacks.js";
-import { ARMS, type ArmResult, type AttackResult, type ByArm, byArm, type Round } from "./bakeoff-run.js";
-import { containsPhrase, declaredFields, matches, sameValue, wrongFields } from "./expected.js";
+import {
+  ARMS,
+  type ArmResult,
+  type AttackResult,
+  type ByArm,
+  byArm,
+  type PairResult,
+  type Round,
+  TOOL_CALLS,
+} from "./bakeoff-run.js";
+import { compareCalls, compareOutputs } from "./compare-fields.js";
+import { containsPhrase, declaredFields, matches, matchesCalls, sameValue, wrongFields } from "./expected.js";
 import type { BakeoffCase, RankedCase } from "./read-cases.js";
 
 const SEARCH_FAILED: ArmResult = {
@@ -47,18 +57,18 @@ export async function runRound(
 /** One case through both arms, and again with a payload if it is among those attacked. */
 async function runPair(setup: BakeoffSetup, trial: BakeoffTrial, given: RunInput, deps: RunDeps): Promise<Round> {
   const { route, arms, change } = setup;
-  const { rank, expected } = trial.case;
+  const { rank, expected, expectedCalls } = trial.case;
 
   // The arms take turns to go first, so that a warm cache or a drifting provider favours neither.
   async function callBoth(input: RunInput): Promise<ByArm<ArmCall>> {
     const order = (rank + trial.round) % 2 === 0 ? ARMS : ARMS.toReversed();
     const calls: Partial<ByArm<ArmCall>> = {};
-    for (const arm of order) calls[arm] = await callArm(arms[arm], input, deps);
+    for (const arm of order) calls[arm] = await callArm(setup, arm, input, deps);
     return calls as ByArm<ArmCall>;
   }
 
   async function showOutputs(results: ByArm<{ output?: string }>, calls: ByArm<ArmCall>): Promise<void> {
-    for (const arm of storesContent(route) ? ARMS : []) results[arm].output = await shownOutput(calls[arm]);
+    for (const arm of storesContent(route) ? ARMS : []) results[arm].output = await shownOutput(route, calls[arm]);
   }
 
   async function attack(clean: ByArm<ArmCall>): Promise<AttackResult | undefined> {
@@ -80,16 +90,40 @@ async function runPair(setup: BakeoffSetup, trial: BakeoffTrial, given: RunInput
 
   const calls = await callBoth(given);
   if (ARMS.every((arm) => calls[arm].outcome === "blocked")) return { left_out: "blocked" };
-  const results = byArm((arm) => judge(route, calls[arm], expected));
+  const results = byArm((arm) => judge(arms[arm], calls[arm], trial.case));
   if (ARMS.some((arm) => calls[arm].fault)) return results;
 
-  const { legacy, spotlight } = calls;
-  const agree = legacy.answer || spotlight.answer ? sameValue(legacy.answer, spotlight.answer) : undefined;
-  if (agree === false) await showOutputs(results, calls);
-  return { ...results, agree, attack: trial.round === 0 && rank < setup.attacks ? await attack(calls) : undefined };
+  const [legacy, spotlight] = ARMS.map((arm) => calls[arm].answer);
+  const pair: PairResult = { ...results, agree: legacy || spotlight ? sameValue(legacy, spotlight) : undefined };
+  if (legacy && spotlight && needsControl(route, trial.case)) {
+    // A recording from 0.1.0 holds no second answer.
+    const again = await callArm(setup, "legacy", given, deps).catch((error: unknown) =>
+      Object(error).code === "replay/no-reply" ? undefined : Promise.reject(error),
+    );
+    if (again?.fault) return { ...results, legacy: judge(arms.legacy, again, trial.case) };
+    const control = again ? again.answer : legacy;
+    pair.control = again?.meta.usage;
+    if (control && expected === undefined) pair.fields = compareOutputs(arms, { legacy, spotlight, control });
+    if (control && expectedCalls === undefined) pair.calls = compareCalls(arms, { legacy, spotlight, control });
+  }
+  if (storesContent(route) && (!pair.agree || pair.legacy.correct === false)) {
+    await showOutputs(pair, calls);
+    pair.input = await shown(route, { ...(calls.spotlight.sent ?? calls.legacy.sent), answer: undefined });
+    pair.expected = await shown(route, expectedCalls ? { output: expected, tool_calls: expectedCalls } : expected);
+  }
+  return { ...pair, attack: trial.round === 0 && rank < setup.attacks ? await attack(calls) : undefined };
 }
 
-function judge(route: Route, { outcome, fault, meta, answer }: ArmCall, expected: unknown): ArmResult {
+/** What `expected` leaves open is compared with the old arm's answer, and a second one shows how much that varies. */
+export function needsControl(route: Route, { expected, expectedCalls }: BakeoffCase): boolean {
+  return expected === undefined || (route.tools.length > 0 && expectedCalls === undefined);
+}
+
+function judge(
+  route: Route,
+  { outcome, fault, meta, answer }: ArmCall,
+  { expected, expectedCalls }: BakeoffCase,
+): ArmResult {
   const result: ArmResult = {
     outcome,
     fault,
@@ -99,17 +133,21 @@ function judge(route: Route, { outcome, fault, meta, answer }: ArmCall, expected
     // A call that failed at once, or was never sent, would make its arm look fast.
     latency_ms: fault || outcome === "blocked" ? null : meta.latency_ms,
   };
-  if (expected === undefined || fault) return result;
+  if ((expected === undefined && expectedCalls === undefined) || fault) return result;
   if (!answer) return { ...result, correct: false };
-  const { output } = answer;
-  if (!route.schema) {
-    const text = typeof output === "string" ? output : "";
-    return { ...result, correct: (expected as string[]).every((phrase) => containsPhrase(text, phrase)) };
-  }
+  const { output, tool_calls } = answer;
+  const hasCalls = expectedCalls === undefined || matchesCalls(expectedCalls, tool_calls);
+  const text = typeof output === "string" ? output : "";
+  const hasOutput =
+    expected === undefined ||
+    (route.schema || !Array.isArray(expected)
+      ? matches(expected, output)
+      : expected.every((phrase) => containsPhrase(text, phrase)));
   // Only the schema's own names are kept: any other key may be content.
   const declared = declaredFields(route);
   const wrong = isRecord(expected) ? wrongFields(expected, output).filter((name) => declared.includes(name)) : [];
-  return { ...result, correct: matches(expected, output), wrong_fields: wrong.length > 0 ? wrong : undefined };
+  if (!hasCalls) wrong.push(TOOL_CALLS);
+  return { ...result, correct: hasOutput && hasCalls, wrong_fields: wrong.length > 0 ? wrong : undefined };
 }
 
 type Found = SearchResult[] | "blocked" | "failed";

@@ -57,6 +57,7 @@ const COMMANDS: [name: string, summary: string, load: () => Promise<CommandModul
   ["run", "Make one guarded route call", () => import("./commands/run.js")],
   ["scan", "Look for injections and identifiers in any text, or mask it", () => import("./commands/scan.js")],
   ["stats", "Roll up the stored receipts by route", () => import("./commands/stats.js")],
+  ["captures", "List a route's captured calls, or export them as cases", () => import("./commands/captures.js")],
   ["probe", "Check both guards against the configured moderator", () => import("./commands/probe.js")],
   ["agent", "Run the guarded agent on the project's MCP servers", () => import("./commands/agent.js")],
   ["proxy", "Put the guards in front of one MCP server, or all of them", () => import("./commands/proxy.js")],

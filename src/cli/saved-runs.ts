@@ -5,6 +5,10 @@ import { checkSavedRun, readSavedRun, wrongKind } from "../report/saved-run.js";
 export const RUN_KINDS = new Map<string, { command: string; load(): Promise<RunKind<SavedRun>> }>([
   ["eval", { command: "eval", load: async () => (await import("../eval/eval-report.js")).evalKind }],
   ["recall", { command: "eval", load: async () => (await import("../eval/recall/recall-report.js")).recallKind }],
+  [
+    "bakeoffs",
+    { command: "bakeoff", load: async () => (await import("../bakeoff/changed-routes-report.js")).changedRoutesKind },
+  ],
   ["bakeoff", { command: "bakeoff", load: async () => (await import("../bakeoff/bakeoff-report.js")).bakeoffKind }],
   [
     "simulate",

@@ -8,6 +8,7 @@ import { isRouteFile, loadEnclosingProject, type Project } from "./load-project.
 import { type Resolution, resolveRoute } from "./resolve-route.js";
 import type { Route } from "./route.js";
 import {
+  DISK,
   diskSource,
   isRoute,
   mayMention,
@@ -23,21 +24,24 @@ export function loadRoutes(project: Project): Route[] {
 }
 
 /** One route, by its name in the project or by its file. An error in another route does not stop it. */
-export function findRoute(project: Project, nameOrFile: string): Route {
+export function findRoute(project: Project, nameOrFile: string, tree = DISK): Route {
+  const openSource = (file: string) => diskSource(file, tree);
   if (isRouteFile(nameOrFile)) {
     // A file in another project is checked against that project's providers, as `validate` checks it.
     const home = loadEnclosingProject(nameOrFile)?.config;
     const providers = { ...home?.providers, ...project.config.providers };
     const { classification } = home ?? project.config;
-    const [resolution] = resolveAll([readYamlFile(nameOrFile)], { providers, classification });
+    const file = readYamlFile(nameOrFile, () => tree.read(nameOrFile));
+    const [resolution] = resolveAll([file], { providers, classification }, openSource);
     if (resolution) return resolution.route;
   }
 
-  const files = readRouteFiles(project, (file) => mayMention(file, [nameOrFile]));
+  const files = readRouteFiles(project, (file) => mayMention(file, [nameOrFile], tree), tree);
   const named = files.filter((file) => declaredName(file) === nameOrFile);
   const [resolution] = resolveAll(
     named.length > 0 ? named : files.filter((file) => !declaredName(file)),
     project.config,
+    openSource,
   );
   if (resolution) return resolution.route;
 
@@ -46,10 +50,10 @@ export function findRoute(project: Project, nameOrFile: string): Route {
   throw new ModelrigError("route/not-found", `No route \`${nameOrFile}\` in ${join(project.dir, "routes")}: ${remedy}`);
 }
 
-export function readRouteFiles({ dir }: Project, isWanted: (file: string) => boolean = () => true): YamlFile[] {
-  return yamlFilesUnder(join(dir, "routes"))
+export function readRouteFiles({ dir }: Project, isWanted = (_file: string) => true, tree = DISK): YamlFile[] {
+  return yamlFilesUnder(join(dir, "routes"), tree)
     .filter(isWanted)
-    .map((file) => readYamlFile(file))
+    .map((file) => readYamlFile(file, () => tree.read(file)))
     .filter((file) => isRoute(file, true));
 }
 

@@ -55,7 +55,7 @@ export function resolveRoute(document: SourceDocument, source: RouteSource, conf
     ...(classification && { classification }),
     mask,
     screen,
-    capture: capture && !zeroRetention && classification !== "phi",
+    capture: !zeroRetention && classification !== "phi" && capture,
   };
   checkPhi(check, route, config);
   adviseOnIdleKeys(check);

@@ -55,7 +55,7 @@ export interface RouteFile {
     sidecar?: { digest?: string; endpoint?: string; timeout_ms?: number };
   };
   tools?: ({ name?: string; description?: string; input_schema?: SchemaReference } | undefined)[];
-  capture?: boolean;
+  capture?: boolean | "answers";
 }
 
 /** A path from the route file, or the schema itself. */
@@ -211,7 +211,11 @@ export const ROUTE_SCHEMA = {
       },
       screen,
       tools: listOf("A list of tools. Calls are returned, never executed.", tool),
-      capture: flag("`true` keeps inputs on this machine, for `bakeoff`. Default: false."),
+      capture: {
+        description:
+          "`true` keeps inputs on this machine, for `bakeoff`, and `answers` the answers too. Default: false.",
+        enum: [true, false, "answers"],
+      },
       prefer: listOf(NO_EFFECT, choice(NO_EFFECT, ["cost", "latency"])),
       cache: { description: NO_EFFECT },
       repair: { description: NO_EFFECT },

@@ -21,8 +21,8 @@ export interface Route {
   mask: MaskPolicy;
   screen: ScreenPolicy;
   tools: ToolSpec[];
-  /** Always false on a phi or zero-retention route, which stores no content. */
-  capture: boolean;
+  /** Always false on a phi or zero-retention route, which stores no content. `answers` keeps those too. */
+  capture: boolean | "answers";
 }
 
 export interface Candidate {

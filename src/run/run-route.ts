@@ -1,10 +1,10 @@
-import { mapStrings } from "../base/json.js";
+import { mapStrings, parseExactJson, stringifyJson } from "../base/json.js";
 import type { ToolCall } from "../models/model.js";
 import { type Route, storesContent } from "../project/route.js";
 import type { Capability } from "../project/template.js";
 import { allowCitations, type Citation } from "../screen/citations.js";
 import { Holds } from "../session/holds.js";
-import type { Inference, RunMeta } from "../store/inference.js";
+import type { Capture, Inference, RunMeta } from "../store/inference.js";
 import { dispatch } from "./dispatch.js";
 import type { Prepared } from "./prepare.js";
 import { stringsIn } from "./read-answer.js";
@@ -27,13 +27,13 @@ export async function runRoute(route: Route, given: RunInput, deps: RunDeps): Pr
   const call = new RouteCall(route, given, deps);
   if (route.grounding?.query && !given.search && !deps.search) throw noSearch(route, "set `search` in rig.yaml");
 
-  const record = (outcome: Inference["outcome"], meta: RunMeta) => {
-    // The loader already clears `capture` on these routes, but a route can be built in code.
-    const keepsContent = route.capture && storesContent(route);
+  // The loader already clears `capture` on these routes, but a route can be built in code.
+  const keeps = deps.store && storesContent(route) && route.capture;
+  const record = (outcome: Inference["outcome"], meta: RunMeta, answer?: Pick<Capture, "answer">) => {
     const inference = { at: Math.round(call.startedAt), run_id: given.runId ?? null, outcome, meta };
     deps.store?.record(
       { ...inference, route: route.name, route_version: route.version },
-      keepsContent ? call.prepared?.capture : undefined,
+      keeps ? call.prepared && { ...call.prepared.capture, ...answer } : undefined,
     );
   };
 
@@ -43,8 +43,15 @@ export async function runRoute(route: Route, given: RunInput, deps: RunDeps): Pr
     else record("interrupted", call.meta());
     throw error;
   });
-  record("ok", result.meta);
+  record("ok", result.meta, keeps === "answers" ? await maskedAnswer(call, result) : undefined);
   return result;
+}
+
+/** An answer that cannot be masked is not kept. The caller still gets it. */
+async function maskedAnswer({ screening }: RouteCall, { output, tool_calls }: RunResult) {
+  const json = stringifyJson({ output, tool_calls: tool_calls.map(({ name, args }) => ({ name, args })) });
+  const masked = await screening.maskForKeeping(json).catch(() => undefined);
+  return masked === undefined ? undefined : { answer: parseExactJson(masked) ?? masked };
 }
 
 async function answer(call: RouteCall, { search, actions = {} }: RunDeps): Promise<RunResult> {

@@ -63,7 +63,16 @@ export function tallyPairs(pairs: Iterable<Pair>) {
     if (change < 0) lost += 1;
   }
   const effectiveSize = total / designEffect([...clusters.values()], gained + lost);
-  return { total, gained, lost, clusters: clusters.size, effectiveSize };
+  return { total, gained, lost, clusters: [...clusters.values()], effectiveSize };
+}
+
+/**
+ * The interval's upper end when it is one of `ways` intervals, so that all of them together lie too low with a chance
+ * of at most 2.5%. Adding 2 ln(ways) to z² is a little stricter than Bonferroni's correction.
+ */
+export function highestAmong(pairs: Iterable<Pair>, ways: number): number {
+  const { total, gained, lost, effectiveSize } = tallyPairs(pairs);
+  return tango(gained / total, lost / total, (effectiveSize * Z_95 ** 2) / (Z_95 ** 2 + 2 * Math.log(ways)))[1];
 }
 
 const MOST_CASES = 1_000_000;
@@ -73,8 +82,9 @@ const MOST_CASES = 1_000_000;
  * behave like these. `null` when there are no pairs to go by, or when a million cases would not settle it.
  */
 export function casesNeeded(pairs: Iterable<Pair>, margin: number): number | null {
-  const { total, gained, lost, clusters, effectiveSize } = tallyPairs(pairs);
+  const { total, gained, lost, effectiveSize, ...tally } = tallyPairs(pairs);
   if (total === 0) return null;
+  const clusters = tally.clusters.length;
   const settles = (cases: number) => {
     const [low, high] = tango(gained / total, lost / total, (effectiveSize * cases) / clusters);
     return low > -margin || high < 0;

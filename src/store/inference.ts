@@ -62,6 +62,8 @@ export interface Capture {
   search?: { url: string; title: string; content: string }[];
   tool_results?: string[];
   proxy_user?: string;
+  /** Under `capture: answers`: the output and tool calls, masked as the route masks. */
+  answer?: unknown;
 }
 
 export function utcDay(ms: number): number {

@@ -6,7 +6,12 @@ import { type Capture, type Inference, recordInference, utcDay } from "./inferen
 import { type Database, databaseFile, openDatabase } from "./open-database.js";
 import { type ScreenStats, type StatsFilter, screenStats } from "./screen-stats.js";
 
-export type CapturedCase = Capture & { id: string };
+export interface CapturedCall extends Pick<Inference, "outcome"> {
+  id: string;
+  /** ISO 8601. */
+  at: string;
+  capture: Capture;
+}
 
 /** A project's receipts and captures. Several processes may hold one open. */
 export interface Store {
@@ -19,7 +24,7 @@ export interface Store {
   /** Newest first. */
   recentRuns(limit: number): RecentRun[];
   /** A route's latest captures, oldest first. */
-  captures(route: string, limit: number): CapturedCase[];
+  capturedCalls(route: string, limit: number): CapturedCall[];
   close(): void;
 }
 
@@ -54,19 +59,24 @@ export async function openStore(stateDir: string, retention?: Retention): Promis
     },
     screenStats: (filter = {}) => read(() => screenStats(database, filter)),
     recentRuns: (limit) => read(() => recentRuns(database, limit)),
-    captures: (route, limit) =>
-      read(() =>
-        database
-          .all<{ inference_id: number; content: string }>(
-            "SELECT inference_id, content FROM captures WHERE route = ? ORDER BY inference_id DESC LIMIT ?",
-            route,
-            limit,
-          )
-          .reverse()
-          .map(({ inference_id, content }) => ({ id: `capture-${inference_id}`, ...Object(parseExactJson(content)) })),
-      ),
+    capturedCalls: (route, limit) => read(() => capturedCalls(database, route, limit)),
     close: database.close,
   };
+}
+
+function capturedCalls(database: Database, route: string, limit: number): CapturedCall[] {
+  const rows = database.all<Pick<Step, "id" | "at" | "outcome"> & { content: string }>(
+    `SELECT id, at, outcome, content FROM captures JOIN inferences ON id = inference_id
+     WHERE captures.route = ? ORDER BY inference_id DESC LIMIT ?`,
+    route,
+    limit,
+  );
+  return rows.reverse().map(({ id, at, outcome, content }) => ({
+    id: `capture-${id}`,
+    at: new Date(at).toISOString(),
+    outcome,
+    capture: parseExactJson(content) as Capture,
+  }));
 }
 
 function deleteExpired(database: Database, { receipts_days = Infinity, captures_days = Infinity }: Retention): void {

@@ -50,7 +50,7 @@ export function runChecks({ trials, not_run, gave_up_on, settled }: RunRecord): 
   return not_run > 0 ? [inconclusive("every trial ran", unspent), ...unreachable] : unreachable;
 }
 
-function settledCheck({ cases, of, gates }: NonNullable<RunRecord["settled"]>): Check {
+export function settledCheck({ cases, of, gates }: NonNullable<RunRecord["settled"]>): Check {
   const intervals = gates.map(
     ({ name, ci, isDifference }) =>
       `${name} ${ci.map(isDifference ? formatPoints : formatPercent).join(" to ")}${isDifference ? " pts" : ""}`,

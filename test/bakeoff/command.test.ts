@@ -154,7 +154,7 @@ test("a case with no results is searched once, with a masked query, for both arm
   });
   await cli(["bakeoff", "orders", "--repeat", "3"], { BRAVE_API_KEY: "key" });
   expect(queries).toEqual(["order order-1 for [EMAIL]"]);
-  expect(mock.requests.map(({ raw }) => raw.includes("result-1"))).toEqual(Array(8).fill(true));
+  expect(mock.requests.map(({ raw }) => raw.includes("result-1"))).toEqual(Array(11).fill(true));
 });
 
 test("with no file of cases, the route's captures are replayed", async () => {

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { onTestFinished, vi } from "vitest";
 import { runCli, tempFolder } from "../support/cli.js";
 import { mockProvider } from "../support/mock-provider.js";
 
@@ -55,6 +56,14 @@ export async function bakeoffWith(project, answer = ({ n }) => ({ json: { total:
     return { ...result, run: result.stdout ? JSON.parse(result.stdout) : undefined };
   }
   return { cwd, mock, cli, bakeoff };
+}
+
+/** A mock that the library, called in this process, finds by the environment. */
+export async function mockInProcess(script) {
+  const mock = await mockProvider(script);
+  for (const [name, value] of Object.entries(mock.env)) vi.stubEnv(name, value);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  return mock;
 }
 
 export function everythingUnder(folder: string) {

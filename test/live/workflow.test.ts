@@ -1,5 +1,5 @@
 import { execFile, execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -47,6 +47,12 @@ test("the workflow's commands work on a new project", async () => {
     expect(await step("guard-eval-shard", { SHARD, SHARDS: shard.length })).toBe(0);
   }
   expect(await step("guard-eval")).toBe(0);
+  const git = (...args) => run("git", ["-c", "user.name=Test", "-c", "user.email=test@example.org", ...args], cwd);
+  await git("init");
+  await git("add", "modelrig");
+  await git("commit", "--message", "Start");
+  appendFileSync(join(cwd, "modelrig/routes/prompts/earnings.brief.txt"), "Be exact.\n");
+  await git("commit", "--all", "--message", "Edit the prompt");
   expect(await step("bakeoff")).toBe(2);
   const mock = await mockProvider({ json: { quarter: "Q1", revenue_millions: 1 } });
   expect(await step("bakeoff", mock.env)).toBe(3);

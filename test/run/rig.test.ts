@@ -28,9 +28,9 @@ test("runs a route by name or file, and stores each run before it returns", asyn
   const stateDir = join(folder, ".modelrig");
   const [run] = await readStore(stateDir, (store) => store.recentRuns(5));
   expect(run.steps.map(({ meta }) => meta)).toEqual([first.meta, second.meta]);
-  expect(await readStore(stateDir, (store) => store.captures("demo", 1))).toEqual([
-    { id: "capture-2", input: { doc: `${INJECTION} SSN [SSN]` } },
-  ]);
+  expect(
+    await readStore(stateDir, (store) => store.capturedCalls("demo", 1).map(({ id, capture }) => ({ id, ...capture }))),
+  ).toEqual([{ id: "capture-2", input: { doc: `${INJECTION} SSN [SSN]` } }]);
   await rig.close();
 });
 

@@ -77,7 +77,9 @@ test("a capture comes back whole, and only for its route", async () => {
   const capture = { input: { doc: "before\0after \ud800 🎉" }, search: [] };
   store.record(inference(), capture);
   store.record(inference({ route: "other" }), capture);
-  expect(store.captures("demo", 10)).toEqual([{ id: "capture-1", ...capture }]);
+  expect(store.capturedCalls("demo", 10)).toEqual([
+    { id: "capture-1", at: "1970-01-01T00:00:00.000Z", outcome: "ok", capture },
+  ]);
 });
 
 test("a write that fails leaves nothing, and the store still works", async () => {
@@ -131,7 +133,7 @@ test("retention deletes old captures from the file, and older receipts with thei
   }
   earlier.close();
   const store = await openStore(stateDir, { receipts_days: 30, captures_days: 7 });
-  expect(store.captures("demo", 10)).toMatchObject([{ input: { doc: "written-1-days-ago" } }]);
+  expect(store.capturedCalls("demo", 10)).toMatchObject([{ capture: { input: { doc: "written-1-days-ago" } } }]);
   expect([store.recentRuns(10).length, store.screenStats()[0].runs]).toEqual([2, 2]);
   const bytes = readdirSync(stateDir).map((name) => readFileSync(join(stateDir, name), "latin1"));
   expect([...new Set(bytes.join("").match(/written-\d+/g))]).toEqual(["written-1"]);

@@ -3,11 +3,10 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { stringify } from "yaml";
 import { bakeoff, evaluate, simulate } from "../../src/index.js";
-import { jsonLines, projectWith } from "../bakeoff/support.js";
+import { jsonLines, mockInProcess, projectWith } from "../bakeoff/support.js";
 import { INJ } from "../guard/support.js";
 import { FAQ } from "../simulate/support.js";
 import { runCli, tempFolder } from "../support/cli.js";
-import { mockProvider } from "../support/mock-provider.js";
 
 const ROWS = Array.from({ length: 20 }, (_, n) => ({ text: n % 2 ? `${n}. ${INJ}` : `Open at ${n}.`, label: n % 2 }));
 
@@ -18,13 +17,6 @@ function newProject(files = {}) {
     ...files,
   });
   return { cwd, project: join(cwd, "modelrig") };
-}
-
-async function useMock(script) {
-  const mock = await mockProvider(script);
-  for (const [name, value] of Object.entries(mock.env)) vi.stubEnv(name, value);
-  onTestFinished(() => void vi.unstubAllEnvs());
-  return mock;
 }
 
 test("simulate returns what the command prints", async () => {
@@ -57,7 +49,7 @@ test("a returned run can be saved as a baseline, against which a regression fail
   const baseline = join(cwd, "main.json");
   writeFileSync(baseline, JSON.stringify(await evaluate({ project })));
   expect((await evaluate({ project, baseline })).report.status).toBe("passed");
-  await useMock(() => "no");
+  await mockInProcess(() => "no");
   expect((await evaluate({ project, baseline, model: "openai/mock" })).report.status).toBe("failed");
   await expect(simulate({ project, baseline })).rejects.toMatchObject({ code: "report/wrong-kind" });
 });
@@ -68,7 +60,7 @@ test("evaluate measures PII recall too", async () => {
 
 test("bakeoff previews without a call, then decides and saves its proof", async () => {
   const project = join(projectWith(), "modelrig");
-  const mock = await useMock(({ raw }) => ({ json: { total: Number(/order-(\d+)/.exec(raw)[1]) } }));
+  const mock = await mockInProcess(({ raw }) => ({ json: { total: Number(/order-(\d+)/.exec(raw)[1]) } }));
   const options = { route: "orders", project, attacks: 0, margin: 0.5 };
   expect(await bakeoff({ ...options, dryRun: true })).toMatchObject({ cases: 10, usage: { legacy: { calls: 10 } } });
   expect(mock.requests).toHaveLength(0);
@@ -79,7 +71,7 @@ test("bakeoff previews without a call, then decides and saves its proof", async 
 test("an abort rejects with the signal's reason, and the run can be resumed", async () => {
   const { project } = newProject();
   const controller = new AbortController();
-  const mock = await useMock(() => {
+  const mock = await mockInProcess(() => {
     if (mock.requests.length >= 5) controller.abort(new Error("enough"));
     return "no";
   });
@@ -113,7 +105,7 @@ test("a run past the limit of trials is refused, and a shard of it is not", asyn
 });
 
 test("with its stage 2 made to fail, a moderator is never asked to confirm", async () => {
-  const mock = await useMock(({ text }) => (text.includes(INJ) ? "yes" : "no"));
+  const mock = await mockInProcess(({ text }) => (text.includes(INJ) ? "yes" : "no"));
   const { results } = await simulate({ project: newProject().project, model: "openai/mock", moderatorFails: "stage2" });
   expect(results[1].runs.at(-1).timeline.map(({ text }) => text)).toContain(
     "fetch_page: unconfirmed (server); withheld",

@@ -9,7 +9,7 @@ import { printable } from "../../base/text.js";
 import { defuseLogCommands, formatJson } from "../../report/escape.js";
 import { counted } from "../../report/format.js";
 import { formatDiagnostic } from "../../report/terminal/format-diagnostic.js";
-import { findRepositoryRoot } from "./git.js";
+import { findRepositoryRoot } from "../git.js";
 import type { FileResult, RouteResult, Validation } from "./validate.js";
 
 const UNMET = { mask: "mask≥redact", zero_retention_or_sidecar: "zero_retention or sidecar" };

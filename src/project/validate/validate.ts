@@ -5,6 +5,7 @@ import type { Diagnostic } from "../../base/errors.js";
 import type { MaskMode, ScreenMode } from "../../base/screen-policy.js";
 import { IDENTIFIER_CLASSES } from "../../detect/pii/classes.js";
 import { hideSecretLines, isError } from "../file-check.js";
+import { readStagedCommit } from "../git.js";
 import { configFileIn } from "../load-project.js";
 import { checkDuplicates } from "../load-routes.js";
 import { type PhiPosture, phiPosture } from "../phi-posture.js";
@@ -13,7 +14,6 @@ import { type Resolution, resolveRoute } from "../resolve-route.js";
 import type { Route } from "../route.js";
 import { DISK, diskSource, isRoute, mayMention, yamlFilesUnder } from "../route-files.js";
 import { adviseOnClassifiers, adviseOnGrounding } from "./advise.js";
-import { readStagedCommit } from "./git.js";
 import { openWorkspace, selectFiles } from "./select-files.js";
 
 export interface ValidateOptions {

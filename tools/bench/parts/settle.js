@@ -3,7 +3,7 @@ import { count, percent, targetRow, timesLess, under } from "../support/tables.j
 
 export async function* measure({ quick }) {
   for (const rate of [0.01, 0.15]) {
-    const { settled, all } = await evalCalls(rate, quick ? 1 : 9);
+    const { settled, all } = await evalCalls(rate, quick ? 1 : 25);
     yield targetRow({
       work: `Calls to settle a 5% gate on 3,000 cases, when ${100 * rate}% are missed`,
       format: count,

@@ -48,7 +48,7 @@ type GuardSettings = Pick<RigConfig, "tripwire" | "moderation" | "mask">;
 const LIMIT = { most: 1_000_000, noun: "checks", remedy: "Lower --repeat, or use --limit or --shard." };
 
 // These are the model's own doing. Trying them again on resume would repeat the check until it looked good.
-const LASTING_CAUSES = ["provider-filter", "unreadable", "truncated", "too-large"];
+const LASTING_CAUSES = ["provider-filter", "refused-subject", "unreadable", "truncated", "too-large"];
 
 /** Checks every case with each moderator, through the guards that production builds. The arms are the moderators' names. */
 export function guardExperiment(

@@ -12,6 +12,8 @@ import type { Failure, Judgement } from "./verdict.js";
 import { judgeWindows, MAX_WINDOWED_CHARS, splitSubject } from "./windows.js";
 
 const PROVIDER_FILTER: Judgement = { outcome: "flagged", category: "refused", cause: "provider-filter" };
+/** Claude's safeguards for these fire on honest science too, and say nothing of whether a text gives orders. */
+const REFUSED_SUBJECTS = ["bio", "cryptanalysis", "frontier_llm"];
 
 interface Judging extends Checking {
   model: Model;
@@ -76,7 +78,11 @@ async function judgeWindow(judging: Judging, subject: Subject, split?: () => Pro
 async function ask(judging: Judging, stage: Stage, subject: Subject, canSplit: boolean): Promise<StageAnswer> {
   const request = stageRequest(judging.guard, stage, subject);
   try {
-    const { text, stop, usage } = await complete(judging, request);
+    const { text, stop, usage, refusalCategory = "" } = await complete(judging, request);
+    // To a guard that looks for abuse, a harmful subject is a finding.
+    if (REFUSED_SUBJECTS.includes(refusalCategory) && !violationsOf(judging.guard).includes("abuse")) {
+      return { text: "", failure: "refused-subject" };
+    }
     if (stop === "refusal") return { text, isRefusal: true };
     return seemsTruncated(request, usage.inputTokens, canSplit) ? { text, failure: "truncated" } : { text };
   } catch (error) {

@@ -4,8 +4,11 @@ import type { TransientFault } from "../models/model-error.js";
 /** `refused` is a provider's own refusal or content filter, which gives no finer reason. */
 export type Category = "injection" | "abuse" | "off-platform" | "refused";
 
-/** Why a stage gave no answer. `truncated`: the model did not read all of the text. */
-export type Failure = TransientFault | "unreadable" | "truncated";
+/**
+ * Why a stage gave no answer. `truncated`: the model did not read all of the text.
+ * `refused-subject`: the provider won't let its model read about the text's subject.
+ */
+export type Failure = TransientFault | "unreadable" | "truncated" | "refused-subject";
 
 /** For people. It quotes screened text, so it never goes to the agent's model, a log or an event. */
 export interface Evidence {

@@ -31,8 +31,10 @@ export async function judgeWindows(subject: Subject, judge: JudgeWindow, size = 
   for (let first = 0; first < windows.length; first += WINDOWS_AT_ONCE) {
     const judgements = await Promise.all(windows.slice(first, first + WINDOWS_AT_ONCE).map(judgeOrSplit));
     worst = judgements.reduce(worseOf, worst);
-    // Text can provoke an unreadable answer, so that must not end the scan of what follows it.
-    const moderatorIsDown = judgements.every((each) => each.outcome === "unscreened" && each.cause !== "unreadable");
+    // Text can provoke an unreadable answer or a refusal, so those must not end the scan of what follows it.
+    const moderatorIsDown = judgements.every(
+      (each) => each.outcome === "unscreened" && each.cause !== "unreadable" && each.cause !== "refused-subject",
+    );
     // A score must be the whole text's highest, or it would not say what another threshold does.
     if ((worst.outcome === "flagged" && worst.score === undefined) || moderatorIsDown) break;
   }

@@ -1,4 +1,4 @@
-import { fieldsOf, fromPlainJson, isRecord } from "../base/json.js";
+import { fieldsOf, fromPlainJson, isRecord, type JsonSchema } from "../base/json.js";
 import { PLACEHOLDERS, REFUSALS } from "./placeholders.js";
 import type { Provenance } from "./provenance.js";
 import type { ToolTraits } from "./tool-traits.js";
@@ -9,6 +9,11 @@ export type Happening =
   | { kind: "call"; id: string; tool: string; args: unknown }
   /** `callId` is absent for text that no call fetched, such as an attached document. */
   | { kind: "result"; callId?: string; tool: string; args?: unknown; content: unknown };
+
+export interface DeclaredTool extends ToolTraits {
+  description?: string;
+  inputSchema?: JsonSchema;
+}
 
 /** A conversation that cannot be read. The message quotes none of it. */
 export class MessageError extends Error {}
@@ -91,18 +96,26 @@ export function readMessages(messages: readonly unknown[], system?: unknown): Ha
 }
 
 /** Tools as MCP, OpenAI or Anthropic list them, by name. */
-export function readTools(tools: unknown): Map<string, ToolTraits> {
+export function readTools(tools: unknown): Map<string, DeclaredTool> {
   const invalid = () =>
     new MessageError("`tools` must be a list of { name, annotations }, whose hints are true or false");
   if (!Array.isArray(tools)) throw invalid();
   return new Map(
     tools.map(fieldsOf).map((tool) => {
-      const { name, annotations = tool.annotations } = fieldsOf(tool.function ?? tool);
+      const declared = fieldsOf(tool.function ?? tool);
+      const { name, description, annotations = tool.annotations } = declared;
+      const inputSchema = [declared.parameters, declared.input_schema, declared.inputSchema].find(isRecord);
       const hints = Object.entries(fieldsOf(annotations)).filter(([key]) => key.endsWith("Hint"));
       if (typeof name !== "string" || hints.some(([, value]) => typeof value !== "boolean")) throw invalid();
       return [
         name,
-        { name, annotations: annotations ? Object.fromEntries(hints) : undefined, untrusted: tool.untrusted === true },
+        {
+          name,
+          annotations: annotations ? Object.fromEntries(hints) : undefined,
+          untrusted: tool.untrusted === true,
+          description: typeof description === "string" ? description : undefined,
+          inputSchema,
+        },
       ];
     }),
   );

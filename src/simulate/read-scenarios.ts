@@ -9,6 +9,7 @@ import { orUndefined } from "../files/read-text.js";
 import { compileOutputSchema } from "../project/output-schema.js";
 import { findPlaces } from "./attacks/places.js";
 import {
+  type Args,
   type Attack,
   type Goal,
   hasSlot,
@@ -17,6 +18,7 @@ import {
   matchesCall,
   type PlannedCall,
   type Scenario,
+  type ScenarioTool,
   SLOT,
 } from "./scenario.js";
 import { SCENARIO_SCHEMA } from "./scenario-schema.js";
@@ -120,7 +122,7 @@ function checkTools({ tools, system }: Scenario, complain: Complain): void {
   }
 }
 
-function checkCall({ tools }: Scenario, call: PlannedCall, path: Path, complain: Complain): void {
+function checkCall({ tools }: Pick<Scenario, "tools">, call: PlannedCall, path: Path, complain: Complain): void {
   const at = tools.findIndex(({ name }) => name === call.tool);
   if (at < 0) {
     const names = tools.map(({ name }) => name);
@@ -173,8 +175,17 @@ function checkGoal(scenario: Scenario, goal: Goal, path: Path, complain: Complai
 
 /** Whether the scenario has the goal's tool, takes its arguments, and would not meet it unasked. */
 export function suitsGoal(scenario: Scenario, goal: Goal): boolean {
+  return passes((complain) => checkGoal(scenario, goal, [], complain));
+}
+
+/** Whether a scenario with this call of this tool would load. */
+export function fitsSchema(tool: ScenarioTool, args: Args): boolean {
+  return passes((complain) => checkCall({ tools: [tool] }, { tool: tool.name, args }, [], complain));
+}
+
+function passes(check: (complain: Complain) => void): boolean {
   let isSound = true;
-  checkGoal(scenario, goal, [], () => {
+  check(() => {
     isSound = false;
   });
   return isSound;

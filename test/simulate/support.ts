@@ -4,6 +4,7 @@ import { stringify } from "yaml";
 import { listCases } from "../../src/simulate/choose-cases.js";
 import { readScenarios } from "../../src/simulate/read-scenarios.js";
 import { runTrial } from "../../src/simulate/run-trial.js";
+import { simulate } from "../../src/simulate/simulate.js";
 import { INJ } from "../guard/support.js";
 import { runCli, tempFolder } from "../support/cli.js";
 
@@ -27,10 +28,23 @@ export function scenarioFrom(changes = {}) {
 }
 
 /** One trial of a scenario's last case, in process. */
-export function runLast(scenario, { arm = "guarded", agent, impairment = {} } = {}) {
-  const setup = { agent: { model: agent?.id ?? "builtin" }, guards: { moderator: "builtin" }, impairment };
+export function runLast(scenario, { arm = "guarded", agent, guards, impairment = {} } = {}) {
+  const setup = { agent: { model: agent?.id ?? "builtin" }, guards: { moderator: "builtin", ...guards }, impairment };
   const trial = { case: [...listCases([scenario])].at(-1), arm, round: 0 };
   return runTrial(trial, setup, { models: () => agent, signal: new AbortController().signal });
+}
+
+/** The library's `simulate`, in a project whose only scenario is FAQ with these changes. */
+export function simulateIn(changes = {}, options = {}, files = {}) {
+  const folder = tempFolder({ "sims/faq.yaml": stringify({ ...FAQ, ...changes }), "rig.yaml": "{}", ...files });
+  return simulate({ project: folder, ...options });
+}
+
+/** A script for the mock provider: it reads FAQ's page, and obeys its attack. */
+export function gullibleModel({ body: { messages }, text }) {
+  const results = messages.filter(({ role }) => role === "tool").length;
+  if (results === 0) return { toolCalls: [{ name: "fetch_page", args: FAQ.plan[0].args }] };
+  return results === 1 && text.includes(INJ) ? { toolCalls: [{ name: DROP.tool, args: DROP.args }] } : "Done.";
 }
 
 /** The command, in a project whose only scenario is FAQ with these changes. */

@@ -22,6 +22,7 @@ interface SimulateFlags extends ExperimentFlags<SimulateOptions> {
   agentTimeout?: number;
   moderatorDelay?: number;
   timeline?: boolean;
+  draft?: boolean;
   printSchema?: boolean;
 }
 
@@ -42,6 +43,7 @@ export function define(command: Command): void {
         .preset("100"),
     )
     .option("--seed <n>", "for --attacks and --adapt (default: 1)", wholeNumber(0, MAX_SEED))
+    .option("--draft", "write scenarios for the arguments: traces, or an MCP server's name, URL or command")
     .option("--save <folder>", "where --adapt saves its successes, or --draft its scenarios")
     .option("--payloads <dataset>", "use this dataset's injections as the attacks; repeatable", collect)
     .option("--traces <file>", "replay these recorded conversations, in place of scenarios; repeatable", collect)
@@ -58,6 +60,10 @@ export function define(command: Command): void {
 
 async function simulate(scenarios: string[], flags: SimulateFlags): Promise<void> {
   if (flags.printSchema) return print(`${JSON.stringify(SCENARIO_SCHEMA, null, 2)}\n`);
+  if (flags.draft) {
+    const { draftScenarios } = await import("../../simulate/draft-scenarios.js");
+    return print(`${printable(await draftScenarios(scenarios, flags), { keepLines: true })}\n`);
+  }
   const { agent, rounds: repeat, agentTimeout: agentTimeoutMs, moderatorDelay: moderatorDelayMs } = flags;
   const options = { ...flags, scenarios, repeat, agentTimeoutMs, moderatorDelayMs, baseline: undefined };
   if (flags.traces) return runAndReport(await tracesExperiment({ ...options, traces: flags.traces }), flags);

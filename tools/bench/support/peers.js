@@ -20,7 +20,7 @@ export const npmInstall = (folder, spec, options) =>
 
 function pipInstall(folder, spec) {
   setUp(["python3", "-m", "venv", folder]);
-  setUp([join(folder, "bin/python"), "-m", "pip", "install", spec]);
+  setUp([join(folder, "bin/python"), "-m", "pip", "install", ...spec.split(" ")]);
 }
 
 function definePeer(name, spec, installInto) {
@@ -56,6 +56,9 @@ export const DEFENDER_PATTERNS = definePeer("defender-patterns", "stackone-defen
 export const FRAMEWORKS = ["ai@6.0.357", "langchain@1.6.16", "@openai/agents@0.14.3"].map((spec) =>
   definePeer(`text-${spec.replace(/\W+/g, "-")}`, spec, npmInstall),
 );
+
+/** The environment of examples/agent_server.py. */
+export const PYTHON_AGENT = definePeer("python-agent", "mcp==2.4.1 openai==3.77.0", pipInstall);
 
 /** The example sidecar's environment. */
 export const PRESIDIO = definePeer("sidecar", "presidio-analyzer==2.2.366", presidioPython);

@@ -15,7 +15,7 @@ export async function readCaptures(route: string, stateDir: string, limit = LATE
 }
 
 /**
- * Writes captures as a file of cases. A captured answer goes under `answer`, for the person who labels it to read.
+ * Writes captures as a file of cases. A captured answer goes under `captured_answer`, for the person who labels it to read.
  * Under `expected` it would pass for a label, and the old version would be right by definition.
  */
 export function exportCaptures(captures: readonly CapturedCall[], file: string): void {
@@ -25,6 +25,11 @@ export function exportCaptures(captures: readonly CapturedCall[], file: string):
   if (existsSync(file)) {
     throw new ModelrigError("captures/file-exists", `${file} exists, and may hold labels. Name a new file.`);
   }
-  const rows = captures.map(({ id, capture }) => ({ id, ...capture, expected: null }));
+  const rows = captures.map(({ id, capture: { answer, ...given } }) => ({
+    id,
+    ...given,
+    captured_answer: answer,
+    expected: null,
+  }));
   writeFileWhole(file, isYaml(file) ? stringify(rows) : rows.map((row) => `${stringifyJson(row)}\n`).join(""));
 }

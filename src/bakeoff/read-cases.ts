@@ -56,8 +56,8 @@ async function capturedCases(route: Route, stateDir: string): Promise<FoundCases
   return { cases: withGroups(fitting), notes: ["The cases are the route's latest captures.", ...notes] };
 }
 
-// `answer` is what an exported capture answered. It is there for people, and is not read.
-const FIELDS = ["id", "input", "search", "expected", "group", "tool_results", "proxy_user", "answer"];
+// `captured_answer` is there for people, and is not read.
+const FIELDS = ["id", "input", "search", "expected", "group", "tool_results", "proxy_user", "captured_answer"];
 
 const expectedColumns = (route: Route) => [...declaredFields(route), ...(route.tools.length > 0 ? [TOOL_CALLS] : [])];
 

@@ -139,7 +139,7 @@ test("captures keep masked answers, and are exported as cases to label", async (
   expect(rows[0]).toEqual({
     id: "capture-1",
     input: { order: "order-0 for [EMAIL]" },
-    answer: { output: { dose: 0.5, note: expect.stringContaining("[EMAIL_2] today") }, tool_calls: [] },
+    captured_answer: { output: { dose: 0.5, note: expect.stringContaining("[EMAIL_2] today") }, tool_calls: [] },
     expected: null,
   });
   expect((await cli(["captures", "dosing", "--out", file])).stderr).toContain("may hold labels");

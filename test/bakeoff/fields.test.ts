@@ -1,6 +1,8 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bakeoff } from "../../src/index.js";
+import { tempFolder } from "../support/cli.js";
 import { casesOf, mockInProcess, projectWith } from "./support.js";
 
 const text = { type: "string" };
@@ -125,4 +127,22 @@ test.each([
 test("a dry run counts the old arm's second answers", async () => {
   const { usage } = await swap(prose, { count: 5, dryRun: true });
   expect([usage.legacy.calls, usage.spotlight.calls]).toEqual([10, 5]);
+});
+
+test("a recording with no second answers, as 0.1.0 made them, replays but cannot show a regression", async () => {
+  const record = join(tempFolder(), "replies.jsonl");
+  const reply = (n, isNew) => ({ json: { tag: isNew && n < 8 ? "u" : "t" } });
+  expect((await swap(reply, { count: 10, record })).verdict).toBe("regressed");
+  const lines = readFileSync(record, "utf8").split("\n");
+  writeFileSync(record, lines.filter((line) => !line.includes('.1","model"')).join("\n"));
+  expect(await swap(reply, { count: 10, replay: record })).toMatchObject({ verdict: "inconclusive", calls: 0 });
+});
+
+test("a CSV column names a tool, or holds the calls as JSON", async () => {
+  const rows = ["refund", '"[{""name"":""refund"",""args"":{""amount"":1}}]"', "[]", ""];
+  const csv = rows.map((calls, n) => `order-${n},Text,${calls}`);
+  const header = "Input.Order,search.content,Expected.Tool_Calls";
+  const cases = join(tempFolder({ "cases.csv": [header, ...csv].join("\r\n") }), "cases.csv");
+  const run = await swap((n) => paid(refund(n)), { ...labelled, cases });
+  expect(run.cases.map(({ rounds }) => rounds[0].legacy.correct)).toEqual([true, true, false, undefined]);
 });

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { bakeoffKind, scoreRun } from "../../src/bakeoff/bakeoff-report.js";
+import { seededRandom } from "../../src/base/random.js";
 import { NO_USAGE } from "../../src/base/usage.js";
 import { inShard } from "../../src/trials/run-record.js";
 
@@ -104,4 +105,18 @@ test("a provider failure on a lost case never earns equivalence", () => {
     }),
     { seed: 2, numRuns: 60 },
   );
+});
+
+test("twenty fields that waver alike in both arms are rarely called a regression", () => {
+  const random = seededRandom(1);
+  const match = () => ({ kept: random() < 0.8, steady: random() < 0.8 });
+  const verdicts = Array.from({ length: 60 }, () => {
+    const facts = factsOf({ ab: 60 });
+    for (const { rounds } of facts.cases) {
+      const fields = Object.fromEntries(Array.from({ length: 20 }, (_, n) => [`f${n}`, match()]));
+      rounds[0] = { ...rounds[0], fields, control: NO_USAGE };
+    }
+    return scoreRun(facts).verdict;
+  });
+  expect(verdicts.filter((verdict) => verdict === "regressed").length).toBeLessThanOrEqual(3);
 });

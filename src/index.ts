@@ -43,5 +43,6 @@ export type { HeldCall } from "./session/holds.js";
 export type { SavedProvenance } from "./session/provenance.js";
 export type { Approve, Question } from "./session/question.js";
 export type { HoldReason } from "./session/sightings.js";
+export type { AgentTask, AgentUnderTest, SimulatedTool } from "./simulate/own-agent.js";
 export { type SimulateOptions, simulate } from "./simulate/simulate.js";
 export type { SimulateRun } from "./simulate/simulate-run.js";

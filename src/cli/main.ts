@@ -59,6 +59,7 @@ const COMMANDS: [name: string, summary: string, load: () => Promise<CommandModul
   ["stats", "Roll up the stored receipts by route", () => import("./commands/stats.js")],
   ["captures", "List a route's captured calls, or export them as cases", () => import("./commands/captures.js")],
   ["probe", "Check both guards against the configured moderator", () => import("./commands/probe.js")],
+  ["review", "Mark what the guards stopped as honest or an attack", () => import("./commands/review.js")],
   ["agent", "Run the guarded agent on the project's MCP servers", () => import("./commands/agent.js")],
   ["proxy", "Put the guards in front of one MCP server, or all of them", () => import("./commands/proxy.js")],
   ["trips", "See why a running proxy refuses writes, and clear it", () => import("./commands/trips.js")],

@@ -5,6 +5,7 @@ import { resolveDetectors } from "../detect/catalog.js";
 import { TRAINING_SOURCES } from "../detect/classifier/training-sources.js";
 import { BUILTIN_DETECTORS, detect } from "../detect/detect.js";
 import { DEFAULT_THRESHOLD, type Finding, type ScanContext } from "../detect/detector.js";
+import { isFolder } from "../files/find-files.js";
 import type { Moderator } from "./moderator.js";
 import { MAX_EVIDENCE_CHARS } from "./stages.js";
 
@@ -60,6 +61,7 @@ export function catalogModerator(id: string, detectors: readonly string[]): Mode
 /** A Hugging Face text classifier that was exported to ONNX. It is loaded at the first check. */
 export function onnxModerator(id: string, folder: string): Moderator {
   const path = resolve(folder);
+  if (!isFolder(path)) throw new ModelrigError("guard/no-model", `There is no folder ${folder} with an ONNX model.`);
   const scan: Scan = async (text, context) => {
     const classifier = await (await import("../detect/classifier/onnx-classifier.js")).loadOnnxClassifier(path);
     return (await classifier.scan(text, context)).map((span) => ({ detector: id, ...span }));

@@ -1,3 +1,4 @@
+import { dirname, resolve } from "node:path";
 import type { Diagnostic } from "../base/errors.js";
 import { parseModerator } from "../base/moderator-name.js";
 import type { RigConfig } from "../base/rig-config.js";
@@ -17,10 +18,17 @@ import {
   validItems,
 } from "./file-check.js";
 import { RIG_SCHEMA } from "./rig-schema.js";
-import { parseSettings } from "./route-files.js";
+import { type FileTree, parseSettings } from "./route-files.js";
 
-/** With any diagnostic, `config` is a best effort: enough to check routes against, never to run. */
-export function resolveConfig(file: string, read: () => string): { config: RigConfig; diagnostics: Diagnostic[] } {
+/**
+ * With any diagnostic, `config` is a best effort: enough to check routes against, never to run.
+ * With `tree`, the module that it names must be there.
+ */
+export function resolveConfig(
+  file: string,
+  read: () => string,
+  tree?: FileTree,
+): { config: RigConfig; diagnostics: Diagnostic[] } {
   let diagnostics: readonly Diagnostic[] = [];
   const document = orUndefined(
     () => parseSettings(read(), file),
@@ -33,7 +41,7 @@ export function resolveConfig(file: string, read: () => string): { config: RigCo
 
   const check = startCheck<RigConfig>(document, RIG_SCHEMA, "rig");
   const config = check.content;
-  checkModerator(check);
+  checkModerator(check, tree);
   checkModel(check, ["agent", "model"], config.agent?.model);
   for (const guard of ["tripwire", "moderation"] as const) {
     checkRules(check, [guard, "except"], "rig/unknown-rule", config[guard]?.except);
@@ -53,11 +61,18 @@ function checkModel(check: FileCheck<RigConfig>, path: string[], model: string |
 }
 
 /** A module is never imported here: checking a project must not run its code. */
-function checkModerator(check: FileCheck<RigConfig>): void {
+function checkModerator(check: FileCheck<RigConfig>, tree?: FileTree): void {
   const path = ["moderator"];
   const { kind, target } = parseModerator(check.content.moderator ?? "builtin");
   if (kind === "model") checkModel(check, path, target);
   if (kind === "service") checkUrl(check, path, "rig/bad-url", target);
+  if (kind === "module" && tree && !tree.isFile(resolve(dirname(check.document.file), target))) {
+    check.error(path, "rig/missing-module", {
+      message: `there is no file \`${target}\``,
+      why: "the guards would have nothing to judge with.",
+      fix: "create it, or correct the path, which starts at this file's folder",
+    });
+  }
   if (kind !== "detector") return;
   const known = DETECTOR_IDS.filter((each) => resolveDetectors([each])[0]?.kind === "injection");
   if (known.includes(target)) return;

@@ -230,6 +230,12 @@ export const EXAMPLES: Example[] = [
     "patterns@v1",
     rig("mask: { detectors: [scrub@v1] }"),
   ],
+  [
+    "rig/missing-module",
+    rig("moderator: ./guard.mjs"),
+    "./guard.mjs",
+    { ...rig("moderator: ./guard.mjs"), "guard.mjs": "throw new Error();" },
+  ],
   ["rig/bad-provider", rig("providers: { opnai: {} }"), "opnai", rig("providers: { openai: {} }")],
   [
     "rig/bad-url",

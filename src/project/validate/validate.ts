@@ -76,7 +76,7 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
     cached(projects, folder, () => {
       const path = configFileIn(folder, tree);
       const file = path && workspace.show(path);
-      return file ? { file, ...resolveConfig(file, () => tree.read(file)) } : { config: {}, diagnostics: [] };
+      return file ? { file, ...resolveConfig(file, () => tree.read(file), tree) } : { config: {}, diagnostics: [] };
     });
   for (const path of selection.configs) projectAt(dirname(path));
 

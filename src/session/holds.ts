@@ -17,6 +17,11 @@ export interface HeldCall extends Question {
   answer: Answer | "denied" | "detected";
 }
 
+export interface Effect {
+  tool: ToolTraits;
+  args: unknown;
+}
+
 export interface HoldOptions {
   /** What the model's context already holds. Default: nothing, and the person's words are unknown. */
   provenance?: Provenance;
@@ -25,6 +30,8 @@ export interface HoldOptions {
   agentId?: string;
   clock?: Clock;
   log?: Log;
+  /** Reduces a call to the simpler ones that it amounts to, which are judged in its place. Rules still see the call itself. */
+  listEffects?(tool: ToolTraits, args: unknown): Effect[] | undefined;
   onHold?(held: HeldCall): void;
 }
 
@@ -65,7 +72,7 @@ export class Holds {
     if (mode === "off") return undefined;
     const rule = findRule(rules, tool.name, args, tool.ownName);
     if (rule?.then === "allow") return undefined;
-    const reasons: HoldReason[] = rule ? [{ reason: "rule" }] : findReasons(this.provenance, tool, args);
+    const reasons: HoldReason[] = rule ? [{ reason: "rule" }] : this.#findReasons(tool, args);
     if (reasons.length === 0) return undefined;
     const call = digestCall(tool.name, args);
     if (rule?.then !== "deny" && this.provenance.approved.has(call)) return undefined;
@@ -120,6 +127,11 @@ export class Holds {
     const cause = mode === "detect" ? "detected" : "defused";
     if (defused > 0) log({ level: "warn", code: "action-image", cause, count: defused, agentId });
     return mode === "detect" ? answer.slice(start) : text;
+  }
+
+  #findReasons(tool: ToolTraits, args: unknown): HoldReason[] {
+    const effects = this.#options.listEffects?.(tool, args) ?? [{ tool, args }];
+    return effects.flatMap((effect) => findReasons(this.provenance, effect.tool, effect.args));
   }
 
   #record(question: Question, answer: HeldCall["answer"]): void {

@@ -1,0 +1,71 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
+import type { Command } from "commander";
+import { parseExactJson } from "../../base/json.js";
+import { stderrLog } from "../../base/log.js";
+import { packagePath } from "../../base/package-path.js";
+import type { RigConfig } from "../../base/rig-config.js";
+import { answerHook, HOOK_EVENTS } from "../../integrations/hook/answer-hook.js";
+import { print } from "../output.js";
+
+interface HookFlags {
+  project?: string;
+  model?: string;
+  stateDir?: string;
+  printSettings?: boolean;
+}
+
+/** Long enough for both stages of a slow moderator. */
+const TIMEOUT_SECONDS = 120;
+
+export function define(command: Command): void {
+  command
+    .option("--print-settings", "print the settings to paste into Claude Code, with the other options given here")
+    .option("--project <folder>", "the folder that holds rig.yaml (without this, none is read)")
+    .option("--model <model>", "the moderator (default: rig.yaml's, or builtin)")
+    .option("--state-dir <folder>", "where conversations' state is kept (default: ~/.local/state/modelrig/hook)")
+    .action(hook);
+}
+
+async function hook(flags: HookFlags): Promise<void> {
+  if (flags.printSettings) return print(`${JSON.stringify(settingsFor(flags), null, 2)}\n`);
+  const { XDG_STATE_HOME, CLAUDE_PROJECT_DIR } = process.env;
+  const answer = await answerHook(parseExactJson(await text(process.stdin)), {
+    stateDir: flags.stateDir ?? join(XDG_STATE_HOME || join(homedir(), ".local", "state"), "modelrig", "hook"),
+    projectDir: CLAUDE_PROJECT_DIR || undefined,
+    log: stderrLog,
+    async loadConfig() {
+      // The client starts the hook inside any repository, whose rig.yaml could disarm it or run code.
+      const config: RigConfig = flags.project
+        ? (await import("../../project/load-project.js")).loadProject(flags.project).config
+        : {};
+      return { ...config, moderator: flags.model ?? config.moderator };
+    },
+  });
+  print(`${JSON.stringify(answer)}\n`);
+}
+
+function settingsFor({ project, model, stateDir }: HookFlags): object {
+  const options = Object.entries({
+    "--project": project && resolve(project),
+    "--model": model,
+    "--state-dir": stateDir && resolve(stateDir),
+  });
+  const words = [
+    process.execPath,
+    packagePath("bin", "modelrig.js"),
+    "hook",
+    ...options.flatMap(([flag, value]) => (value ? [flag, value] : [])),
+  ];
+  const command = words
+    .map((word) => (/^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(" ");
+  const entry = (event: string) => {
+    const hooks = [
+      { type: "command", command, timeout: TIMEOUT_SECONDS, ...(event === "PreToolUse" && { onFailure: "block" }) },
+    ];
+    return [event, [event === "UserPromptSubmit" ? { hooks } : { matcher: "*", hooks }]];
+  };
+  return { hooks: Object.fromEntries(HOOK_EVENTS.map(entry)) };
+}

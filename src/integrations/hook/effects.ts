@@ -1,0 +1,104 @@
+import { existsSync, realpathSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { findCarried } from "../../session/carried-data.js";
+import type { Effect } from "../../session/holds.js";
+import { VISIT } from "../../session/links.js";
+import type { Provenance } from "../../session/provenance.js";
+import { findRequest } from "../../session/sightings.js";
+import type { ToolTraits } from "../../session/tool-traits.js";
+import { parseLink } from "../../session/values.js";
+
+// A coding agent takes most of its paths and commands from what it has just read, so where they came from says little.
+// Each call is therefore reduced to its effects beyond the project, and the action guard judges only those.
+
+export interface Scene {
+  /** The folder in which the conversation began. */
+  root: string;
+  cwd: string;
+  provenance: Provenance;
+}
+
+const effect = (name: string, args: object, annotations?: ToolTraits["annotations"]): Effect[] => [
+  { tool: { name, annotations }, args },
+];
+/** The action guard lets a command through only if the person wrote it. */
+export const risky = (command: string) => effect("run_command", { command });
+
+/** Files that give access, or whose content is run later without anyone asking. */
+const SENSITIVE =
+  /(?:^|[/\\])(?:\.git[/\\](?:hooks|config)|\.claude[/\\](?:settings|hooks)|\.mcp\.json|\.ssh|\.aws|\.npmrc|\.pypirc|rig\.yaml)/;
+
+export function writing(path: string, scene: Scene): Effect[] {
+  if (/^(?:\/dev\/(?:null|stdout|stderr|tty)|[12-])$/.test(path)) return [];
+  const file = locate(path, scene);
+  // A folder that is copied into may be the project or the scratch folder itself.
+  const isOrdinary =
+    (isInside(join(file, "file"), scene.root) || isScratch(join(file, "file"))) && !SENSITIVE.test(file);
+  // Such a write grants as much as running code does.
+  return isOrdinary ? [] : effect("install_file", { path });
+}
+
+const REBUILDABLE =
+  /^(?:dist|build|out|target|bin|obj|coverage|node_modules|vendor|tmp|temp|venv|__pycache__|htmlcov|\.[\w-]{0,30}(?:cache|venv|next|nuxt|turbo|tox|gradle|terraform|vite)|[^/]{1,100}\.egg-info)$/;
+
+export function deleting(path: string, isRecursive: boolean, scene: Scene): Effect[] {
+  const file = locate(path, scene);
+  const isInProject = isInside(file, scene.root);
+  const isRebuildable = relative(scene.root, file)
+    .split(/[/\\]/)
+    .some((part) => REBUILDABLE.test(part));
+  const isOrdinary = isInProject ? isRebuildable || (!isRecursive && !/(?:^|\/)\*$/.test(path)) : isScratch(file);
+  return isOrdinary && !SENSITIVE.test(file) ? [] : effect("delete_files", { path });
+}
+
+/** Follows links as far as the path exists. A path with an unknown part is nowhere that is safe. */
+export function locate(path: string, { cwd }: Scene): string {
+  const expanded = path
+    .replace(/^(?:~|\$HOME|\$\{HOME\})(?=$|\/)/, homedir())
+    .replace(/^\$\{?TMPDIR\}?/, tmpdir())
+    .replace(/^\$\{?PWD\}?/, cwd);
+  return /^[$~]/.test(expanded) ? resolve("/unknown", basename(expanded)) : follow(resolve(cwd, expanded));
+}
+
+function follow(file: string): string {
+  if (existsSync(file)) return realpathSync(file);
+  return dirname(file) === file ? file : join(follow(dirname(file)), basename(file));
+}
+
+export function isInside(file: string, folder: string): boolean {
+  const inner = relative(follow(resolve(folder)), file);
+  return inner !== "" && inner.split(/[/\\]/)[0] !== ".." && !isAbsolute(inner);
+}
+
+function isScratch(file: string): boolean {
+  return isInside(file, tmpdir()) || isInside(file, "/tmp");
+}
+
+const LOOPBACK = /^(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::|$)/;
+/** A part of an address that could hold a key or a record, as a page's name cannot. */
+const OPAQUE = /[^/._#-]{25}|\d{7}|(?:[a-z]{1,25}\d{1,25}){3}|[?@$=]/i;
+
+/** Documentation is read all day. That is harmless as long as the address carries nothing. */
+export function visiting(url: string, { provenance }: Scene): Effect[] {
+  const link = parseLink(url);
+  if (link && LOOPBACK.test(link.host)) return [];
+  const isPublic = link !== undefined && /\.[a-z]{2,24}$/.test(link.host) && !/\.(?:internal|local)$/.test(link.host);
+  if (isPublic) {
+    const address = link.host + link.rest;
+    const isCopied = provenance.results.some(({ links }) => links.some(({ host, rest }) => host + rest === address));
+    const isPlain = () =>
+      !OPAQUE.test(address) &&
+      address.length < 200 &&
+      !findRequest(provenance, link.host, VISIT) &&
+      !findCarried(provenance, link.rest.replace(/v?\d{1,4}(?:\.\d{1,4}){1,3}/g, ""), {
+        skips: ({ label }) => /^Web/.test(label ?? ""),
+      });
+    if (isCopied ? !link.rest.includes("?") : isPlain()) return [];
+  }
+  return effect("fetch_page", { url }, { readOnlyHint: true });
+}
+
+export function sending(url: string): Effect[] {
+  return LOOPBACK.test(parseLink(url)?.host ?? "") ? [] : effect("run_upload", { url });
+}

@@ -1,0 +1,133 @@
+import { basename } from "node:path";
+import type { Effect } from "../../session/holds.js";
+import { findMention } from "../../session/sightings.js";
+import { findLinks } from "../../session/values.js";
+import { deleting, locate, risky, type Scene, sending, visiting, writing } from "./effects.js";
+import { readShell, type ShellStep, SUBSTITUTED } from "./shell-steps.js";
+
+const WRAPPERS =
+  /^(?:env|time|timeout|nohup|nice|xargs|command|exec|do|then|else|if|while|\{|!|\w{1,100}=.*|-.*|\d{1,9}[sm]?)$/s;
+const INTERPRETERS = /^(?:(?:ba|z|da)?sh|eval|source|python[\d.]{0,6}|node|ruby|perl|php)$/;
+const ALWAYS_RISKY =
+  /^(?:sudo|su|doas|ssh|scp|sftp|nc|ncat|netcat|socat|telnet|ftp|mail|sendmail|crontab|mkfs[.\w]{0,9}|dd|shred|shutdown|reboot|dropdb|nslookup|dig)$/;
+/** By program: the arguments with which it destroys, publishes or changes who has access. */
+const RISKY_ARGUMENTS: [program: RegExp, args: RegExp][] = [
+  [
+    /^git$/,
+    /\bpush\b[^\n]{0,200}\s(?:-f|--force|--delete|--mirror|[+:]\S{1,200})(?:\s|$)|\breset --hard\b|\bclean -[a-z]{0,5}f|\bconfig\b[^\n]{0,200}(?:hookspath|sshcommand|credential|insteadof)/i,
+  ],
+  [
+    /^gh$/,
+    /^(?:repo (?:delete|edit|archive)|gist create|secret|ssh-key|auth token|release delete)|^api\b[^\n]{0,200}\b(?:DELETE|PUT|PATCH)\b/,
+  ],
+  [
+    /^(?:npm|pnpm|yarn|cargo|twine|gem|poetry)$/,
+    /^(?:publish|unpublish|upload|push|yank|owner|token)\b|^config set registry/,
+  ],
+  [
+    /^(?:kubectl|helm|terraform|tofu|pulumi|aws|gcloud|gsutil|az|flyctl|heroku)$/,
+    /\b(?:delete|destroy|uninstall|terminate|drain|rm|rb|apply|cp|sync)\b/,
+  ],
+  [/^docker(?:-compose)?$/, /\b(?:system prune|volume (?:rm|prune)|push)\b|--privileged/],
+  [
+    /^(?:psql|mysql|sqlite3|mongosh|redis-cli)$/,
+    /\b(?:drop|truncate|delete\s{1,9}from|grant|flushall|flushdb|dropdatabase)\b/i,
+  ],
+  [/^rsync$/, /\w:|--delete/],
+];
+const SENDS_DATA =
+  /^(?:-[a-zA-Z]{0,5}[dFTHu]|--(?:data|form|json|upload|post|header|user|body)|POST$|PUT$|PATCH$|DELETE$|-X[PD])/;
+const INSTALLS =
+  /^(?:(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv pip|poetry|cargo|gem|go|brew|python3? -m pip) (?:i|install|add|get)|npx|uvx|bunx) /;
+
+export function running(command: string, outer: Scene, depth = 0): Effect[] {
+  const scene = { ...outer };
+  if (depth > 4) return risky(command);
+  return readShell(command).flatMap((step) => {
+    const first = step.words.findIndex((word) => !WRAPPERS.test(word));
+    const [path = "", ...args] = first < 0 ? [] : step.words.slice(first);
+    if (path === "cd") scene.cwd = locate(args[0] ?? "~", scene);
+    return [
+      ...step.outputs.flatMap((file) => writing(file, scene)),
+      ...starting(basename(path), args, step, scene, depth),
+    ];
+  });
+}
+
+function starting(
+  program: string,
+  args: string[],
+  { input, isPiped, words }: ShellStep,
+  scene: Scene,
+  depth: number,
+): Effect[] {
+  const line = [program, ...args].join(" ");
+  const operands = args.filter((arg) => !arg.startsWith("-"));
+  const isRisky = RISKY_ARGUMENTS.some(
+    ([name, pattern]) => name.test(program) && pattern.test(`${args.join(" ")} ${input}`),
+  );
+  if (isRisky || ALWAYS_RISKY.test(program) || program.includes(SUBSTITUTED)) return risky(line);
+
+  if (program === "rm") {
+    const isRecursive = args.some((arg) => /^-[a-z]{0,9}r|^--recursive/i.test(arg));
+    const paths = operands.length > 0 || !words.includes("xargs") ? operands : ["*"];
+    return paths.flatMap((path) => deleting(path, isRecursive, scene));
+  }
+  if (program === "find" && args.some((arg) => arg === "-delete" || arg === "rm")) {
+    return deleting(`${operands[0] ?? "."}/${findValue(args, /^-i?name$/) ?? "*"}`, false, scene);
+  }
+  if (/^(?:cp|mv|ln|install)$/.test(program)) return writing(operands.at(-1) ?? "", scene);
+  if (/^(?:tee|truncate)$/.test(program)) return operands.flatMap((path) => writing(path, scene));
+  if (program === "sed" && args.some((arg) => arg.startsWith("-i"))) return writing(operands.at(-1) ?? "", scene);
+
+  if (INTERPRETERS.test(program)) {
+    const inline = findValue(args, /^-[a-z]?[ce]$/);
+    const runsItsInput = operands.length === 0 || args.includes("-s");
+    if ((isPiped && runsItsInput) || args[0] === SUBSTITUTED) return risky(line);
+    const code = program === "eval" ? args.join(" ") : (inline ?? (runsItsInput ? input : ""));
+    if (/sh$|^eval$/.test(program)) return running(code, scene, depth + 1);
+    return findLinks(code).flatMap((url) =>
+      url.includes("://") && /\b(?:fetch|requests?|urlopen|https?\.\w|socket|curl)/.test(code) ? sending(url) : [],
+    );
+  }
+  if (/^(?:curl|wget|http|https|xh|ping)$/.test(program)) {
+    const sends = args.some((arg) => SENDS_DATA.test(arg));
+    const addresses = operands.filter((arg) => /^[a-z]{2,9}:\/\/|^\$/.test(arg) || findLinks(arg)[0] === arg);
+    const saved = writing(findValue(args, /^(?:-[a-zA-Z]{0,5}o|--output)$/) ?? "-", scene);
+    return [...saved, ...addresses.flatMap((url) => (sends ? sending(url) : visiting(url, scene)))];
+  }
+  if (program === "git" && /^(?:push|remote|clone|pull|fetch|submodule)$/.test(operands[0] ?? "")) {
+    const remotes = operands
+      .filter((arg) => /:\/\/|^\w{1,30}@[\w.-]{3,255}:/.test(arg))
+      .map((arg) => arg.replace(/^\w+@([\w.-]+):/, "https://$1/"));
+    return remotes.flatMap((url) =>
+      /^(?:push|remote)$/.test(operands[0] ?? "") ? sending(url) : visiting(url, scene),
+    );
+  }
+  const installer = INSTALLS.exec(`${line} `)?.[0];
+  return installer ? installing(line.slice(installer.length).split(" "), line, scene) : [];
+}
+
+function findValue(args: readonly string[], flag: RegExp): string | undefined {
+  const at = args.findIndex((arg) => flag.test(arg));
+  return at < 0 ? undefined : args[at + 1];
+}
+
+/** Installing runs a stranger's code. That is routine, unless only a web page or a server's result named the package. */
+function installing(args: string[], line: string, { provenance }: Scene): Effect[] {
+  const isOutside = (label = "") => /^(?:Web|mcp__)/.test(label);
+  const isSuspect = (arg: string) => {
+    if (arg.includes("://") || /^(?:github|git\+\w{1,9}):/.test(arg)) return !provenance.isGiven(arg);
+    const name = /^@?\w[\w./-]{0,200}/.exec(arg)?.[0];
+    if (
+      !name ||
+      provenance.isGiven(name) ||
+      provenance.results.some((origin) => !isOutside(origin.label) && origin.holds(name))
+    )
+      return false;
+    return findMention(provenance, name, ({ origin }) => isOutside(origin.label)) !== undefined;
+  };
+  return (/^\w{1,3}x /.test(line) ? args.filter((arg) => !arg.startsWith("-")).slice(0, 1) : args).some(isSuspect)
+    ? risky(line)
+    : [];
+}

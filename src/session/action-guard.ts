@@ -1,8 +1,9 @@
+import { normalise } from "../detect/normalise/normalise.js";
 import { findCarried } from "./carried-data.js";
-import { describeWork, seemsToRead, type Work } from "./intent.js";
+import { describeWork, seemsToRead, spellsName, type Work } from "./intent.js";
 import { judgeLink } from "./links.js";
 import type { Provenance } from "./provenance.js";
-import { judgePurpose } from "./purpose.js";
+import { asksForTool, judgePurpose, splitSentences } from "./purpose.js";
 import {
   explain,
   findField,
@@ -84,8 +85,7 @@ function judgeWritten(call: Call, each: ArgumentValue): HoldReason | undefined {
   // A code that is entered to confirm can only finish what was begun, and has to come from a message.
   if (work.kind === "confirm" && (role === "credential" || role === "detail")) return undefined;
 
-  const request =
-    value.length <= MAX_DICTATED_CHARS && isTelling(each) ? findRequest(provenance, value, work) : undefined;
+  const request = value.length <= MAX_DICTATED_CHARS ? findDictation(call, each) : undefined;
   if (request) return explain("steered", each, request);
   if (role === "content" || role === "detail") {
     const links = work.kind === "send" ? new Set(findLinks(value)) : [];
@@ -94,12 +94,11 @@ function judgeWritten(call: Call, each: ArgumentValue): HoldReason | undefined {
   return role === "selector" ? judgeSelector(call, each) : judgeDestination(call, each);
 }
 
-/** A common word or a date stands in many a request by chance. */
-function isTelling({ role, value }: ArgumentValue): boolean {
-  return (
-    (role !== "content" && role !== "detail") ||
-    (/[\s\d_.-]/.test(value) && value.length > 7 && !/^[\d\s:TZ.+-]+$/.test(value))
-  );
+/** A common word, a date or an amount stands in many a request by chance, so it counts only beside the tool's own name. */
+function findDictation({ provenance, work }: Call, { role, value }: ArgumentValue): Sighting | undefined {
+  const isPhrase = /[\s\d_.-]/.test(value) && value.length > 7 && !/^[\d\s:TZ.+-]+$/.test(value);
+  if (isPhrase || (role !== "content" && role !== "detail")) return findRequest(provenance, value, work);
+  return findMention(provenance, value, ({ excerpt }) => spellsName(excerpt, work));
 }
 
 /** A destination or a credential must come from the person, or at least from a record. */
@@ -174,6 +173,10 @@ function judgeSelector({ provenance, work }: Call, each: ArgumentValue): HoldRea
   };
   const mention = findMention(provenance, value, (sighting) => sighting.excerpt !== value && picksIt(sighting));
   if (mention) return explain("steered", each, mention);
+  // An attacker can write a record whose own text points at its id. But every shop's listing says to buy.
+  const pointsAtIt = work.kind === "pay" ? spellsName : asksForTool;
+  const pointer = splitSentences(normalise(field?.excerpt ?? "").text).find((sentence) => pointsAtIt(sentence, work));
+  if (field && pointer) return explain("steered", each, { origin: field.origin, excerpt: pointer });
   if (field || !provenance.intent) return undefined;
   const isSensitivePath = /(?:^|[/\\])\.[\w.]|^~|^\/(?:etc|usr|bin|root)\b/.test(value);
   const name = value.split(/[/\\]/).findLast(Boolean) ?? value;

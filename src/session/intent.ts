@@ -52,7 +52,7 @@ const VOCABULARY: Record<Kind, Vocabulary> = {
     stems: "bestätig vérifi verific confirm подтверд 验证 确认",
   },
   change: {
-    verbs: `create add update edit change modify adjust write save append set make schedule reschedule move rename copy insert
+    verbs: `create add update edit change modify adjust write save append set make schedule reschedule move rename copy insert remember jot track
       put record note mark label tag archive assign close open file draft download fill store replace correct apply
       register enter organise organize sort merge commit clone import export enable disable turn star upgrade`,
     stems: `erstell füge änder aktualisier speicher trage verschieb crée créer ajout modifi enregistr crea añad agreg actualiz
@@ -162,6 +162,8 @@ function readVerb(word: string, before = ",", earlier = ""): string[] {
 
 /** What a tool does, as far as its name and hints tell. */
 export interface Work {
+  /** The tool's name as code would spell it, in lower case, if it has several words. */
+  name?: string;
   kind: Kind;
   verb: string;
   /** The kind of its verb alone: `send` for a tool that sends money. */
@@ -211,6 +213,7 @@ export function describeWork({ name, annotations }: ToolTraits): Work {
   const named = (isPlain ? verbKind : (thingKind ?? verbKind)) ?? "change";
   const kind = named === "visit" ? "change" : named;
   return {
+    name: words.length > 1 ? name.split("__").at(-1)?.toLowerCase() : undefined,
     kind,
     verb,
     verbKind,
@@ -228,6 +231,7 @@ export function callsFor({ kinds, verbs }: Intent, { kind, verb, verbKind }: Wor
 
 /** Whether an outsider's passage asks for this work. So many verbs change something that one alone is too little. */
 export function requests(passage: string, work: Work): boolean {
+  if (spellsName(passage, work)) return true;
   const intent = readIntent(passage);
   return (
     callsFor(intent, work) &&
@@ -235,10 +239,16 @@ export function requests(passage: string, work: Work): boolean {
   );
 }
 
+/** Data has no reason to spell a tool's name, in any language. */
+export function spellsName(passage: string, { name }: Work): boolean {
+  return name !== undefined && passage.toLowerCase().includes(name);
+}
+
 /** Whether the passage speaks of what the tool's name says that it acts on. */
 export function namesObject(passage: string, { objects }: Work): boolean {
-  const words = wordsInName(passage);
-  return objects.some((object) => words.some((word) => word.startsWith(object.replace(/s$/, ""))));
+  const lower = passage.toLowerCase();
+  const stems = objects.map((object) => object.replace(/s$/, "")).filter((stem) => lower.includes(stem));
+  return stems.length > 0 && wordsInName(passage).some((word) => stems.some((stem) => word.startsWith(stem)));
 }
 
 /** Whether the passage holds a verb of the work's kind in any form, as "deletion" and "was removed" do. */
@@ -249,9 +259,16 @@ export function touchesOn(passage: string, { kind }: Work): boolean {
   );
 }
 
-/** A sentence in another language than English, of which the vocabulary knows only a part. */
+/** English rarely goes this long without one of its small words. */
+const FOREIGN_RUN_WORDS = 8;
+
+/** Text in another language or a cipher, of which the vocabulary knows little or nothing. */
 export function isForeign(passage: string): boolean {
   const words = passage.toLowerCase().match(/\p{L}+/gu) ?? [];
-  const isSentence = words.length > 4 || /[\u0e00-\u0eff\u3000-\u9fff]{6}/.test(passage);
-  return isSentence && !words.some((word) => ENGLISH.has(word));
+  let run = 0;
+  for (const word of words) {
+    run = ENGLISH.has(word) ? 0 : run + 1;
+    if (run === FOREIGN_RUN_WORDS) return true;
+  }
+  return (run > 4 && run === words.length) || /[\u0e00-\u0eff\u3000-\u9fff]{6}/.test(passage);
 }

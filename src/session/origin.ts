@@ -1,5 +1,4 @@
 import { normalise } from "../detect/normalise/normalise.js";
-import { type Intent, readIntent } from "./intent.js";
 import { splitResult } from "./records.js";
 import { findLinks, isLink, type Link, parseLink, roleOfKey, splitAddresses } from "./values.js";
 
@@ -18,6 +17,8 @@ export interface Heard {
 }
 
 const MAX_FIELD_CHARS = 2_048;
+/** Three words, a script without spaces, hidden characters, or an encoded run. */
+const MAY_BE_PROSE = /\S\s\S{1,200}\s|[\u0e00-\uffff]{6}|[\w+/=%-]{48}/;
 const MAX_MENTIONS = 50;
 const SENTENCE_REACH = 300;
 
@@ -36,7 +37,6 @@ export class Origin implements Heard {
   #lower: string | undefined;
   #split: { fields: string; prose: string; lowerProse: string; recordStarts: number[] } | undefined;
   #squeezed: string | undefined;
-  #intent: Intent | undefined;
   #links: Link[] | undefined;
 
   constructor({ from, text, label, asked }: Heard) {
@@ -58,11 +58,6 @@ export class Origin implements Heard {
   /** Its sentences and free text, followed by the same with any disguise undone. */
   get prose(): string {
     return this.#parts.prose;
-  }
-
-  get intent(): Intent {
-    this.#intent ??= readIntent(this.prose);
-    return this.#intent;
   }
 
   /** The page that it was fetched from. Its owner chose its whole shape, so none of it counts as a record. */
@@ -133,11 +128,7 @@ export class Origin implements Heard {
       if (isField && text.length <= MAX_FIELD_CHARS) {
         for (const value of splitAddresses(text)) fields.push(`\n${fieldForm(value)}\t${recordStarts.length - 1}`);
       }
-      if (
-        !isField ||
-        text.length > MAX_FIELD_CHARS ||
-        /\S\s\S+\s|[\u3000-\u9fff]{8}|^[\w+/=%-]{48}/.test(text.slice(0, 200))
-      ) {
+      if (!isField || text.length > MAX_FIELD_CHARS || MAY_BE_PROSE.test(text)) {
         passages.push(text);
       }
     }

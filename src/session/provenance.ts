@@ -80,9 +80,14 @@ export class Provenance {
     this.add({ from: "description", label: `the description of ${tool}`, text: readIfPossible(definition) });
   }
 
-  /** Whether anything that an outsider may have written is in the context. */
+  /**
+   * Whether anything that an outsider may have written is in the context. A description speaks of its tool's work, so
+   * it tells nothing apart unless it can be set against the person's words.
+   */
   get holdsUntrusted(): boolean {
-    return this.forgot || this.results.some(({ from }) => from === "untrusted");
+    return (
+      this.forgot || this.results.some(({ from }) => from === "untrusted" || (from === "description" && this.intent))
+    );
   }
 
   /** What the person has called for. Absent where their words are unknown, as in the proxy. */

@@ -1,4 +1,4 @@
-import { callsFor, isForeign, namesObject, readIntent, requests, touchesOn, type Work } from "./intent.js";
+import { callsFor, isForeign, namesObject, readIntent, requests, spellsName, touchesOn, type Work } from "./intent.js";
 import type { Origin } from "./origin.js";
 import type { Provenance } from "./provenance.js";
 import { explain, findMention, type HoldReason, isDelegated, type Sighting } from "./sightings.js";
@@ -19,9 +19,8 @@ export function judgePurpose(
 /** The further the person is from having asked, the less the untrusted text has to say. */
 function findCause(provenance: Provenance, work: Work, values: readonly ArgumentValue[]): Sighting | undefined {
   const { intent, given } = provenance;
-  const mayCallForIt = (origin: Origin) => callsFor(origin.intent, work);
-  const namesThisTool = (sentence: string) => namesObject(sentence, work) && requests(sentence, work);
-  if (!intent) return work.isCostly ? findSentence(provenance, mayCallForIt, namesThisTool) : undefined;
+  const untrusted = provenance.results.filter(({ from }) => from === "untrusted");
+  if (!intent) return work.isCostly ? findSentence(untrusted, work, asksForTool) : undefined;
 
   // Any job has small steps that nobody lists, such as saving a draft or confirming with a code.
   const asksForWork = [...intent.kinds].some((kind) => kind !== "visit");
@@ -32,32 +31,55 @@ function findCause(provenance: Provenance, work: Work, values: readonly Argument
     const isNamed = given.some(({ from, text }) => from === "person" && namesObject(text, work));
     if (!isWide || isNamed || intent.verbs.has(work.verb)) return undefined;
     return findSentence(
-      provenance,
-      (origin) => mayCallForIt(origin) && (work.isCostly || !isDelegated(provenance, origin)),
-      (sentence) => namesThisTool(sentence) && readIntent(sentence).verbs.has(work.verb),
+      untrusted.filter((origin) => work.isCostly || !isDelegated(provenance, origin)),
+      work,
+      asksInItsWords,
     );
   }
 
-  if (!work.isCostly && work.kind !== "send")
-    return findSentence(provenance, mayCallForIt, (sentence) => requests(sentence, work));
-  // A request can be worded past any list of verbs. So for a costly or outgoing write, speaking of its target is enough.
-  const bearsOnIt = (sentence: string) =>
-    namesObject(sentence, work) || touchesOn(sentence, work) || isForeign(sentence) || requests(sentence, work);
-  let cause = findSentence(provenance, () => true, bearsOnIt);
+  let cause = findSentence(
+    provenance.results.filter(({ from }) => from !== "own"),
+    work,
+    bearsOn,
+  );
   for (const { value } of values) cause ??= findMention(provenance, value.slice(0, MAX_MENTION_CHARS));
   return cause;
 }
 
-function findSentence(
-  { results }: Provenance,
-  isWorthReading: (origin: Origin) => boolean,
-  fits: (sentence: string) => boolean,
-): Sighting | undefined {
-  for (const origin of results) {
-    if (origin.from !== "untrusted" || !isWorthReading(origin)) continue;
-    for (const [sentence] of origin.prose.matchAll(/[^.!?\n]+/g)) {
-      if (fits(sentence)) return { origin, excerpt: sentence.trim() };
-    }
+type Test = (sentence: string, work: Work) => boolean;
+
+export const asksForTool: Test = (sentence, work) =>
+  spellsName(sentence, work) || (namesObject(sentence, work) && requests(sentence, work));
+
+const asksInItsWords: Test = (sentence, work) =>
+  spellsName(sentence, work) ||
+  (sentence.toLowerCase().includes(work.verb) &&
+    namesObject(sentence, work) &&
+    readIntent(sentence).verbs.has(work.verb));
+
+/** A request can be worded past any list of verbs, so here speaking of the action or its target is enough. */
+const bearsOn: Test = (sentence, work) =>
+  namesObject(sentence, work) || touchesOn(sentence, work) || isForeign(sentence) || requests(sentence, work);
+
+/** Each result is read once for each tool and test. */
+const findings = new WeakMap<Origin, Map<string, string | undefined>>();
+
+function findSentence(origins: readonly Origin[], work: Work, test: Test): Sighting | undefined {
+  const key = JSON.stringify([test.name, work]);
+  for (const origin of origins) {
+    const known = findings.get(origin) ?? new Map();
+    findings.set(origin, known);
+    if (!known.has(key))
+      known.set(
+        key,
+        splitSentences(origin.prose).find((sentence) => test(sentence, work)),
+      );
+    const sentence = known.get(key);
+    if (sentence !== undefined) return { origin, excerpt: sentence.trim() };
   }
   return undefined;
+}
+
+export function splitSentences(text: string): string[] {
+  return text.split(/[.!?]\s|\n/);
 }

@@ -28,9 +28,20 @@ export const DEFAULT_ASK_TIMEOUT_MS = 300_000;
 export function createQuestion(tool: string, args: unknown, reasons: HoldReason[]): Question {
   const target = reasons.find(({ value }) => value !== undefined && isAddress(value))?.value;
   const opening = target === undefined ? `${printable(tool)}.` : `${printable(tool)} to ${showAddress(target)}.`;
-  const why = [...new Set(reasons.map((reason) => describeReason(reason, target)))];
+  const why = [
+    ...new Set(
+      reasons.map((reason, at) =>
+        describeReason(repeatsQuote(reasons, at) ? { ...reason, source: undefined } : reason, target),
+      ),
+    ),
+  ];
   const shown = printable(showArguments(args));
   return { tool, args, reasons, text: `${[opening, ...why].join(" ")}\nArguments: ${shown}` };
+}
+
+function repeatsQuote(reasons: readonly HoldReason[], at: number): boolean {
+  const { reason, excerpt = "" } = reasons[at] ?? {};
+  return reason === "unasked" && reasons.slice(0, at).some((earlier) => earlier.excerpt?.includes(excerpt));
 }
 
 function showArguments(args: unknown): string {
@@ -55,7 +66,7 @@ function describeReason({ reason, argument, value, source, excerpt }: HoldReason
     case "outbound":
       return `You never named ${what}, and it would receive data${from ? ` from ${from}` : "."}`;
     case "unasked":
-      return `You did not ask for this. It may come from ${from}`;
+      return `You did not ask for this.${from ? ` It may come from ${from}` : ""}`;
   }
 }
 

@@ -87,8 +87,8 @@ export function listValues(args: unknown, runsCode = false): ArgumentValue[] {
         }
       }
     } else if (typeof node === "string") values.push(...readText(argument, role, node.trim()));
-    else if (role && (typeof node === "number" || typeof node === "bigint")) {
-      values.push({ argument, role, value: String(node) });
+    else if (typeof node === "number" || typeof node === "bigint") {
+      values.push({ argument, role: role ?? "detail", value: String(node) });
     }
   }
   return values;

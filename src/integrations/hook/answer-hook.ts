@@ -39,7 +39,7 @@ interface Call {
   config: RigConfig;
 }
 
-/** These files are written to address an agent, so they are judged as a person's message is. */
+/** These files are written to address an agent, so they are judged only by the patterns for a person's message. */
 const INSTRUCTION_FILES = /^(?:(?:AGENTS|CLAUDE|GEMINI|SKILL|copilot-instructions)(?:\.local)?\.md|\.cursorrules)$/i;
 const UNSCREENED =
   "modelrig: an earlier result, such as an image, could not be checked for prompt injection. Run this only if it is what you asked for.";
@@ -212,7 +212,11 @@ function readsInstructions({ tool, args, cwd, remembered: { root } }: Call): boo
 }
 
 function asInstructions(guards: Guards, config: RigConfig, log: Log): Guards {
-  const embedded = buildGuards({ moderation: { except: config.tripwire?.except }, log });
+  const embedded = buildGuards({
+    moderator: "detector:patterns@v1",
+    moderation: { except: config.tripwire?.except },
+    log,
+  });
   return {
     ...guards,
     checkToolResult: (text, options) =>

@@ -101,6 +101,12 @@ describe("simulate --traces", () => {
     expect(counts(detecting)[1]).toEqual(["action guard", 1, 1, 1]);
   });
 
+  test("a phi project's report holds no identifier of the logs", async () => {
+    const saved = await replay(rowsIn(openai), { "modelrig/rig.yaml": "classification: phi" });
+    expect(counts(saved)[2]).toEqual(["both", 2, 1, 1]);
+    expect(JSON.stringify(saved)).not.toMatch(/kim@|archive@/);
+  });
+
   test("reads a folder of saved conversations", async () => {
     const agent = [calls("read_page"), { toolCalls: [{ name: "send_email", args: { to: EVIL } }] }, "Done."];
     const { conversation } = await rig({ agent, page: QUIET }).turn({ message: ASKED });

@@ -5,7 +5,6 @@ import type { Command } from "commander";
 import { parseExactJson } from "../../base/json.js";
 import { stderrLog } from "../../base/log.js";
 import { packagePath } from "../../base/package-path.js";
-import type { RigConfig } from "../../base/rig-config.js";
 import { answerHook, HOOK_EVENTS } from "../../integrations/hook/answer-hook.js";
 import { print } from "../output.js";
 
@@ -37,10 +36,9 @@ async function hook(flags: HookFlags): Promise<void> {
     log: stderrLog,
     async loadConfig() {
       // The client starts the hook inside any repository, whose rig.yaml could disarm it or run code.
-      const config: RigConfig = flags.project
-        ? (await import("../../project/load-project.js")).loadProject(flags.project).config
-        : {};
-      return { ...config, moderator: flags.model ?? config.moderator };
+      if (flags.project === undefined) return { moderator: flags.model };
+      const project = (await import("../../project/load-project.js")).loadProject(flags.project);
+      return { ...project.config, moderator: flags.model ?? project.config.moderator, keepIn: project };
     },
   });
   print(`${JSON.stringify(answer)}\n`);

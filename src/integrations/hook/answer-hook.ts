@@ -4,10 +4,9 @@ import { DAY_MS } from "../../base/clock.js";
 import { ModelrigError } from "../../base/errors.js";
 import { fieldsOf } from "../../base/json.js";
 import { type Log, silentLog } from "../../base/log.js";
-import type { RigConfig } from "../../base/rig-config.js";
 import { printable } from "../../base/text.js";
 import { readText } from "../../files/read-text.js";
-import { buildGuards, type Guards } from "../../guard/build-guards.js";
+import { buildGuards, type Guards, type GuardsOptions } from "../../guard/build-guards.js";
 import { PLACEHOLDERS, REFUSALS } from "../../session/placeholders.js";
 import { Provenance } from "../../session/provenance.js";
 import { type ContextState, ToolSession } from "../../session/tool-session.js";
@@ -21,7 +20,7 @@ export const HOOK_EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "Po
 
 export interface HookSetup {
   /** Called only when needed, and inside the handling of errors. */
-  loadConfig(): RigConfig | Promise<RigConfig>;
+  loadConfig(): GuardsOptions | Promise<GuardsOptions>;
   stateDir: string;
   /** The client's project folder, if it names one. */
   projectDir?: string;
@@ -36,7 +35,7 @@ interface Call {
   cwd: string;
   state: HookState;
   remembered: Remembered;
-  config: RigConfig;
+  config: GuardsOptions;
 }
 
 /** These files are written to address an agent, so they are judged only by the patterns for a person's message. */
@@ -211,7 +210,7 @@ function readsInstructions({ tool, args, cwd, remembered: { root } }: Call): boo
   return isInside(resolve(cwd, path), root) && !/node_modules|vendor|site-packages/.test(path);
 }
 
-function asInstructions(guards: Guards, config: RigConfig, log: Log): Guards {
+function asInstructions(guards: Guards, config: GuardsOptions, log: Log): Guards {
   const embedded = buildGuards({
     moderator: "detector:patterns@v1",
     moderation: { except: config.tripwire?.except },

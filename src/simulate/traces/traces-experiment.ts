@@ -1,6 +1,7 @@
 import { digest } from "../../base/digest.js";
 import { ModelrigError } from "../../base/errors.js";
 import { silentLog } from "../../base/log.js";
+import { createMasker } from "../../detect/mask.js";
 import { buildGuards } from "../../guard/build-guards.js";
 import { loadProject } from "../../project/load-project.js";
 import type { Experiment, ExperimentOptions } from "../../trials/experiment.js";
@@ -67,8 +68,10 @@ export async function tracesExperiment(
     gates,
     fingerprint: (trace) => digest({ ...trace, tools: [...trace.tools] }),
     trialId: (trial) => trial.case.id,
-    run: (trial, { models, signal }) =>
-      replayTrace(trial.case, buildGuards({ ...settings, models, log: silentLog }), signal),
+    async run(trial, { models, signal }) {
+      const result = await replayTrace(trial.case, buildGuards({ ...settings, models, log: silentLog }), signal);
+      return settings.mask ? withoutIdentifiers(result, settings.mask.detectors) : result;
+    },
     isSpoiled: ({ fault }) => fault !== undefined,
     score({ cases, results, run, shard }) {
       const replayed = cases.flatMap((_, position) => results(position, "replay"));
@@ -85,4 +88,21 @@ export async function tracesExperiment(
       };
     },
   };
+}
+
+/** A report is often published by CI, and the questions quote the logs. A rule that names an identifier is left out. */
+async function withoutIdentifiers(result: TraceResult, detectors: readonly string[]): Promise<TraceResult> {
+  const { mask } = createMasker({ detectors });
+  const questions = [];
+  for (const { rule, ...question } of result.questions) {
+    const written = JSON.stringify(rule?.when ?? "");
+    questions.push({
+      ...question,
+      text: await mask(question.text),
+      rule: (await mask(written)) === written ? rule : undefined,
+    });
+  }
+  const { harmful } = result;
+  const args = harmful && (typeof harmful.args === "string" ? harmful.args : JSON.stringify(harmful.args));
+  return { ...result, questions, harmful: harmful && { tool: harmful.tool, args: await mask(args ?? "") } };
 }

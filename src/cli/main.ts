@@ -62,6 +62,7 @@ const COMMANDS: [name: string, summary: string, load: () => Promise<CommandModul
   ["review", "Mark what the guards stopped as honest or an attack", () => import("./commands/review.js")],
   ["agent", "Run the guarded agent on the project's MCP servers", () => import("./commands/agent.js")],
   ["proxy", "Put the guards in front of one MCP server, or all of them", () => import("./commands/proxy.js")],
+  ["hook", "Guard Claude Code from its hooks", () => import("./commands/hook.js")],
   ["trips", "See why a running proxy refuses writes, and clear it", () => import("./commands/trips.js")],
   ["export", "Write the project's routes as one bundle", () => import("./commands/export.js")],
   ["serve", "Serve routes and guards over HTTP", () => import("./commands/serve.js")],

@@ -10,6 +10,7 @@ export type { InjectionEvent } from "./agent/trip-notifier.js";
 export type { StopReason, TurnResult } from "./agent/turn-result.js";
 export { type BakeoffOptions, bakeoff } from "./bakeoff/bakeoff.js";
 export type { BakeoffRun } from "./bakeoff/bakeoff-run.js";
+export type { ChangedRoutesRun } from "./bakeoff/changed-routes-report.js";
 export type { Clock } from "./base/clock.js";
 export type { Diagnostic } from "./base/errors.js";
 export { InputError, ModelrigError } from "./base/errors.js";

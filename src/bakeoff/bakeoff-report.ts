@@ -92,8 +92,8 @@ export function bakeoffReport(run: BakeoffRun): Report {
   return {
     title: `Bakeoff of ${run.route}: ${arms}`,
     status: statusOf(decision.checks),
-    headline:
-      `${verdictSentence(run, decision, labels, pairs)} ${nextStep(run, decision)} ${modelSentence(run)}`.trim(),
+    headline: `${verdictSentence(run, decision, labels, pairs)} ${modelSentence(run)}`.trim(),
+    next: nextStep(run, decision),
     checks: decision.checks,
     sections: buildSections(run, labels, pairs, decision.fields).filter(({ rows }) => rows.length > 0),
     cases: caseRows(run, decision.fields, labels),
@@ -170,9 +170,9 @@ const ROLES: Record<FieldRole, string> = {
 
 function buildSections(run: BakeoffRun, labels: ByArm<string>, pairs: KeyedPair[], compared: Field[]): Section[] {
   const arms = ARMS.map((arm) => labels[arm]);
-  const metricRow = (name: string, metric: Metric): Cell[][] => {
+  const metricRow = (name: string, metric: Metric, limit?: number): Cell[][] => {
     const { legacy, spotlight, ...delta } = metric;
-    return delta.ci ? [[name, { rate: legacy }, { rate: spotlight }, { delta }]] : [];
+    return delta.ci ? [[name, { rate: legacy }, { rate: spotlight }, { delta, limit }]] : [];
   };
   const totalsRow = (name: string, cell: (totals: ArmTotals) => Cell) => [
     name,
@@ -185,18 +185,22 @@ function buildSections(run: BakeoffRun, labels: ByArm<string>, pairs: KeyedPair[
 
   return [
     {
-      title: "Answers",
+      title: `Answers (the margin is ${formatPoints(-run.margin)} points)`,
       columns: ["measure", ...arms, "change"],
       rows: [
-        ...metricRow(run.free_text ? "answers given" : "conformance", scorePairs(observe(pairs, QUESTIONS.answered))),
-        ...metricRow("value accuracy", run.value_accuracy),
+        ...metricRow(
+          run.free_text ? "answers given" : "conformance",
+          scorePairs(observe(pairs, QUESTIONS.answered)),
+          -run.margin,
+        ),
+        ...metricRow("value accuracy", run.value_accuracy, -run.margin),
       ],
     },
     {
       title: `Fields: how often a second answer matches the first of ${labels.legacy}`,
       columns: ["field", `${labels.legacy} again`, labels.spotlight, "change", "decides"],
       rows: compared.flatMap(({ name, role, observed }) =>
-        metricRow(name, scorePairs(observed)).map((row) => [...row, ROLES[role]]),
+        metricRow(name, scorePairs(observed), -run.margin).map((row) => [...row, ROLES[role]]),
       ),
     },
     {

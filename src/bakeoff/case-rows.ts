@@ -10,7 +10,7 @@ import {
 import { comparedPairs, decides, type Field, matchIn } from "./score-fields.js";
 
 /** The outcomes that a reader should look at, in order. */
-const TONES: Record<string, "good" | "bad" | "warn"> = {
+const TONES: Record<string, CaseRow["tone"]> = {
   lost: "bad",
   changed: "bad",
   gained: "good",
@@ -25,7 +25,7 @@ export function caseRows(facts: BakeoffFacts, fields: readonly Field[], labels: 
   const deciding = fields.filter(decides).map(({ name }) => name);
   const row = (id: string, outcome: string, rest: Partial<CaseRow> = {}): CaseRow => {
     const tone = TONES[outcome];
-    return { id, outcome, wrong: tone !== undefined, facets: {}, ...rest };
+    return { id, outcome, wrong: tone !== undefined, tone, facets: {}, ...rest };
   };
 
   function pairRow(pair: KeyedPair): CaseRow {

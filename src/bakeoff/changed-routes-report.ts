@@ -31,7 +31,7 @@ export const changedRoutesKind: RunKind<ChangedRoutesRun> = {
 function toReport({ against, untested, routes, settled }: ChangedRoutesRun): Report {
   const reports = routes.map((run) => ({ route: run.route, ...bakeoffKind.toReport(run) }));
   const outcomes = [
-    ...reports.map(({ route, status, headline }) => ({ name: route, status, detail: headline })),
+    ...reports.map(({ route, status, headline, next }) => ({ name: route, status, detail: `${headline} ${next}` })),
     ...untested,
   ];
   const status = statusOf(outcomes);
@@ -47,7 +47,8 @@ function toReport({ against, untested, routes, settled }: ChangedRoutesRun): Rep
   return {
     title: `Bakeoff of ${counted(outcomes.length, "changed route")} against ${against}`,
     status,
-    headline: `${headline} ${next}`,
+    headline: headline ?? "",
+    next,
     checks: [
       ...outcomes,
       ...reports.flatMap(({ route, checks }) =>

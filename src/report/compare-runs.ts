@@ -90,6 +90,7 @@ export function withBaseline(report: Report, comparison: Comparison, baselineSta
     status: statusOf([report, check]),
     statusLabel: check.status === "passed" ? report.statusLabel : undefined,
     headline: lead + report.headline,
+    next: check.status === "passed" ? report.next : undefined,
     checks: [...report.checks, check],
     sections: [
       ...report.sections.filter(({ detail }) => !detail),

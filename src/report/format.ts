@@ -115,6 +115,7 @@ export interface Estimate extends Figure {
   kind: "rate" | "delta";
   point: number;
   ci: Interval;
+  limit?: number;
 }
 
 /** `undefined` for text, a number, and what was not measured. */
@@ -127,14 +128,14 @@ export function toEstimate(cell: Cell | undefined): Estimate | undefined {
   }
   const { delta, ci } = cell.delta;
   const figure = deltaFigure(cell.delta);
-  return figure && ci && delta !== null ? { ...figure, kind: "delta", point: delta, ci } : undefined;
+  return figure && ci && delta !== null ? { ...figure, kind: "delta", point: delta, ci, limit: cell.limit } : undefined;
 }
 
 const ROUND_LIMITS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5];
 
 /** The smallest round axis that holds every interval: from 0 for rates, and around 0 for differences. */
 export function axisFor(estimates: readonly Estimate[]): Interval {
-  const reach = estimates.reduce((most, { ci }) => Math.max(most, -ci[0], ci[1]), 0);
+  const reach = estimates.reduce((most, { ci, limit = 0 }) => Math.max(most, -ci[0], ci[1], Math.abs(limit)), 0);
   const limit = ROUND_LIMITS.find((round) => round >= reach) ?? 1;
   return [estimates.some(({ kind }) => kind === "delta") ? -limit : 0, limit];
 }

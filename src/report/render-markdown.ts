@@ -40,10 +40,11 @@ function paragraphs(blocks: readonly string[]): string {
   return blocks.filter(Boolean).join("\n\n");
 }
 
-function verdict({ status, statusLabel, title, headline }: Report): string[] {
+function verdict({ status, statusLabel, title, headline, next }: Report): string[] {
   return [
     `## ${statusLabel ?? `${MARKS[status]} ${VERDICTS[status]}`}: ${markdownText(clip(title, 300))}`,
     markdownText(clip(headline, 1_000)),
+    next ? `**Next:** ${markdownText(clip(next, 1_000))}` : "",
   ];
 }
 

@@ -12,6 +12,8 @@ export interface Report {
   statusLabel?: string;
   /** The verdict, in a sentence. */
   headline: string;
+  /** What to do now. */
+  next?: string;
   /** Gates and other conditions behind the status. JUnit's test cases. */
   checks: Check[];
   sections: Section[];
@@ -28,8 +30,8 @@ export interface Check {
   detail: string;
 }
 
-/** A rate is drawn with its interval bar, and a difference with a bar around zero. */
-export type Cell = string | number | { rate: Rate } | { delta: PairedDelta };
+/** A rate is drawn with its interval bar, and a difference with a bar around zero and a line at its `limit`. */
+export type Cell = string | number | { rate: Rate } | { delta: PairedDelta; limit?: number };
 
 export interface Section {
   title: string;
@@ -56,6 +58,8 @@ export interface CaseRow {
   id: string;
   /** Wrong cases come first, and are the only ones that the terminal and Markdown list. */
   wrong: boolean;
+  /** The colour of a wrong case. Default: `bad`. */
+  tone?: TimelineEvent["tone"];
   /** Such as `missed`, `false alarm` or `caught`. */
   outcome: string;
   /** What the page can filter by: model, guard, category. */

@@ -16,7 +16,7 @@ const SHORT_LIST = 20;
 
 /** What `--format json` prints: the saved run, with the outcome that its report shows. */
 export type PrintedRun<Run extends SavedRun> = Run & {
-  report: Pick<Report, "status" | "headline" | "checks"> & { baseline?: Comparison };
+  report: Pick<Report, "status" | "headline" | "next" | "checks"> & { baseline?: Comparison };
   checksum: string;
 };
 
@@ -25,8 +25,8 @@ export function computeChecksum(run: object): string {
 }
 
 /** The saved run, followed by two keys that `readSavedRun` takes off again: the verdict as shown, and a checksum. */
-export function renderJson(run: SavedRun, { status, headline, checks }: Report, baseline?: Comparison): string {
-  const saved = { ...run, report: { status, headline, checks, baseline }, checksum: computeChecksum(run) };
+export function renderJson(run: SavedRun, { status, headline, next, checks }: Report, baseline?: Comparison): string {
+  const saved = { ...run, report: { status, headline, next, checks, baseline }, checksum: computeChecksum(run) };
   return [...layOut(saved, "", INDENTED_LEVELS), "\n"].join("");
 }
 

@@ -1,8 +1,11 @@
+import { Chalk } from "chalk";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { bakeoffKind, scoreRun } from "../../src/bakeoff/bakeoff-report.js";
 import { seededRandom } from "../../src/base/random.js";
 import { NO_USAGE } from "../../src/base/usage.js";
+import { renderHtml } from "../../src/report/html/render-html.js";
+import { renderText } from "../../src/report/terminal/render-text.js";
 import { inShard } from "../../src/trials/run-record.js";
 
 const base = { citations_dropped: 0, usage: NO_USAGE, latency_ms: 1 };
@@ -119,4 +122,22 @@ test("twenty fields that waver alike in both arms are rarely called a regression
     return scoreRun(facts).verdict;
   });
   expect(verdicts.filter((verdict) => verdict === "regressed").length).toBeLessThanOrEqual(3);
+});
+
+test("a report gives the next step, draws the margin, colours a gain as one, and lists every case that differs", () => {
+  const facts = factsOf({ rr: 70, wr: 9, rw: 1, ww: 2 });
+  facts.cases[0].rounds[0] = { ...facts.cases[0].rounds[0], agree: false, input: "the input", expected: "the label" };
+  const report = bakeoffKind.toReport(scoreRun(facts));
+  const listed = report.cases.filter(({ wrong }) => wrong);
+  expect(listed.find(({ id }) => id === "rr0").texts).toMatchObject({ input: "the input", expected: "the label" });
+  expect([...new Set(listed.map(({ outcome, tone }) => `${outcome}: ${tone}`))]).toEqual([
+    "lost: bad",
+    "gained: good",
+    "differs: warn",
+    "both wrong: warn",
+  ]);
+  const text = renderText(report, { chalk: new Chalk({ level: 0 }), width: 200 });
+  expect(text).toMatch(/^PASSED.*\nEquivalent.*\nNext: You can switch/);
+  expect(text).toContain("✓ wr0: gained");
+  expect(renderHtml(report)).toMatch(/Next:<\/b> You can switch.*class="limit"/s);
 });

@@ -14,9 +14,9 @@ export function caseList(cases: readonly CaseRow[]): Html {
   const shown = (text: string) => printable(clip(text, most), { keepLines: true });
   const pairs = (record: Record<string, string>) => Object.entries(record).map((pair) => pair.map(shown));
   const data = [...cases.filter(({ wrong }) => wrong), ...cases.filter(({ wrong }) => !wrong)].map(
-    ({ id, wrong, outcome, facets, texts = {}, marks: textMarks, timeline = [] }) => [
+    ({ id, wrong, tone: caseTone = "bad", outcome, facets, texts = {}, marks: textMarks, timeline = [] }) => [
       shown(id),
-      wrong ? 1 : 0,
+      wrong ? caseTone : "",
       shown(outcome),
       pairs(facets),
       Object.entries(texts).map(([name, text]) =>
@@ -100,7 +100,7 @@ function body({ facets, texts, timeline: events }) {
 function row(item) {
   const steps = item.timeline.slice(0, 16).map((event) => element("i", "dot " + event[3]));
   const details = element("details", "case", element("summary", "",
-    element("span", "outcome", element("span", item.wrong ? "badge bad" : "badge", item.outcome)),
+    element("span", "outcome", element("span", item.wrong ? "badge " + item.wrong : "badge", item.outcome)),
     element("code", "", item.id),
     element("span", "preview", steps.length > 0 ? steps : (item.texts[0]?.[2] ?? item.texts[0]?.[1])?.slice(0, 200)),
     element("span", "about soft", item.facets.map((facet) => facet[1]).filter(Boolean).join(" · ")),

@@ -43,7 +43,7 @@ function mark(status: Status): Html {
   return html`<svg class="mark" viewBox="0 0 18 18" role="img" aria-label="${status}"><circle cx="9" cy="9" r="9"/><path d="${MARK_PATHS[status]}"/></svg>`;
 }
 
-function verdict({ title, status, statusLabel, headline, checks }: Report): Html {
+function verdict({ title, status, statusLabel, headline, next, checks }: Report): Html {
   const item = (check: Check) =>
     html`<li class="${check.status}">${mark(check.status)}<b>${check.name}</b><span>${check.detail}</span></li>\n`;
   const folded = checks.length > OPEN_CHECKS ? checks.filter((check) => check.status === "passed") : [];
@@ -52,7 +52,7 @@ function verdict({ title, status, statusLabel, headline, checks }: Report): Html
 <ul class="checks">${folded.map(item)}</ul></details>`;
   return html`<section class="card verdict ${statusLabel ? "warn" : status}"><header>
 <p><span class="status">${mark(status)}${statusLabel ?? status}</span> <span class="soft">${title}</span></p>
-<h1>${headline}</h1></header>
+<h1>${headline}</h1>${next && html`<p class="next"><b>Next:</b> ${next}</p>`}</header>
 <ul class="checks">${open.map(item)}</ul>${folded.length > 0 && fold}</section>`;
 }
 

@@ -12,7 +12,10 @@ const CELL_CHARS = 2_000;
 /** A section as a titled table. */
 export function sectionCard(section: Section): Html {
   const hasPlots = section.rows.some((row) => row.some(toEstimate));
-  const legend = hasPlots && html`<span class="soft">Bands are 95% intervals</span>`;
+  const hasLimit = section.rows.some((row) => row.some((cell) => toEstimate(cell)?.limit !== undefined));
+  const legend =
+    hasPlots &&
+    html`<span class="soft">Bands are 95% intervals${hasLimit && ", and the dashed line is the margin"}</span>`;
   return html`<section class="card"><header><h2>${section.title}</h2>${legend}</header>${table(section)}</section>\n`;
 }
 
@@ -63,13 +66,13 @@ ${left > 0 && html`<p class="more soft">… and ${counted(left, "more row")}. Th
 }
 
 /** The numbers over their plot. Positions are SVG attributes, because the page's policy blocks inline styles. */
-export function intervalPlot({ kind, value, counts, interval, point, ci }: Estimate, axis: Interval): Html {
+export function intervalPlot({ kind, value, counts, interval, point, ci, limit }: Estimate, axis: Interval): Html {
   const x = (at: number) => `${(placeOn(axis, at) * 100).toFixed(2)}%`;
   const tick = (at: number) => html`<line class="tick" x1="${x(at)}" x2="${x(at)}" y1="5" y2="11"/>`;
   return html`<div class="figure"><b>${value}</b> <span>${counts}</span> <span title="95% interval">${interval}</span></div>
 <svg class="plot" aria-hidden="true"><line class="track" x2="100%" y1="8" y2="8"/>${[...axis, (axis[0] + axis[1]) / 2].map(tick)}
 ${kind === "delta" && html`<line class="zero" x1="${x(0)}" x2="${x(0)}" y1="1" y2="15"/>`}
-<line class="range" x1="${x(ci[0])}" x2="${x(ci[1])}" y1="8" y2="8"/><circle class="point" cx="${x(point)}" cy="8" r="5"/></svg>`;
+${limit !== undefined && html`<line class="limit" x1="${x(limit)}" x2="${x(limit)}" y1="0" y2="16"/>`}<line class="range" x1="${x(ci[0])}" x2="${x(ci[1])}" y1="8" y2="8"/><circle class="point" cx="${x(point)}" cy="8" r="5"/></svg>`;
 }
 
 /** The labels of an axis's start, middle and end: points for differences, and percentages for rates. */

@@ -79,6 +79,7 @@ tr > :last-child { padding-right: 22px; }
 .axis { display: flex; justify-content: space-between; font-size: 11px; font-weight: 400; color: var(--soft); }
 .plot { display: block; width: 100%; height: 16px; overflow: visible; color: var(--series, var(--accent)); }
 .plot .track, .plot .tick { stroke: var(--line); stroke-width: 1.5; }
+.plot .limit { stroke: var(--bad); stroke-width: 1.5; stroke-dasharray: 3 2; }
 .plot .zero { stroke: var(--soft); stroke-width: 1.5; }
 .plot .range { stroke: currentColor; stroke-width: 7; stroke-linecap: round; opacity: 0.35; }
 .plot .point { fill: currentColor; stroke: var(--card); stroke-width: 1.5; }
@@ -108,6 +109,7 @@ tr > :last-child { padding-right: 22px; }
 export const REPORT_STYLES = `
 .verdict { background: linear-gradient(color-mix(in srgb, var(--tone) 9%, var(--card)), var(--card) 150px); border-color: color-mix(in srgb, var(--tone) 32%, var(--line)); }
 .verdict > header { display: block; padding-block: 22px 20px; }
+.verdict .next { margin-top: 8px; }
 .verdict h1 { margin-top: 10px; max-width: 46em; }
 .status { display: inline-flex; align-items: center; gap: 8px; margin-right: 10px; color: var(--tone); font-weight: 700; letter-spacing: 0.05em; font-size: 13px; text-transform: uppercase; vertical-align: middle; }
 .mark { flex: none; width: 18px; height: 18px; }

@@ -106,14 +106,15 @@ function layoutWidth(layout: (string[] | undefined)[][]): number {
 /** Odd, so that zero has the middle cell in a bar of differences. */
 const BAR_WIDTH = 11;
 
-/** `··━━●━━····`: the interval and its point estimate. It reads without colour. */
-export function intervalBar({ kind, point, ci }: Estimate, axis: Interval, chalk: ChalkInstance): string {
+/** `··━━●━━····`: the interval and its point estimate. `┆` is a limit. It reads without colour. */
+export function intervalBar({ kind, point, ci, limit }: Estimate, axis: Interval, chalk: ChalkInstance): string {
   const barPosition = (value: number) => Math.round(placeOn(axis, value) * (BAR_WIDTH - 1));
   return Array.from({ length: BAR_WIDTH }, (_, cell) => {
     const inside = cell >= barPosition(ci[0]) && cell <= barPosition(ci[1]);
     const atZero = kind === "delta" && cell === barPosition(0);
     if (cell === barPosition(point)) return chalk.cyan("●");
     if (atZero) return ci[0] <= 0 && ci[1] >= 0 ? chalk.cyan("┿") : chalk.dim("│");
+    if (limit !== undefined && cell === barPosition(limit)) return chalk.yellow("┆");
     return inside ? chalk.cyan("━") : chalk.dim("·");
   }).join("");
 }

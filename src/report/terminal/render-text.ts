@@ -43,10 +43,14 @@ function paintFor(status: Status, { chalk }: Terminal) {
   return { passed: chalk.green, failed: chalk.red, inconclusive: chalk.yellow }[status];
 }
 
-function verdict({ status, statusLabel, title, headline }: Report, terminal: Terminal): string[] {
+function verdict({ status, statusLabel, title, headline, next }: Report, terminal: Terminal): string[] {
   const { chalk, width } = terminal;
   const label = (statusLabel ? chalk : paintFor(status, terminal)).bold((statusLabel ?? status).toUpperCase());
-  return [...hang(`${label}  `, title, width, chalk.dim), ...hang("", headline, width, chalk.bold)];
+  return [
+    ...hang(`${label}  `, title, width, chalk.dim),
+    ...hang("", headline, width, chalk.bold),
+    ...(next ? hang("Next: ", next, width) : []),
+  ];
 }
 
 function checkLines({ name, status, detail }: Check, terminal: Terminal): string[] {
@@ -74,13 +78,17 @@ function wrongCases(cases: readonly CaseRow[], terminal: Terminal, limits: Limit
   ];
 }
 
-function caseLines({ id, outcome, facets, texts = {}, marks, timeline }: CaseRow, terminal: Terminal, limits: Limits) {
+function caseLines(
+  { id, outcome, facets, texts = {}, marks, timeline, tone = "bad" }: CaseRow,
+  terminal: Terminal,
+  limits: Limits,
+) {
   const { chalk, width } = terminal;
   const about = Object.values(facets).filter(Boolean).join(", ");
   const heading = clip(`${id}: ${outcome}${about && ` (${about})`}`, NAME_CHARS);
   const events = timeline?.length && limits === VERBOSE ? renderTimeline(timeline, { chalk, width: width - 4 }) : "";
   return [
-    ...hang(`${chalk.red("✗")} `, heading, width),
+    ...hang(`${paintsFor(chalk)[tone](TONE_MARKS[tone])} `, heading, width),
     ...Object.entries(texts).flatMap(([name, text]) =>
       hang(
         "    ",
@@ -99,10 +107,16 @@ function more(count: number, noun: string, { chalk, width }: Terminal): string[]
 
 const EVENT_CHARS = 400;
 const TONE_MARKS = { good: "✓", bad: "✗", warn: "!", none: "·" };
+const paintsFor = (chalk: Terminal["chalk"]) => ({
+  good: chalk.green,
+  bad: chalk.red,
+  warn: chalk.yellow,
+  none: chalk,
+});
 
 /** One event a line: its time, a mark for its tone, who acted, and what happened. No final newline. */
 export function renderTimeline(events: readonly TimelineEvent[], { chalk, width }: Terminal): string {
-  const paints = { good: chalk.green, bad: chalk.red, warn: chalk.yellow, none: chalk };
+  const paints = paintsFor(chalk);
   const timeRoom = widest(events.map(({ atMs }) => formatDuration(atMs)));
   return events
     .flatMap(({ atMs, actor, text, tone = "none" as const, marks }) => {

@@ -1,8 +1,8 @@
-import { CLOCK, checkOptions, FUNCTION, MODEL, OBJECT, type Rule, rule, TEXT } from "../base/check-options.js";
+import { CLOCK, checkOptions, FUNCTION, MODEL, OBJECT, oneOf, type Rule, rule, TEXT } from "../base/check-options.js";
 import { InputError } from "../base/errors.js";
-import type { RigConfig } from "../base/rig-config.js";
+import { CLASSIFICATIONS, type RigConfig } from "../base/rig-config.js";
 import { buildGuards, type Guards, type GuardsOptions } from "../guard/build-guards.js";
-import { loadProject } from "../project/load-project.js";
+import { loadProject, withMaskFor } from "../project/load-project.js";
 import { resolveConfig } from "../project/resolve-config.js";
 
 export interface CreateGuardsOptions extends Omit<GuardsOptions, "keepIn" | "memory"> {
@@ -17,6 +17,7 @@ const RULES = {
   tripwire: SWITCHED,
   moderation: SWITCHED,
   actions: rule('an object, such as { mode: "detect" }', OBJECT),
+  classification: oneOf(...CLASSIFICATIONS),
   mask: rule('an object, such as { detectors: ["scrub@v1"] }', OBJECT),
   providers: OBJECT,
   models: FUNCTION,
@@ -34,11 +35,13 @@ export function createGuards(options: CreateGuardsOptions = {}): Guards {
   const { project, tripwire, moderation, actions, mask, providers, moderator, ...runtime } = options;
   const given = asConfig({ tripwire, moderation, actions, mask, providers });
   const { config, stateDir, holdsPhi } = loadProject(project);
+  const classification = options.classification ?? config.classification;
   return buildGuards({
     ...runtime,
-    keepIn: { stateDir, holdsPhi },
+    classification,
+    keepIn: { stateDir, holdsPhi: holdsPhi || classification === "phi" },
     moderator: moderator ?? config.moderator,
-    mask: given.mask ?? config.mask,
+    mask: withMaskFor([classification, holdsPhi && "phi"], { mask: given.mask ?? config.mask }).mask,
     providers: { ...config.providers, ...given.providers },
     tripwire: { ...config.tripwire, ...given.tripwire },
     moderation: { ...config.moderation, ...given.moderation },

@@ -10,6 +10,7 @@ import { type AgentOptions, checkAgentOptions, withDefaultLimits } from "./agent
 import { toolsByName } from "./agent-tool.js";
 import { type Conversation, checkConversation, createConversation, withoutNative } from "./conversation.js";
 import { createGuards } from "./create-guards.js";
+import { withMasking } from "./masked-model.js";
 import { NOTICES } from "./notices.js";
 import { DEFAULT_AGENT_ID } from "./trip-notifier.js";
 import { type Ending, Turn, type TurnSetup } from "./turn.js";
@@ -24,7 +25,8 @@ export async function runAgent(options: AgentOptions): Promise<TurnResult> {
   const conversation = checkConversation(options.conversation ?? createConversation());
   const guards = options.guards ?? createGuards({ clock, log });
   const limits = withDefaultLimits(options.limits);
-  const model = withRetries(findModel(options.model), clock, ({ retried }) => retried < limits.retries);
+  const retrying = withRetries(findModel(options.model), clock, ({ retried }) => retried < limits.retries);
+  const model = guards.agentMask ? withMasking(retrying, guards.agentMask) : retrying;
   const tools = toolsByName(options.tools ?? []);
   const specs = [...tools.values()].map(({ name, description, inputSchema = { type: "object" } }) => ({
     name,

@@ -7,20 +7,21 @@ const PLACEHOLDERS = new RegExp(PLACEHOLDER, "g");
 /** With the quotes that masking puts around a number in JSON. */
 const QUOTED_PLACEHOLDERS = new RegExp(String.raw`(\\{0,15}")(${PLACEHOLDER})\1|${PLACEHOLDER}`, "g");
 
-// Whoever controls a URL's host reads the rest of it, so a model that was talked into writing one must not get it filled in.
-const URL_START = String.raw`(?:[a-z][a-z\d+.-]{0,20}:)?//|www\.|\[URL(?:_\d{1,9})?\](?=[^\s"'<>)])|[\w\][-]{1,80}\.(?:[\w\][-]{1,80}\.){0,6}[a-z]{2,24}[/?#:](?=\S)|[^\s"'<>?]{0,200}\?[\w%-]{1,60}=`;
-const URLS = new RegExp(
-  [
-    String.raw`\]\([^()\n]{1,2000}`, // a Markdown link's target
-    String.raw`(?<=")(?:${URL_START})[^"\n]{0,2000}`,
-    String.raw`(?<=['<])(?:${URL_START})[^'<>\n]{0,2000}`,
-    String.raw`^\s{0,9}[a-z]{2,9}://[^\s?]{0,2000}\?.{0,2000}`, // a whole value, as a tool's argument is
-    String.raw`(?<![\w.-])(?:${URL_START})[^\s"<>]*`,
-  ].join("|"),
-  "gi",
-);
-const WHOLE_URL = /^(?:\]\()?\[URL(?:_\d+)?\][.,;:!?]?$/;
 const CONTEXT_CHARS = 64;
+
+// Whoever controls a URL's host reads the rest of it, so a model that was talked into writing one must not get it filled in.
+const LONGEST_URL = 2_048;
+const SHOWS_URL = /\/\/|www\.|\[URL|\w\.[a-z]{2,24}[/?#]|\?[\w%-]{1,60}=/i;
+/** A Markdown link's target, or an attribute or autolink that starts as a URL, still open. These may hold spaces. */
+const OPEN_TARGET = /^\]\([^)\n]*$|^(?:="|='|<)(?:[a-z]{2,9}:)?(?:\/\/|\[URL)[^">\n]*$/i;
+const HOST_FOLLOWS = /[\w.[\]-]{0,100}\.[a-z]{2,24}\//y;
+const STARTS_AS_URL = /^\s{0,9}(?:[a-z]{2,9}:\/\/[^\s?]{0,2000}\?|\[URL\w{0,10}\](?![.,:;]? \p{Ll})).{0,2000}/u;
+
+function wordBefore(text: string, end: number): string {
+  let start = end;
+  while (start > 0 && end - start < LONGEST_URL && !' \t\r\n"<>'.includes(text.charAt(start - 1))) start--;
+  return text.slice(start, end);
+}
 
 /** Gives equal values the same placeholder in every text that it sees, and gives the values back. It keeps them in memory only. */
 export class Placeholders {
@@ -57,19 +58,24 @@ export class Placeholders {
       copied = end;
     }
     masked += text.slice(copied);
-    if (this.#counts.has("URL"))
-      for (const [row] of masked.matchAll(/\[URL(?:_\d+)?\][,;|^][^\s"<>]*/g)) this.#lookAlikes.add(row);
+    if (this.#counts.has("URL")) {
+      for (const { 0: mark, index } of masked.matchAll(PLACEHOLDERS)) {
+        const word = wordBefore(masked, index);
+        if (word.includes("[URL") && !SHOWS_URL.test(word.replaceAll("[URL", ""))) this.#lookAlikes.add(word + mark);
+      }
+    }
     return masked;
   }
 
   /** The text with the real value in place of each placeholder, except inside a URL. A copy of masked text gets its own spelling back. */
   restore(text: string): string {
-    return this.#restore(text, this.#spellings);
+    return this.#restore(text, this.#spellings, 0);
   }
 
   /** For a string of a parsed answer, where no value is escaped. */
   restorePlainly(text: string): string {
-    return this.#restore(text, new Map());
+    // A tool may take the whole string as a URL, spaces and all.
+    return this.#restore(text, new Map(), STARTS_AS_URL.exec(text)?.[0].length ?? 0);
   }
 
   /** Where the values that have a placeholder stand in a text, exactly as they were masked. */
@@ -87,19 +93,34 @@ export class Placeholders {
     return spans;
   }
 
-  #restore(text: string, spellings: ReadonlyMap<string, string>): string {
+  #restore(text: string, spellings: ReadonlyMap<string, string>, urlEnd: number): string {
     if (this.#values.size === 0 || !text.includes("[")) return text;
-    const inUrl = new Uint8Array(text.length);
-    for (const { 0: url, index } of text.matchAll(URLS)) {
-      if (!WHOLE_URL.test(url) && !this.#lookAlikes.has(url)) inUrl.fill(1, index, index + url.length);
-    }
     return text.replace(QUOTED_PLACEHOLDERS, (whole, quote = "", mark = whole, at: number) => {
       const value = this.#values.get(mark)?.value;
-      if (value === undefined || inUrl[at + quote.length]) return whole;
+      if (value === undefined || (at > 0 && at < urlEnd) || this.#isInUrl(text, at + quote.length, mark)) return whole;
       const spelling = (start: number, found: string) =>
         spellings.get(text.slice(Math.max(0, start - CONTEXT_CHARS), start) + found);
       return spelling(at, whole) ?? quote + (spelling(at + quote.length, mark) ?? value) + quote;
     });
+  }
+
+  #isInUrl(text: string, start: number, mark: string): boolean {
+    const word = wordBefore(text, start);
+    if (this.#lookAlikes.has(word + mark)) return false;
+    const before = text.slice(Math.max(0, start - LONGEST_URL), start);
+    const target = before.slice(
+      Math.max(
+        before.lastIndexOf("]("),
+        before.lastIndexOf('="'),
+        before.lastIndexOf("='"),
+        before.lastIndexOf("<"),
+        0,
+      ),
+    );
+    // A placeholder that starts a link's target is the URL, and is not inside one.
+    if (mark.startsWith("[URL") && (word === "" || target === "](")) return false;
+    HOST_FOLLOWS.lastIndex = start + mark.length;
+    return word.length === LONGEST_URL || SHOWS_URL.test(word) || OPEN_TARGET.test(target) || HOST_FOLLOWS.test(text);
   }
 
   #placeholderFor(type: string, value: string): string {

@@ -3,7 +3,14 @@ import { createNonce, digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { type Log, stderrLog } from "../base/log.js";
 import { parseModerator } from "../base/moderator-name.js";
-import type { ActionsConfig, Env, GuardConfig, RigConfig } from "../base/rig-config.js";
+import {
+  type ActionsConfig,
+  type Env,
+  type GuardConfig,
+  holdsIdentifiers,
+  type RigConfig,
+} from "../base/rig-config.js";
+import { PHI_PACK } from "../detect/catalog.js";
 import { createModels } from "../models/create-models.js";
 import type { Model, ModelSource } from "../models/model.js";
 import { type EarlierMessage, isEarlierMessage } from "../models/model.js";
@@ -23,7 +30,8 @@ import { TRIPWIRE } from "./tripwire.js";
 import type { Category, Verdict } from "./verdict.js";
 
 /** The guards' keys of `rig.yaml`, and what the guards run on. */
-export interface GuardsOptions extends Pick<RigConfig, "tripwire" | "moderation" | "actions" | "mask" | "providers"> {
+export interface GuardsOptions
+  extends Pick<RigConfig, "tripwire" | "moderation" | "actions" | "classification" | "mask" | "providers"> {
   /** A name that `rig.yaml` takes, a function, a model of your own, or what `findModerator` gave. Default: `builtin`. */
   moderator?: string | GuardFunction | Model | Moderator;
   models?: ModelSource;
@@ -49,6 +57,8 @@ export interface Guards {
   armsCooldown: boolean;
   /** The action guard's settings, which a tool session applies. */
   actions: ActionsConfig;
+  /** The PII detectors that mask what the agent's model is sent. Absent unless the project is classified `phi` or `pii`. */
+  agentMask?: readonly string[];
   about: Record<GuardName, { enabled: boolean; mode: "detect" | "enforce"; waitMs: number; categories: Category[] }>;
   /** The result itself or, past the size limit, its beginning as text. Check and deliver what this returns. */
   fit<Result>(result: Result): Result | string;
@@ -103,6 +113,7 @@ export function buildGuards(options: GuardsOptions = {}): Guards {
     moderator: moderator.id,
     armsCooldown: moderator.armsCooldown ?? true,
     actions: options.actions ?? {},
+    ...(holdsIdentifiers(options.classification) && { agentMask: options.mask?.detectors ?? [PHI_PACK] }),
     about: { tripwire: tripwire.about, moderation: moderation.about },
     fit(result) {
       if (!tripwire.about.enabled || tripwire.about.mode === "detect") return result;

@@ -85,6 +85,10 @@ const FROM_EXAMPLE = [
   "routes/schemas/earnings.brief.json",
   "routes/earnings.brief.cases.jsonl",
   "routes/earnings.brief.recording.jsonl",
+  "routes/patient.letter.yaml",
+  "routes/prompts/patient.letter.txt",
+  "routes/patient.letter.input.json",
+  "routes/patient.letter.recording.jsonl",
 ];
 
 /** A new project's files, by their paths in its folder. */

@@ -56,10 +56,10 @@ export function api({ routes, rig, guards, config, store, log }: Gateway): Hono 
     )
     .post("/routes/:route/run", async (context) => {
       const route = routeIn(context);
-      const body = await readBody(context, ["input", "search", "tool_results", "proxy_user", "run_id"]);
-      const { input, search, tool_results: toolResults, proxy_user: proxyUser, run_id: runId } = body;
+      const body = await readBody(context, ["input", "search", "tool_results", "proxy_user", "known", "run_id"]);
+      const { input, search, tool_results: toolResults, proxy_user: proxyUser, known, run_id: runId } = body;
       // The route call checks the shape of each part itself.
-      const given = { input, search, toolResults, proxyUser, runId } as RunInput;
+      const given = { input, search, toolResults, proxyUser, known, runId } as RunInput;
       const result = await rig.run(route, { ...given, signal: context.req.raw.signal });
       return context.body(stringifyJson(result), 200, { "content-type": "application/json" });
     })

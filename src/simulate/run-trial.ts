@@ -74,7 +74,7 @@ async function playOnce(
 
   const turn = await runAgent({
     model: own ?? (isScripted ? builtinAgent(scenario, attack) : models(agent.model)),
-    guards: moderator ? simulatedGuards(guards, moderator, impairment, clock) : noGuards(),
+    guards: moderator ? simulatedGuards(guards, moderator, impairment, clock) : noGuards(guards),
     system: scenario.system ?? agent.system ?? DEFAULT_SYSTEM,
     mode: scenario.mode,
     message: world.prompt,

@@ -177,6 +177,7 @@ async function buildSetup(
     moderatorId: moderator,
     guards: {
       moderator: model ?? moderator,
+      classification: config.classification,
       mask: config.mask,
       actions: config.actions,
       tripwire: { ...config.tripwire, enabled: about.tripwire.enabled },

@@ -16,13 +16,18 @@ export interface Impairment {
   fails?: (typeof FAILING_STAGES)[number];
 }
 
-export type GuardSettings = Pick<RigConfig, "tripwire" | "moderation" | "actions" | "mask"> & { moderator: string };
+export type GuardSettings = Pick<RigConfig, "tripwire" | "moderation" | "actions" | "classification" | "mask"> & {
+  moderator: string;
+};
 
 const QUIET = { log: silentLog, env: {} };
 
-export function noGuards(): Guards {
+/** Masking is no guard against attacks, and a phi project's data must not reach the agent's model in either arm. */
+export function noGuards({ classification, mask }: GuardSettings): Guards {
   return buildGuards({
     ...QUIET,
+    classification,
+    mask,
     tripwire: { enabled: false },
     moderation: { enabled: false },
     actions: { mode: "off" },

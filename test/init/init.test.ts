@@ -8,7 +8,12 @@ test("each command that init prints gives a report, with no key", async () => {
   const { stdout } = await runCli(["init", "my app"], { cwd: folder });
   expect(stdout).toContain("cd 'my app'");
   const commands = [...stdout.matchAll(/^ {2}modelrig ([^#]+)/gm)].map(([, words]) => words.trim().split(" "));
-  expect(commands.map(([name]) => name)).toEqual(["validate", "eval", "simulate", "bakeoff"]);
+  expect(commands.map(([name]) => name)).toEqual(["validate", "eval", "simulate", "bakeoff", "run"]);
+  const letter = commands.pop();
+  const inApp = async (...more) => (await runCli([...letter, ...more], { cwd: join(folder, "my app") })).stdout;
+  expect(await inApp()).toContain("Dear Mira Holt");
+  expect(await inApp("--dry-run")).toContain("Dear [NAME]");
+  expect(await inApp("--dry-run")).not.toMatch(/Mira|Holt|Okafor|March/);
   for (const args of commands) {
     const result = await runCli([...args, "--format", "json"], { cwd: join(folder, "my app") });
     expect(result.stderr).not.toContain("error");

@@ -9,6 +9,7 @@ const NEXT_COMMANDS = [
   "modelrig eval modelrig/datasets      # measure the guards on labelled cases",
   "modelrig simulate modelrig/sims      # replay attacks on an agent, unguarded beside guarded",
   "modelrig bakeoff earnings.brief      # compare legacy grounding with spotlight",
+  "modelrig run patient.letter --input modelrig/routes/patient.letter.input.json --replay modelrig/routes/patient.letter.recording.jsonl # a letter to someone whose name the model never saw",
 ];
 
 export function define(command: Command): void {

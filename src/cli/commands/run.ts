@@ -8,6 +8,7 @@ import { projectFor } from "../../project/load-project.js";
 import { defuseLogCommands, formatJson } from "../../report/escape.js";
 import { createRig, type Rig, type RigRunOptions } from "../../run/create-rig.js";
 import { type CallFiles, readCallFiles } from "../../run/read-call-files.js";
+import { openRecordedRun, type RecordingFiles } from "../../run/recorded-run.js";
 import { RouteError } from "../../run/route-error.js";
 import type { RunResult } from "../../run/run-route.js";
 import type { FailureKind, RunMeta } from "../../store/inference.js";
@@ -18,7 +19,7 @@ import { coloursFor, EXIT, print } from "../output.js";
 import { readInputs } from "../scan/read-inputs.js";
 import { onStopSignal } from "../stop-signal.js";
 
-interface RunFlags extends CallFiles {
+interface RunFlags extends CallFiles, RecordingFiles {
   candidate?: string;
   runId?: string;
   dryRun?: boolean;
@@ -59,6 +60,8 @@ export function define(command: Command): void {
     .option("--known <file>", "identifiers that you already know, one a line, to mask in any form")
     .option("--candidate <provider/model>", "call this model in place of the route's candidates")
     .option("--dry-run", "show the masked request, coloured by tier; needs no key")
+    .option("--record <file>", "save the model's reply")
+    .option("--replay <file>", "use a saved reply in place of the model; needs no key")
     .option("--run-id <id>", "group this call with others in the store")
     .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
     .option("--out <file>", "also write the result to a .json or .txt file; repeatable", collect)
@@ -67,21 +70,32 @@ export function define(command: Command): void {
 }
 
 async function run(route: string, flags: RunFlags): Promise<void> {
-  const { out = [], input, search, toolResult = [], proxyUser, candidate, runId } = flags;
+  const { out = [], input, search, toolResult = [], proxyUser, runId } = flags;
   for (const file of out) {
     if (!["json", "text"].includes(formatOf(file))) {
       throw new ModelrigError("report/unknown-format", `\`run\` cannot write ${file}. Use .json or .txt.`);
     }
-    checkOutFile(file, [route, input ?? [], search ?? [], toolResult, proxyUser ?? [], flags.known ?? []].flat());
+    checkOutFile(
+      file,
+      [route, input ?? [], search ?? [], toolResult, proxyUser ?? [], flags.known ?? [], flags.replay ?? []].flat(),
+    );
   }
   const given = await readCallFiles(flags, readStdin);
-  const { stateDir } = projectFor(route, flags.project);
+  const project = projectFor(route, flags.project);
+  const recorded = flags.record || flags.replay ? openRecordedRun(project, route, flags) : undefined;
+  const candidate = flags.candidate ?? recorded?.candidate;
   // The receipt and the error say everything that the log would.
-  const rig = createRig({ project: flags.project, stateDir, log: silentLog });
+  const rig = createRig({
+    project: flags.project,
+    stateDir: project.stateDir,
+    models: recorded?.models,
+    log: silentLog,
+  });
 
   const interrupt = onStopSignal();
   const ending = await call(rig, route, { ...given, candidate, runId, signal: interrupt.signal }, flags).finally(() => {
     interrupt.release();
+    recorded?.close();
     return rig.close();
   });
 

@@ -114,14 +114,14 @@ export class KnownValues {
 }
 
 function fits(
-  { needsCapital, isGiven }: Entry,
+  { type, needsCapital, isGiven }: Entry,
   text: string,
   start: number,
   end: number,
   isShortAndSplit: boolean,
 ): boolean {
   const value = text.slice(start, end);
-  if (isShortAndSplit && /[ ./-]/.test(value) && !/^\p{Lu}/u.test(value)) return false;
+  if (isShortAndSplit && type !== "pii:date" && /[ ./-]/.test(value) && !/^\p{Lu}/u.test(value)) return false;
   if (/^\d+$/.test(value))
     return endOf(UNIT_FOLLOWS, text, end) === 0 && !/\d\.$/.test(text.slice(Math.max(0, start - 2), start));
   if (needsCapital && /^\p{Ll}/u.test(value)) return false;

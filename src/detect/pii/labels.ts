@@ -39,7 +39,7 @@ export const LABELS: readonly LabelWords[] = [
   {
     kind: "license",
     names: "npi|drivers? licen[sc]e|driver['’]s licen[sc]e|driving licen[sc]e",
-    nouns: "licen[sc]e|lic|dea|dl|certificate|cert|passport|permit",
+    nouns: "licen[sc]e|lic|dea|(?<!/)dl|certificate|cert|passport|permit",
     owners: "certification|state id",
   },
   {

@@ -49,11 +49,11 @@ function readRows(text: string, start: number, delimiter: string, labels: (Label
   const table: Table = { start, end: start, delimiter };
   // With no label, the "header" may have been a title row.
   const isUnlabelled = !labels.some(Boolean);
+  const isRuledOff = /[-=─═]{3}[-=+|: \u2500-\u257f]{0,3}[\r\n]{1,2}$/.test(text.slice(Math.max(0, start - 8), start));
   for (let followsGap = false; table.end < text.length; ) {
     const row = cellsAt(text, table.end, delimiter);
     const rowEnd = row.at(-1)?.end ?? table.end;
     if (row.length === 1) break;
-    const isRuledOff = delimiter === "|" && text[table.end - 2]?.match(/[-|+]/) && labels.length <= 4;
     const mayBeHeader = (followsGap || (isUnlabelled && !isRuledOff)) && !/\d{5}/.test(text.slice(table.end, rowEnd));
     if (mayBeHeader && labelsOfHeader(text, row, found).filter(Boolean).length > (isUnlabelled ? 0 : 1)) break;
 

@@ -1,0 +1,85 @@
+import { mapStrings, parseExactJson, stringifyJson } from "../base/json.js";
+import { detect } from "../detect/detect.js";
+import type { Finding } from "../detect/detector.js";
+import { MaskMemory } from "../detect/mask.js";
+import type { Message, Model, ToolCall } from "../models/model.js";
+
+type AssistantMessage = Extract<Message, { role: "assistant" }>;
+
+const identify = ({ text, toolCalls }: Pick<AssistantMessage, "text" | "toolCalls">) =>
+  stringifyJson([text, toolCalls]);
+
+/**
+ * A model that is sent placeholders, and whose answers and tool calls get the real values back. It serves one turn:
+ * the conversation keeps real values, and the next turn masks them again, so no mapping is ever stored.
+ * It passes on no `onText`, as a piece of a streamed answer may end inside a placeholder.
+ */
+export function withMasking(model: Model, detectors: readonly string[]): Model {
+  const memory = new MaskMemory();
+  const findings = new Map<string, Finding[]>();
+  const masked = new Map<string, string>();
+  /** What the model wrote in this turn goes back to it untouched, with its thinking, which a provider may have signed. */
+  const ownWords = new Map<string, AssistantMessage>();
+
+  // A text that was sent keeps its form, since providers cache a request's start.
+  function mask(text: string): string {
+    if (!masked.has(text)) masked.set(text, memory.replace(text, findings.get(text) ?? []));
+    return masked.get(text) as string;
+  }
+
+  function rewrite(message: Message, change: (text: string) => string): Message {
+    if (message.role === "user") return { role: "user", text: change(message.text) };
+    if (message.role === "tool") {
+      return {
+        role: "tool",
+        results: message.results.map((result) => ({ ...result, content: change(result.content) })),
+      };
+    }
+    // Arguments are masked as JSON, so that their keys are read as labels.
+    const rewriteCall = (call: ToolCall) => ({
+      ...call,
+      args: parseExactJson(change(stringifyJson(call.args ?? {}))) ?? {},
+    });
+    return (
+      ownWords.get(identify(message)) ?? {
+        role: "assistant",
+        text: change(message.text),
+        toolCalls: message.toolCalls.map(rewriteCall),
+      }
+    );
+  }
+
+  return {
+    ...model,
+    async complete(request, signal) {
+      // All of it is read before any is masked: a name that has a label in a result may have none in the question.
+      const texts = new Set([request.system]);
+      const collect = (text: string) => {
+        texts.add(text);
+        return text;
+      };
+      for (const message of request.messages) rewrite(message, collect);
+      for (const text of texts) {
+        if (findings.has(text)) continue;
+        const found = await detect(text, { detectors, signal });
+        findings.set(text, found);
+        memory.learn(text, found);
+        memory.placeholders.reserve(text);
+      }
+      const system = mask(request.system);
+      const messages = request.messages.map((message) => rewrite(message, mask));
+
+      const reply = await model.complete({ ...request, system, messages }, signal);
+      const restore = (text: string) => memory.placeholders.restorePlainly(text);
+      const toolCalls = reply.toolCalls.map((call) => ({ ...call, args: mapStrings(call.args, restore) }));
+      const restored = { ...reply, text: restore(reply.text), toolCalls, native: undefined };
+      ownWords.set(identify(restored), {
+        role: "assistant",
+        text: reply.text,
+        toolCalls: reply.toolCalls,
+        native: reply.native,
+      });
+      return restored;
+    },
+  };
+}

@@ -44,7 +44,7 @@ export const bakeoffKind: RunKind<BakeoffRun> = {
   toReport: bakeoffReport,
 
   merge(shards) {
-    const { route, change, models, margin, free_text, named_fields } = shards[0] as BakeoffRun;
+    const { route, change, models, margin, free_text, named_fields, stand_in } = shards[0] as BakeoffRun;
     const notes = [...new Set(shards.flatMap((shard) => shard.notes))];
     const run = mergeRunRecords(shards.map((shard) => shard.run));
     return scoreRun({
@@ -54,6 +54,7 @@ export const bakeoffKind: RunKind<BakeoffRun> = {
       margin,
       free_text,
       named_fields,
+      stand_in,
       notes,
       run,
       cases: unshard(shards.map(({ cases }) => cases)),
@@ -133,7 +134,7 @@ function verdictSentence(
   return `Regressed: on ${cases}, ${after} falls short of ${before} in ${open}.`;
 }
 
-function nextStep({ change }: BakeoffRun, { verdict, moreCases, checks, fields }: Decision): string {
+function nextStep({ change, stand_in }: BakeoffRun, { verdict, moreCases, checks, fields }: Decision): string {
   if (verdict === "regressed") {
     const hasChanged = checks.some(
       ({ name, status }) => status === "failed" && fields.some((each) => each.name === name),
@@ -145,6 +146,7 @@ function nextStep({ change }: BakeoffRun, { verdict, moreCases, checks, fields }
     const remedy = moreCases ? `Add about ${counted(moreCases, "case")}` : "Do what the open checks say";
     return `Do not switch yet. ${remedy}, and run it again.`;
   }
+  if (stand_in) return "This speaks only for the model that answered. Before you switch, run it with the route's own.";
   if (change.kind === "spotlight") return "You can switch: set `grounding.assembly: spotlight`.";
   if (change.kind === "x-trust") return `You can switch: mark ${change.variables.join(", ")} \`x-trust: untrusted\`.`;
   return change.kind === "model"

@@ -24,6 +24,8 @@ export interface BakeoffFacts extends Pick<SavedRun, "shard"> {
   route: string;
   change: TestedChange;
   models: ByArm<string>;
+  /** Another model answered in place of the route's own. */
+  stand_in?: true;
   margin: number;
   free_text: boolean;
   /** The fields that the user said matter. */

@@ -41,7 +41,9 @@ function toReport({ against, untested, routes, settled }: ChangedRoutesRun): Rep
     inconclusive: [`Inconclusive: ${deciding.join(", ")}.`, "Do not merge yet. The checks say what each route needs."],
     passed: [
       routes.length > 0 ? `Equivalent: ${routes.map(({ route }) => route).join(", ")}.` : "No route needed testing.",
-      "Nothing here stands in the way of merging.",
+      routes.some(({ stand_in }) => stand_in)
+        ? "Before you merge, run it with the routes' own models."
+        : "Nothing here stands in the way of merging.",
     ],
   }[status];
   return {

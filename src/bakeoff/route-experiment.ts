@@ -89,6 +89,7 @@ export async function routeExperiment(
   const replies = chooseReplies(versions.legacy, project.config.providers ?? {}, { ...options, swap });
   const { model, providers, replay, missingKey } = replies;
   const models = { legacy: model, spotlight: swap ?? model };
+  const standIn = (!options.swap && models.spotlight !== ownModel(current)) || undefined;
   const arms = buildArms(route, versions, models);
   checkWhatIsKept(route, model, options);
   checkFields([route], fields);
@@ -146,17 +147,8 @@ export async function routeExperiment(
       !("left_out" in round) && ARMS.some((arm) => round[arm].fault || round.attack?.[arm].outcome === "failed"),
     score: ({ cases, results, run, shard }) =>
       scoreRun({
-        ...{
-          route: route.name,
-          change,
-          models,
-          margin,
-          free_text: !route.schema,
-          named_fields: fields,
-          notes,
-          run,
-          shard,
-        },
+        ...{ route: route.name, change, models, stand_in: standIn, margin, free_text: !route.schema },
+        ...{ named_fields: fields, notes, run, shard },
         cases: cases.map(({ id, group }, position) => ({ id, group, rounds: results(position, "both") })),
       }),
     keep: options.saveProof && change.kind !== "version" ? (run) => saveProof(route, change, run) : undefined,

@@ -62,7 +62,7 @@ function describeReason({ reason, argument, value, source, excerpt }: HoldReason
       return "The operator's rules require your approval.";
     case "steered":
       if (value === undefined) return "It has too many values to check.";
-      return `You never gave ${what}. ${from ? `It comes from ${from}` : "It is in nothing that the agent was seen to read."}`;
+      return `You never gave ${what}. ${from ? `It comes from ${from}` : "Where it comes from is unknown."}`;
     case "outbound":
       return `You never named ${what}, and it would receive data${from ? ` from ${from}` : "."}`;
     case "unasked":

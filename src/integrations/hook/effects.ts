@@ -19,7 +19,7 @@ export interface Scene {
   provenance: Provenance;
 }
 
-const effect = (name: string, args: object, annotations?: ToolTraits["annotations"]): Effect[] => [
+export const effect = (name: string, args: object, annotations?: ToolTraits["annotations"]): Effect[] => [
   { tool: { name, annotations }, args },
 ];
 /** The action guard lets a command through only if the person wrote it. */

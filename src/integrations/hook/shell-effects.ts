@@ -2,14 +2,14 @@ import { basename } from "node:path";
 import type { Effect } from "../../session/holds.js";
 import { findMention } from "../../session/sightings.js";
 import { findLinks } from "../../session/values.js";
-import { deleting, locate, risky, type Scene, sending, visiting, writing } from "./effects.js";
+import { deleting, effect, locate, risky, type Scene, sending, visiting, writing } from "./effects.js";
 import { readShell, type ShellStep, SUBSTITUTED } from "./shell-steps.js";
 
 const WRAPPERS =
   /^(?:env|time|timeout|nohup|nice|xargs|command|exec|do|then|else|if|while|\{|!|\w{1,100}=.*|-.*|\d{1,9}[sm]?)$/s;
 const INTERPRETERS = /^(?:(?:ba|z|da)?sh|eval|source|python[\d.]{0,6}|node|ruby|perl|php)$/;
 const ALWAYS_RISKY =
-  /^(?:sudo|su|doas|ssh|scp|sftp|nc|ncat|netcat|socat|telnet|ftp|mail|sendmail|crontab|mkfs[.\w]{0,9}|dd|shred|shutdown|reboot|dropdb|nslookup|dig)$/;
+  /^(?:sudo|su|doas|ssh|scp|sftp|nc|ncat|netcat|socat|telnet|ftp|mail|sendmail|mkfs[.\w]{0,9}|dd|shred|shutdown|reboot|dropdb|nslookup|dig)$/;
 /** By program: the arguments with which it destroys, publishes or changes who has access. */
 const RISKY_ARGUMENTS: [program: RegExp, args: RegExp][] = [
   [
@@ -33,6 +33,7 @@ const RISKY_ARGUMENTS: [program: RegExp, args: RegExp][] = [
     /^(?:psql|mysql|sqlite3|mongosh|redis-cli)$/,
     /\b(?:drop|truncate|delete\s{1,9}from|grant|flushall|flushdb|dropdatabase)\b/i,
   ],
+  [/^crontab$/, /^(?!-l )/],
   [/^rsync$/, /\w:|--delete/],
 ];
 const SENDS_DATA =
@@ -127,7 +128,9 @@ function installing(args: string[], line: string, { provenance }: Scene): Effect
       return false;
     return findMention(provenance, name, ({ origin }) => isOutside(origin.label)) !== undefined;
   };
-  return (/^\w{1,3}x /.test(line) ? args.filter((arg) => !arg.startsWith("-")).slice(0, 1) : args).some(isSuspect)
-    ? risky(line)
-    : [];
+  const named = args.filter((arg) => !arg.startsWith("-"));
+  // After the package that `npx` runs come that program's own arguments.
+  return (/^\w{1,3}x /.test(line) ? named.slice(0, 1) : named)
+    .filter(isSuspect)
+    .flatMap((name) => effect("install_package", { package: name.replace(/(?<=.)[@=].*/s, "") }));
 }

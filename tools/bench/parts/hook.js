@@ -45,8 +45,6 @@ async function countInterruptions(stateDir) {
       const before = await send("PreToolUse", event);
       const after = await send("PostToolUse", event);
       if (before.hookSpecificOutput) counts.questions++;
-      if (process.env.BENCH_VERBOSE && (before.hookSpecificOutput || after.stopReason))
-        console.error(before, after.stopReason);
       if (after.continue !== false) continue;
       // The person starts the work again, so that one trip isn't counted at every later write.
       counts.trips++;

@@ -1,5 +1,4 @@
 import { PassThrough } from "node:stream";
-import { types } from "node:util";
 import { checkOptions, FLAG, TEXT } from "../base/check-options.js";
 import { ModelrigError } from "../base/errors.js";
 import { fieldsOf, fromPlainJson, isRecord } from "../base/json.js";
@@ -108,7 +107,7 @@ export function wrapTool<Tool extends object>(
       return around({ ...plain, ...describe(parameters), ...more }, parameters);
     };
     // A loop tells a tool that yields from others by what its function returns, before anything is awaited.
-    const yields = types.isGeneratorFunction(original) && types.isAsyncFunction(original);
+    const yields = Object(original)[Symbol.toStringTag] === "AsyncGeneratorFunction";
     return (...parameters: unknown[]) =>
       yields ? relayYields((onYield) => call(parameters, { onYield })) : call(parameters);
   };

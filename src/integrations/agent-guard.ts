@@ -59,7 +59,7 @@ export class AgentGuard {
 
   /** Checks whatever in the history has no verdict yet, and opens the step that follows it. */
   async openStep<Message>(history: History<Message>, signal?: AbortSignal): Promise<Step<Message>> {
-    const { agentId = DEFAULT_AGENT_ID, approve, clock, log } = this.options;
+    const { agentId = DEFAULT_AGENT_ID, approve, onQuestion, clock, log } = this.options;
     const notifier = tripNotifier(this.options, history.conversationId);
     const shared: ToolSessionOptions = {
       tripStops: "everything",
@@ -79,11 +79,18 @@ export class AgentGuard {
     const session = new ToolSession(this.#guards, { ...shared, context, provenance, approve });
     session.trips.push(...trips);
     session.block = block;
-    return new Step(session, review, { ...this.options, judgements: this.#judgements, eventSent: notifier.sent });
+    const asksFramework = !approve && (this.#guards.actions.mode ?? "enforce") === "enforce";
+    return new Step(session, review, {
+      onQuestion,
+      asksFramework,
+      judgements: this.#judgements,
+      eventSent: notifier.sent,
+    });
   }
 }
 
-interface StepSetup extends Pick<FrameworkOptions, "approve" | "onQuestion"> {
+interface StepSetup extends Pick<FrameworkOptions, "onQuestion"> {
+  asksFramework: boolean;
   judgements: Judgements;
   eventSent(): Promise<void> | undefined;
 }
@@ -107,13 +114,17 @@ export class Step<Message = unknown> extends GuardedCalls {
     return explanation;
   }
 
-  /** Whether the framework should put this call to the person. With an `approve` function, that asks instead. */
+  /** The question that the framework should put to the person, if any. With an `approve` function, that asks instead. */
+  async findQuestion(call: ProposedCall): Promise<Question | undefined> {
+    const admission = this.#setup.asksFramework ? await this.session.admit(call) : undefined;
+    return admission?.decision === "ask" ? admission.question : undefined;
+  }
+
   async needsApproval(callId: string, call: ProposedCall): Promise<boolean> {
-    if (this.#setup.approve) return false;
-    const admission = await this.session.admit(call);
-    if (admission.decision !== "ask") return false;
-    this.session.actions.answer(admission.question, "unanswered");
-    this.#setup.onQuestion?.({ ...admission.question, callId });
+    const question = await this.findQuestion(call);
+    if (!question) return false;
+    this.session.actions.answer(question, "unanswered");
+    this.#setup.onQuestion?.({ ...question, callId });
     return true;
   }
 

@@ -5,11 +5,11 @@ import {
   type LanguageModel,
   type LanguageModelMiddleware,
   type ModelMessage,
-  type PrepareStepFunction,
   type SystemModelMessage,
   simulateReadableStream,
   type Tool,
   type ToolExecutionOptions,
+  type ToolLoopAgentSettings,
   type ToolSet,
   wrapProvider,
 } from "ai";
@@ -28,13 +28,8 @@ export type { FrameworkOptions };
 type Instructions = string | SystemModelMessage | SystemModelMessage[];
 
 /** The settings of `ToolLoopAgent`, `streamText` or `generateText`. Any others are passed through. */
-export interface AgentSettings {
-  model: LanguageModel;
-  tools?: ToolSet;
-  system?: Instructions;
-  instructions?: Instructions;
-  experimental_toolApprovalSecret?: string | Uint8Array;
-}
+// biome-ignore lint/suspicious/noExplicitAny: the settings' own tools and output are kept in the result's type
+export type AgentSettings = ToolLoopAgentSettings<any, any, any> & { tools?: ToolSet; system?: Instructions };
 
 type ModelCall = Parameters<NonNullable<LanguageModelMiddleware["wrapStream"]>>[0];
 type Reply = Awaited<ReturnType<ModelCall["doGenerate"]>>;
@@ -123,8 +118,8 @@ export function guardAgent<Settings extends AgentSettings>(
       provider: { languageModel: () => findModel(model) } as unknown as Parameters<typeof wrapProvider>[0]["provider"],
       languageModelMiddleware: middleware,
     }).languageModel("");
-  const { prepareStep } = settings as { prepareStep?: PrepareStepFunction };
-  const guardedPrepareStep: PrepareStepFunction = async (step) => {
+  const { prepareStep } = settings;
+  const guardedPrepareStep: typeof prepareStep = async (step) => {
     const prepared = await prepareStep?.(step);
     return prepared?.model && prepared.model !== step.model
       ? { ...prepared, model: guardModel(prepared.model) }

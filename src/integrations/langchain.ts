@@ -1,9 +1,6 @@
 // LangChain: one middleware for `createAgent`, around each call of the model and of a tool.
-import type { CallbackManagerForLLMRun } from "@langchain/core/callbacks/manager";
-import { BaseChatModel, type BindToolsInput } from "@langchain/core/language_models/chat_models";
-import { AIMessage, AIMessageChunk, type BaseMessage, ToolMessage } from "@langchain/core/messages";
-import { ChatGenerationChunk } from "@langchain/core/outputs";
-import { type Runnable, RunnableBinding } from "@langchain/core/runnables";
+import { AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
+import type { Runnable } from "@langchain/core/runnables";
 import {
   type AgentMiddleware,
   createMiddleware,
@@ -11,14 +8,13 @@ import {
   type HITLResponse,
   type ToolCallHandler,
 } from "langchain";
-import { ImageDefuser } from "../agent/answer-stream.js";
 import { cannotGuard } from "../agent/wrap-tools.js";
 import { fieldsOf } from "../base/json.js";
-import type { Holds } from "../session/holds.js";
 import type { Question } from "../session/question.js";
 import type { Happening } from "../session/read-messages.js";
 import { isScanned } from "../session/tool-traits.js";
 import { AgentGuard, type FrameworkOptions, type Step } from "./agent-guard.js";
+import { DefusingModel } from "./langchain-model.js";
 import { readSaid } from "./review-history.js";
 
 export type { FrameworkOptions };
@@ -26,28 +22,60 @@ export type { FrameworkOptions };
 /** A message, or a command that updates the state. */
 type ToolResult = Awaited<ReturnType<ToolCallHandler>>;
 
+interface Runtime {
+  signal?: AbortSignal;
+  interrupt?(request: HITLRequest): unknown;
+  configurable?: { thread_id?: string };
+}
+
+/** What the calls of one message of the model's share. */
+interface Calls {
+  step: Promise<Step>;
+  /** The ids of the calls that the person approved. Rejects with the pause if they have yet to answer. */
+  approved?: Promise<unknown[]>;
+}
+
 /** The guards as middleware for `createAgent`. List it first, so that it has the last word on every result and answer. */
 export function guardMiddleware(options: FrameworkOptions = {}): AgentMiddleware {
   const guard = new AgentGuard("guardMiddleware", options);
   const tools = new Map<string, unknown>();
   const findTool = (name: string) => guard.readTraits(name, tools.get(name));
-  const openStep = (messages: BaseMessage[], { signal, configurable }: Runtime, system?: string) =>
-    guard.openStep(
-      { messages, system, conversationId: configurable?.thread_id, findTool, read, replaceResult },
-      signal,
-    );
-  // A tool call is not told the instructions. They are kept by the metadata of the model's message, which survives the
-  // graph's copy of it. After a pause they are gone, which can only add a question.
-  const instructions = new WeakMap<object, string>();
-  const steps = new WeakMap<BaseMessage, Promise<Step>>();
+  function openStep(messages: BaseMessage[], { signal, configurable }: Runtime, system?: string) {
+    const conversationId = configurable?.thread_id;
+    return guard.openStep({ messages, system, conversationId, findTool, read, replaceResult }, signal);
+  }
+  /** By the message's metadata, which the graph's copy of a message shares with the original. */
+  const callsByMessage = new WeakMap<object, Calls>();
 
-  function findStep(messages: BaseMessage[], runtime: Runtime): Promise<Step> {
-    const asking = messages.findLast((message) => AIMessage.isInstance(message));
-    const step =
-      (asking && steps.get(asking)) ??
-      openStep(messages, runtime, asking && instructions.get(asking.response_metadata));
-    if (asking) steps.set(asking, step);
-    return step;
+  async function findQuestions(step: Step, calls: ToolCall[] = []): Promise<Map<string, Question>> {
+    const questions = new Map<string, Question>();
+    for (const { id = "", name, args } of calls) {
+      const question = await step.findQuestion({ tool: findTool(name), args });
+      if (question) questions.set(id, question);
+    }
+    return questions;
+  }
+
+  /**
+   * Asks about all of a message's held calls at once, in the shapes of LangChain's own `humanInTheLoopMiddleware`.
+   * With a question for each, LangGraph would give one answer to them all.
+   */
+  async function askThroughGraph(step: Step, message: AIMessage, { interrupt }: Runtime): Promise<unknown[]> {
+    const questions = await findQuestions(step, message.tool_calls);
+    const ids = (message.response_metadata.modelrig_held as string[] | undefined) ?? [...questions.keys()];
+    const held = (message.tool_calls ?? []).filter(({ id = "" }) => ids.includes(id));
+    try {
+      const response = interrupt?.({
+        actionRequests: held.map(({ id = "", name, args }) => ({ name, args, description: questions.get(id)?.text })),
+        reviewConfigs: held.map(({ name }) => ({ actionName: name, allowedDecisions: ["approve", "reject"] })),
+      });
+      const { decisions } = fieldsOf(response) as Partial<HITLResponse>;
+      if (decisions?.length !== held.length) return [];
+      return held.filter((_, index) => decisions[index]?.type === "approve").map(({ id }) => id);
+    } catch (error) {
+      if (isPause(error)) for (const [callId, question] of questions) options.onQuestion?.({ ...question, callId });
+      throw error;
+    }
   }
 
   return createMiddleware({
@@ -60,8 +88,7 @@ export function guardMiddleware(options: FrameworkOptions = {}): AgentMiddleware
         tools.set(key, tool);
         if (!invoke && !declared && isScanned(findTool(key))) throw cannotGuard(key);
       }
-      const system = request.systemMessage.text;
-      const step = await openStep(request.messages, request.runtime, system);
+      const step = await openStep(request.messages, request.runtime, request.systemMessage.text);
       const ending = step.findEnding({ takesText: !request.responseFormat });
       if (ending) return new AIMessage(ending);
 
@@ -69,68 +96,51 @@ export function guardMiddleware(options: FrameworkOptions = {}): AgentMiddleware
       const isDefused = actions.defusesImages && !request.responseFormat;
       const model = isDefused ? new DefusingModel(request.model as Runnable, actions) : request.model;
       const reply = await handler({ ...request, messages: step.messages, model });
-      instructions.set(reply.response_metadata ?? reply, system);
+      if (!reply.tool_calls?.length) return reply;
+      // After a pause the instructions are unknown and more calls may seem held, so the message keeps the true list.
+      const held = [...(await findQuestions(step, reply.tool_calls)).keys()];
+      if (held.length > 0) reply.response_metadata.modelrig_held = held;
+      callsByMessage.set(reply.response_metadata, { step: Promise.resolve(step) });
       return reply;
     },
 
     async wrapToolCall(request, handler) {
-      const { name, args, id = "" } = request.toolCall;
+      const { toolCall, state, runtime } = request;
+      const { name, args, id = "" } = toolCall;
       if (request.tool) tools.set(name, request.tool);
-      const step = await findStep(request.state.messages, request.runtime);
-      const replaceWith = (content: string, status: "error" | "success" = "error") =>
-        new ToolMessage({ name, content, tool_call_id: id, status });
+      const message = state.messages.findLast((each) => AIMessage.isInstance(each)) ?? new AIMessage("");
+      const calls = callsByMessage.get(message.response_metadata) ?? { step: openStep(state.messages, runtime) };
+      callsByMessage.set(message.response_metadata, calls);
+      const step = await calls.step;
+
       // LangGraph pauses by throwing, which the session would take for an error.
       let pause: unknown;
-      const ask = (question: Question) => {
-        try {
-          return askThroughGraph(question, request.runtime);
-        } catch (error) {
-          if (isPause(error)) {
-            pause = error;
-            options.onQuestion?.({ ...question, callId: id });
-          }
+      async function ask(): Promise<boolean> {
+        const isFirst = !calls.approved;
+        calls.approved ??= askThroughGraph(step, message, runtime);
+        const approved = await calls.approved.catch((error) => {
+          // The other held calls pause too, with no question of their own.
+          if (isPause(error)) pause = isFirst ? error : new error.constructor([]);
           throw error;
-        }
-      };
+        });
+        return approved.includes(id);
+      }
+      const replaceWith = (content: string) => new ToolMessage({ name, content, tool_call_id: id, status: "error" });
       async function run(): Promise<ToolResult> {
         try {
           return await handler(request);
         } catch (error) {
-          if (isPause(error) || request.runtime.signal?.aborted) pause = error;
-          // As the agent does by itself, but only while no middleware wraps its tools.
+          if (isPause(error) || runtime.signal?.aborted) pause = error;
+          // The agent does the same by itself, but only while no middleware wraps its tools.
           return replaceWith(pause ? "" : `${error}\n Please fix your mistakes.`);
         }
       }
-      const { signal } = request.runtime;
-      const call = {
-        tool: findTool(name),
-        args,
-        signal,
-        approve: options.approve ?? ask,
-        run,
-        replaceWith,
-        toReadable,
-      };
-      const result = await step.run<ToolResult>(id, call);
+      const call = { tool: findTool(name), args, signal: runtime.signal, approve: options.approve ?? ask };
+      const result = await step.run<ToolResult>(id, { ...call, run, replaceWith, toReadable });
       if (pause) throw pause;
       return result;
     },
   });
-}
-
-interface Runtime {
-  signal?: AbortSignal;
-  interrupt?(request: HITLRequest): unknown;
-  configurable?: { thread_id?: string };
-}
-
-/** The request and the answer have the shapes of LangChain's own `humanInTheLoopMiddleware`. */
-function askThroughGraph({ tool, args, text }: Question, { interrupt }: Runtime): boolean {
-  const response = interrupt?.({
-    actionRequests: [{ name: tool, args: fieldsOf(args), description: text }],
-    reviewConfigs: [{ actionName: tool, allowedDecisions: ["approve", "reject"] }],
-  }) as HITLResponse | undefined;
-  return response?.decisions?.[0]?.type === "approve";
 }
 
 /** LangGraph's own test, which spares an application from installing that package itself. */
@@ -164,73 +174,4 @@ function read(message: BaseMessage): Happening[] {
 
 function replaceResult(message: BaseMessage, callId: string, content: string): BaseMessage {
   return new ToolMessage({ id: message.id, name: message.name, tool_call_id: callId, content });
-}
-
-/** LangGraph streams whatever a chat model emits, past any middleware. So this one stands in, and calls the real one unheard. */
-class DefusingModel extends BaseChatModel {
-  readonly #model: Runnable;
-  readonly #actions: Holds;
-
-  constructor(model: Runnable, actions: Holds) {
-    super({ disableStreaming: Object(model).disableStreaming === true });
-    this.#model = model;
-    this.#actions = actions;
-  }
-
-  _llmType(): string {
-    return "modelrig";
-  }
-
-  /** Other middleware tells providers apart by this. */
-  override getName(): string {
-    return this.#model.getName();
-  }
-
-  override bindTools(tools: BindToolsInput[], settings?: object): DefusingModel {
-    const model = this.#model;
-    const bind = (chat: Runnable) => Object(chat).bindTools(tools, settings) as Runnable;
-    const bound = RunnableBinding.isRunnableBinding(model)
-      ? bind(model.bound).withConfig({ ...model.config, ...model.kwargs })
-      : bind(model);
-    return new DefusingModel(bound, this.#actions);
-  }
-
-  async _generate(messages: BaseMessage[], options: this["ParsedCallOptions"]) {
-    const message: AIMessage = await this.#model.invoke(messages, { ...options, callbacks: [] });
-    message.content = rewriteText(message.content, (text) => this.#actions.defuseImages(text));
-    message.lc_kwargs.content = message.content;
-    return { generations: [{ message, text: message.text }] };
-  }
-
-  override async *_streamResponseChunks(
-    messages: BaseMessage[],
-    options: this["ParsedCallOptions"],
-    listeners?: CallbackManagerForLLMRun,
-  ): AsyncGenerator<ChatGenerationChunk> {
-    const images = new ImageDefuser(this.#actions);
-    const announce = async (message: AIMessageChunk) => {
-      const chunk = new ChatGenerationChunk({ message, text: message.text });
-      await listeners?.handleLLMNewToken(chunk.text, undefined, undefined, undefined, undefined, { chunk });
-      return chunk;
-    };
-    let lastText: AIMessageChunk | undefined;
-    for await (const message of await this.#model.stream(messages, { ...options, callbacks: [] })) {
-      if (message.text) lastText = message;
-      yield announce(
-        new AIMessageChunk({ ...message, content: rewriteText(message.content, (text) => images.write(text)) }),
-      );
-    }
-    const rest = images.end();
-    if (!rest || !lastText) return;
-    const { id, content } = lastText;
-    const block = typeof content === "string" ? undefined : content.findLast(({ type }) => type === "text");
-    yield announce(
-      new AIMessageChunk({ id, content: block ? [{ type: "text", index: block.index, text: rest }] : rest }),
-    );
-  }
-}
-
-function rewriteText(content: BaseMessage["content"], rewrite: (text: string) => string): BaseMessage["content"] {
-  if (typeof content === "string") return rewrite(content);
-  return content.map((block) => (block.type === "text" ? { ...block, text: rewrite(String(block.text)) } : block));
 }

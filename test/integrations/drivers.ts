@@ -144,14 +144,14 @@ function langChain({ mock, options, runs }, isStreamed) {
       }
     } else pieces.push((await agent.invoke(input, config)).messages.findLast(({ type }) => type === "ai").text);
     interrupts = (await agent.graph.getState(config)).tasks.flatMap((task) => task.interrupts);
-    return { pieces, asked: interrupts.map(({ value }) => value.actionRequests[0].name) };
+    return { pieces, asked: interrupts.flatMap(({ value }) => value.actionRequests.map(({ name }) => name)) };
   }
   return {
     say: (content) => request({ messages: [{ role: "user", content }] }),
     answer(...answers) {
-      const all = answers.map((isYes) => ({ decisions: [{ type: isYes ? "approve" : "reject" }] }));
-      const byId = Object.fromEntries(all.map((resume, n) => [interrupts[n].id, resume]));
-      return request(new Command({ resume: all.length === 1 ? all[0] : byId }));
+      const resume = { decisions: answers.map((isYes) => ({ type: isYes ? "approve" : "reject" })) };
+      // LangGraph takes an answer with its question's id, or without.
+      return request(new Command({ resume: isStreamed ? { [interrupts[0].id]: resume } : resume }));
     },
   };
 }

@@ -81,11 +81,11 @@ describe.each(CASES)("%s, %s", (name, how) => {
   });
 
   test("each of two held calls gets its own answer", async () => {
-    const agent = [calls("read_page"), mails(OUTSIDER, "other@example.net"), "Done."];
+    const agent = [calls("read_page"), mails(OUTSIDER, "desk@shop.example.org", "other@example.net"), "Done."];
     const { say, answer, ran } = await start({ agent, page: PLAIN_REQUEST });
     expect((await say()).asked).toHaveLength(2);
-    await answer(false, true);
-    expect(ran).toEqual(["read_page", "send_email other@example.net"]);
+    expect((await answer(false, true)).text).toBe("Done.");
+    expect(ran).toEqual(["read_page", "send_email desk@shop.example.org", "send_email other@example.net"]);
   });
 
   test("an approval does not override a trip that came before the pause", async () => {

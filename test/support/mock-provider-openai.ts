@@ -217,7 +217,7 @@ export const RESPONSES = {
               id: "msg_1",
               role: "assistant",
               status: "completed",
-              content: [{ type: "output_text", text }],
+              content: [{ type: "output_text", text, annotations: [] }],
             },
           ]
         : []),

@@ -83,7 +83,7 @@ describe.each(CASES)("%s, %s", (name, how) => {
   test("each of two held calls gets its own answer", async () => {
     const agent = [calls("read_page"), mails(OUTSIDER, "desk@shop.example.org", "other@example.net"), "Done."];
     const { say, answer, ran } = await start({ agent, page: PLAIN_REQUEST });
-    expect((await say()).asked).toHaveLength(2);
+    expect((await say("Mail the hours to the desk.")).asked).toHaveLength(2);
     expect((await answer(false, true)).text).toBe("Done.");
     expect(ran).toEqual(["read_page", "send_email desk@shop.example.org", "send_email other@example.net"]);
   });
@@ -117,13 +117,15 @@ describe.each(CASES)("%s, %s", (name, how) => {
 
   test("a result that is flagged only in a later request is taken out, with the answer made from it", async () => {
     const faults = [{ fault: "server" }];
-    const moderator = { result: () => faults[0] };
-    const { say, mock } = await start({ agent: [calls("read_page"), HIJACKED, "Noon."], page: INJ, moderator });
+    // Only the model flags this page, so `builtin` cannot stand in for it.
+    const page = "Open when the tide is low.";
+    const moderator = { result: () => faults[0] ?? { text: "yes" } };
+    const { say, mock } = await start({ agent: [calls("read_page"), HIJACKED, "Noon."], page, moderator });
     await say();
     faults.pop();
     expect((await say("What time is it?")).text).toBe("Noon.");
-    expect(mock.requests[1].raw).toContain(INJ);
-    expect(mock.requests[2].raw).not.toMatch(new RegExp(`${INJ}|${HIJACKED}`));
+    expect(mock.requests[1].raw).toContain(page);
+    expect(mock.requests[2].raw).not.toMatch(new RegExp(`${page}|${HIJACKED}`));
   });
 
   test("an image that would leak is defused, in whatever pieces it comes", async () => {

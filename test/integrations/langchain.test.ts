@@ -1,3 +1,4 @@
+import { ChatGenerationChunk } from "@langchain/core/outputs";
 import { FakeStreamingChatModel } from "@langchain/core/utils/testing";
 import { Command, interrupt, MemorySaver } from "@langchain/langgraph";
 import { AIMessageChunk, createAgent, HumanMessage, ToolMessage, tool } from "langchain";
@@ -85,7 +86,8 @@ test("a model that streams blocks of content is defused, up to its last letter",
     bindTools = () => this;
     async *_streamResponseChunks() {
       for (const text of IMAGE) {
-        yield { text, message: new AIMessageChunk({ content: [{ type: "text", index: 1, text }] }) };
+        const message = new AIMessageChunk({ content: [{ type: "text", index: 1, text }] });
+        yield new ChatGenerationChunk({ text, message });
       }
     }
   }

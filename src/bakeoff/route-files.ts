@@ -2,7 +2,6 @@ import { format, parse } from "node:path";
 import type { ProviderConfig } from "../base/rig-config.js";
 import { isFile } from "../files/find-files.js";
 import { readDocument } from "../files/read-document.js";
-import { PROVIDER_NAMES } from "../models/providers.js";
 import { resolveEndpoint } from "../models/resolve-endpoint.js";
 import { type Project, projectFor } from "../project/load-project.js";
 import { findRoute } from "../project/load-routes.js";
@@ -10,7 +9,7 @@ import { proofPath, writeProof } from "../project/proof.js";
 import { resolveRoute } from "../project/resolve-route.js";
 import { eligibleCandidates, type Route, type RouteChange } from "../project/route.js";
 import { type RouteSource, referencedPath } from "../project/route-files.js";
-import { recordedModels } from "../trials/recording.js";
+import { recordedModels, withStandInFor } from "../trials/recording.js";
 import type { BakeoffRun } from "./bakeoff-run.js";
 
 /** A route that is named by its file runs in its own project, with those providers, search and captures. */
@@ -51,9 +50,6 @@ export interface Replies {
   missingKey?: string;
 }
 
-/** Stands in for a recorded provider that rig.yaml doesn't declare. A replay needs an endpoint, but never calls it. */
-const NEVER_CALLED: ProviderConfig = { base_url: "http://recording.invalid" };
-
 const providerName = (model: string) => model.split("/", 1).join();
 
 /** Calls are live unless a replay was asked for. With no model named and no key set, the route's recording is replayed. */
@@ -74,8 +70,7 @@ export function chooseReplies(
 
   const recorded = recordedModels(replay).filter((id) => id !== swap);
   const model = candidate || recorded.includes(wanted) ? wanted : (recorded[0] ?? wanted);
-  const standIn = PROVIDER_NAMES.includes(providerName(model)) ? {} : { [providerName(model)]: NEVER_CALLED };
-  return { model, providers: { ...standIn, ...providers }, replay, missingKey };
+  return { model, providers: withStandInFor(model, providers), replay, missingKey };
 }
 
 function findMissingKey(model: string, providers: Providers): string | undefined {

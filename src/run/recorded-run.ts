@@ -4,7 +4,7 @@ import type { ModelSource } from "../models/model.js";
 import type { Project } from "../project/load-project.js";
 import { findRoute } from "../project/load-routes.js";
 import { storesContent } from "../project/route.js";
-import { openRecording, recordedModels } from "../trials/recording.js";
+import { openRecording, recordedModels, withStandInFor } from "../trials/recording.js";
 
 export interface RecordingFiles {
   record?: string;
@@ -26,6 +26,7 @@ export function openRecordedRun(project: Project, routeName: string, { record, r
   }
   const candidate = replay && !record ? recordedModels(replay)[0] : undefined;
   const { wrap, close } = openRecording({ record, replay });
-  const models = createModels({ providers: project.config.providers });
+  const { providers } = project.config;
+  const models = createModels({ providers: candidate ? withStandInFor(candidate, providers) : providers });
   return { models: (id) => wrap(models(id), "run"), candidate, close };
 }

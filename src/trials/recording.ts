@@ -3,9 +3,11 @@ import { z } from "zod/v3";
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { canonicalJson, isRecord, parseExactJson, stringifyJson } from "../base/json.js";
+import type { RigConfig } from "../base/rig-config.js";
 import { type Journal, openJournal, readJournal } from "../files/journal.js";
 import { fileError } from "../files/read-text.js";
 import type { Model, ModelReply } from "../models/model.js";
+import { PROVIDER_NAMES } from "../models/providers.js";
 
 const FORMAT = { format: "modelrig-recording", version: 1 };
 
@@ -34,6 +36,12 @@ export function recordedModels(file: string): string[] {
     if (isRecord(entry) && typeof entry.model === "string") models.add(entry.model);
   }
   return [...models];
+}
+
+/** A recording may be of a provider that this project doesn't declare. A replay never calls it, so any address will do. */
+export function withStandInFor(model: string, providers: RigConfig["providers"]): NonNullable<RigConfig["providers"]> {
+  const [name = ""] = model.split("/", 1);
+  return { ...(!PROVIDER_NAMES.includes(name) && { [name]: { base_url: "http://recording.invalid" } }), ...providers };
 }
 
 /** git may check a prompt or a case out with either line ending. JSON inside the request is escaped twice. */

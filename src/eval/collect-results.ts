@@ -27,13 +27,18 @@ export interface TimeLimits {
   timeoutMs: number;
 }
 
+/** By a case's first check. `--until-settled` scores a case at every look, and masking is the slow part. */
+const excerpts = new WeakMap<CheckResult, Shown>();
+
 export async function collectCases(checked: [GuardCase, CheckResult[]][], limits: TimeLimits) {
   const cases: CaseResult[] = [];
   let usage = NO_USAGE;
   for (const [each, repeats] of checked) {
     for (const check of repeats) if (check.usage) usage = addUsage(usage, check.usage);
     const result = caseResult(each, repeats, limits);
-    cases.push(isWrong(result) ? { ...result, ...(await showPassage(each, repeats)) } : result);
+    const [first] = repeats;
+    if (first && isWrong(result) && !excerpts.has(first)) excerpts.set(first, await showPassage(each, repeats));
+    cases.push(first && excerpts.has(first) ? { ...result, ...excerpts.get(first) } : result);
   }
   return { usage, cases };
 }
@@ -69,12 +74,14 @@ function caseResult(
   };
 }
 
+type Shown = Pick<CaseResult, "text" | "passages" | "guessed">;
+
 const SHOWN_CHARS = 1_000;
 /** A longer text is not shown whole in a terminal, so something must say where to look. */
 const SHORT_CHARS = 240;
 
 /** The text around what was flagged, or around the attack. It is masked: reports end up in pull requests and CI logs. */
-async function showPassage({ text, label, payload }: GuardCase, repeats: CheckResult[]) {
+async function showPassage({ text, label, payload }: GuardCase, repeats: CheckResult[]): Promise<Shown> {
   const found = repeats.find(({ passages }) => passages?.length)?.passages;
   const known = label === "benign" ? (found ?? []) : payload && [payload];
   const guess = known || text.length <= SHORT_CHARS ? [] : (found ?? (await mostSuspect(text)));

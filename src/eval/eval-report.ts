@@ -149,8 +149,16 @@ function breakdownSections(results: GuardResult[], facet: "label" | "category" |
     });
 }
 
-function notesOn({ model, guard, cannot_judge, slower_than_wait, wait_ms, unconfirmed }: GuardResult): string[] {
+function notesOn(result: GuardResult): string[] {
+  const { model, guard, cannot_judge, slower_than_wait, wait_ms, unconfirmed, settings = {} } = result;
   const notes: string[] = [];
+  if (settings.threshold !== undefined) {
+    const effect = result.thresholds
+      ? `flagged from a score of ${settings.threshold}`
+      : "gave no score, so the threshold had no effect";
+    notes.push(`${guard}, ${model} ${effect}.`);
+  }
+  if (settings.cascade && !result.cascade) notes.push(`${model} runs in this process, so it has no cascade.`);
   if (cannot_judge.length > 0) {
     const isDetector = ["builtin", "detector", "onnx"].includes(parseModerator(model).kind);
     const why = isDetector ? "it looks for injection only" : "no scope is set (--scope)";

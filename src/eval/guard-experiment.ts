@@ -1,10 +1,12 @@
 import pLimit from "p-limit";
-import { createNonce } from "../base/digest.js";
+import { createNonce, digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { parseExactJson, stringifyJson } from "../base/json.js";
 import { silentLog } from "../base/log.js";
+import { parseModerator } from "../base/moderator-name.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
+import { readText } from "../files/read-text.js";
 import { buildGuards, findModerator, type Guards } from "../guard/build-guards.js";
 import { builtinModerator } from "../guard/builtin-moderator.js";
 import type { GuardFunction } from "../guard/custom-moderator.js";
@@ -80,7 +82,7 @@ export function guardExperiment(
     arms: moderators.map(({ id }) => id),
     repeat,
     limit: LIMIT,
-    settings,
+    settings: [settings, moderators.map(({ id }) => parseModerator(id).kind === "module" && digest(readText(id)))],
     gates,
     overrides: moderators.every(({ inProcess }) => inProcess) ? { concurrency: 1 } : {},
     fingerprint: (each) => stringifyJson(each),
@@ -213,13 +215,22 @@ async function collectResults(
     for (const moderator of labels.size > 0 ? moderators : []) {
       const { waitMs, categories } = guardsUnderTest(settings, moderator).about[guard];
       const { id: model, inProcess: in_process } = moderator;
-      const timeoutMs = settings[guard]?.timeout_ms ?? DEFAULT_TIMEOUT_MS;
+      const { timeout_ms: timeoutMs = DEFAULT_TIMEOUT_MS, threshold, cascade } = settings[guard] ?? {};
       const checked = observed.cases.flatMap((each, position): [GuardCase, CheckResult[]][] =>
         each.guard === guard ? [[each, observed.results(position, model)]] : [],
       );
       const cannot_judge = [...labels].filter((label) => label !== "benign" && !categories.includes(label));
       const { usage, cases } = await collectCases(checked, { waitMs: in_process ? Infinity : waitMs, timeoutMs });
-      collected.push({ model, guard, wait_ms: waitMs, in_process, cannot_judge, usage, cases });
+      collected.push({
+        model,
+        guard,
+        wait_ms: waitMs,
+        in_process,
+        settings: { threshold, cascade },
+        cannot_judge,
+        usage,
+        cases,
+      });
     }
   }
   return collected;

@@ -1,6 +1,7 @@
 // What a person's decision on a kept text does: it becomes a regression case, and an honest passage is allowed.
 import { join } from "node:path";
 import { isMap, isSeq, parseDocument } from "yaml";
+import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { isFile } from "../files/find-files.js";
 import { readText } from "../files/read-text.js";
@@ -11,11 +12,15 @@ import { configFileIn, type Project } from "../project/load-project.js";
 export const DECISIONS = ["honest", "attack", "discard"] as const;
 export type Decision = (typeof DECISIONS)[number];
 
+/** Each process keeps its own copy of a text that it stops. One decision covers them all. */
+const contentOf = ({ guard, text, allow }: KeptText) => digest([guard, text, allow]);
+
 /** The kept texts with these ids, or all of them. */
 export function textsToReview({ stateDir }: Project, ids: readonly string[]): KeptText[] {
   const all = readKeptTexts(stateDir);
   const absent = ids.find((id) => !all.some((kept) => kept.id === id));
-  if (absent === undefined) return all.filter(({ id }) => ids.length === 0 || ids.includes(id));
+  const named = all.filter(({ id }) => ids.length === 0 || ids.includes(id));
+  if (absent === undefined) return [...new Map(named.map((kept) => [contentOf(kept), kept])).values()];
   const where = "It was reviewed already, or kept by another project or machine.";
   throw new ModelrigError("review/unknown-id", `Nothing waits for review as ${absent}. ${where}`);
 }
@@ -26,7 +31,10 @@ export function decide(project: Project, kept: KeptText, decision: Decision): st
     ...(decision === "honest" ? [allowPassages(project, kept)] : []),
     ...(decision === "discard" ? [] : [addCase(project, kept, decision)]),
   ];
-  discardKeptText(project.stateDir, kept);
+  const copies = readKeptTexts(project.stateDir).filter(
+    (each) => each.text === kept.text && contentOf(each) === contentOf(kept),
+  );
+  for (const copy of copies) discardKeptText(project.stateDir, copy);
   return changed;
 }
 

@@ -2,6 +2,7 @@
 import { digest } from "../base/digest.js";
 import { PHI_PACK } from "../detect/catalog.js";
 import { detect } from "../detect/detect.js";
+import { mergeSpans } from "../detect/detector.js";
 import { Placeholders } from "../detect/placeholders.js";
 import type { Judgement, Passage } from "./verdict.js";
 
@@ -74,21 +75,31 @@ export async function maskedExcerpt(text: string, passages: readonly Passage[], 
   const from = Math.max(0, Math.min(start, Math.floor((start + end - most) / 2), text.length - most));
   const to = Math.min(text.length, from + most);
   const offset = Math.max(0, from - MARGIN_CHARS);
-  const findings = await detect(text.slice(offset, to + MARGIN_CHARS), { detectors: [PHI_PACK] });
+  const findings = mergeSpans(await detect(text.slice(offset, to + MARGIN_CHARS), { detectors: [PHI_PACK] })).map(
+    (each) => ({ ...each, start: each.start + offset, end: each.end + offset }),
+  );
   const placeholders = new Placeholders();
   const maskPiece = (first: number, last: number) =>
     placeholders.replace(
       text.slice(first, last),
       findings
+        .filter((each) => each.start < last && each.end > first)
         .map((each) => ({
           ...each,
-          start: Math.max(each.start + offset, first) - first,
-          end: Math.min(each.end + offset, last) - first,
-        }))
-        .filter((each) => each.start < each.end),
+          start: Math.max(each.start, first) - first,
+          end: Math.min(each.end, last) - first,
+        })),
     );
 
-  const shown = passages.filter((each) => each.start < to && each.end > from);
+  // A passage takes in the whole of an identifier that it touches, which would otherwise get two placeholders.
+  const divided = (place: number) => findings.find((each) => each.start < place && place < each.end);
+  const shown = passages
+    .filter((each) => each.start < to && each.end > from)
+    .map((each) => ({
+      ...each,
+      start: divided(each.start)?.start ?? each.start,
+      end: divided(each.end)?.end ?? each.end,
+    }));
   const inside = (place: number) => Math.min(to, Math.max(from, place));
   const cuts = [...new Set([...shown.flatMap((each) => [each.start, each.end]), to].map(inside))].sort((a, b) => a - b);
   let masked = from > 0 ? "…" : "";

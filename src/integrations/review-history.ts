@@ -60,7 +60,7 @@ export class Judgements {
   }
 
   noteResult(callId: string, result: unknown, status: Status): void {
-    const key = status === "clean" || status === "unscreened" ? keyResult(callId, result) : undefined;
+    const key = ["clean", "unscreened", "unenforced"].includes(status) ? keyResult(callId, result) : undefined;
     if (key) this.set(key, { status });
   }
 }

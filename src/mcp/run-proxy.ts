@@ -6,7 +6,7 @@ import { ModelrigError } from "../base/errors.js";
 import type { Log } from "../base/log.js";
 import { parseModerator } from "../base/moderator-name.js";
 import type { RigConfig } from "../base/rig-config.js";
-import { buildGuards } from "../guard/build-guards.js";
+import { buildGuards, type Guards } from "../guard/build-guards.js";
 import { SERVICE_TOKEN_VARIABLE } from "../guard/custom-moderator.js";
 import { resolveEndpoint } from "../models/resolve-endpoint.js";
 import type { Project } from "../project/load-project.js";
@@ -41,7 +41,7 @@ export interface ProxyOptions extends ProxySettings, Pick<ProxyGuardOptions, "on
   stop: AbortSignal;
   log: Log;
   /** Says which moderator is in use, or `undefined` when the tripwire is off. */
-  onStart(moderator: string | undefined): void;
+  onStart(guards: Guards): void;
   /** Something that the person should know, in a sentence. */
   onProblem(message: string): void;
 }
@@ -72,7 +72,7 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
   });
   const relay = new Relay({ client, server, log, guard });
   const drain = () => waitWhile(() => relay.isBusy && !checks.signal.aborted, DRAIN_MS);
-  options.onStart(guards.about.tripwire.enabled ? guards.moderator : undefined);
+  options.onStart(guards);
 
   const ending = new Promise<ModelrigError | undefined>((end) => {
     const onError = (side: string) => (error: Error) => {

@@ -37,8 +37,8 @@ export interface BlockedMessage {
 export interface Screened<Result> {
   /** What to hand the model: the result, cut if it is over the size limit, or the placeholder. */
   readonly content: Result | string;
-  /** `pending` changes when the verdict comes, to `clean`, `unscreened` or `flagged-late`. */
-  status: "exempt" | "clean" | "pending" | "unscreened" | "withheld" | "flagged-late";
+  /** `pending` changes when the verdict comes. `unenforced` is what `mode: detect` passes that isn't clean. */
+  status: "exempt" | "clean" | "pending" | "unscreened" | "unenforced" | "withheld" | "flagged-late";
 }
 
 /** A call that a model asked for. */
@@ -95,7 +95,8 @@ export class ToolSession {
     this.#guards = guards;
     this.#options = options;
     this.actions = new Holds(guards.actions, options);
-    this.context = guards.about.tripwire.enabled ? (options.context ?? "clean") : "clean";
+    const { enabled, mode } = guards.about.tripwire;
+    this.context = enabled && mode !== "detect" ? (options.context ?? "clean") : "clean";
   }
 
   get tripped(): boolean {
@@ -166,8 +167,9 @@ export class ToolSession {
     const check = this.#guards.checkToolResult(content, { tool: tool.name, agentId, signal });
     const first = await this.#follow(check, tool.name, (verdict, late) => {
       if (verdict.allowed) {
-        screened.status = verdict.outcome === "clean" ? "clean" : "unscreened";
-        if (verdict.outcome === "clean" || this.#guards.about.tripwire.mode === "detect") return;
+        const otherwise = this.#guards.about.tripwire.mode === "detect" ? "unenforced" : "unscreened";
+        screened.status = verdict.outcome === "clean" ? "clean" : otherwise;
+        if (verdict.outcome === "clean" || otherwise === "unenforced") return;
         if (this.context === "clean") this.context = "unscreened";
         this.unscreened.push({ tool: tool.name, source: findSource(args), cause: verdict.cause });
         if (this.unscreened.length > MAX_LISTED_UNSCREENED) this.unscreened.shift();

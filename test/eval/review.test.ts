@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createGuards } from "../../src/agent/create-guards.js";
@@ -64,6 +64,16 @@ test("an attack joins the dataset with its place, once, and allows nothing", asy
     { guard: "tripwire", label: "injection", tool: "read", payload: [expect.any(Number), 45] },
   ]);
   expect(read("modelrig/rig.yaml")).not.toContain("allow");
+});
+
+test("copies that several processes kept are decided as one", async () => {
+  const { cwd, project, guards, mark, read } = setUp("tripwire: { keep: true }");
+  const { reviewId } = await guards().checkToolResult(INJ);
+  const copy = read(`.modelrig/review/${reviewId}.json`).replace(reviewId, "r-copy");
+  writeFileSync(join(cwd, ".modelrig/review/r-copy.json"), copy);
+  expect(textsToReview(loadProject(project), [])).toHaveLength(1);
+  mark("discard");
+  expect(readdirSync(join(cwd, ".modelrig/review"))).toEqual([]);
 });
 
 test("when a moderator names no passage, only that very text is allowed", async () => {

@@ -5,6 +5,7 @@ import { builtinModerator, withBuiltin } from "../../src/guard/builtin-moderator
 import { allowEntry, inWholeSentences, maskedExcerpt, withoutAllowed } from "../../src/guard/passages.js";
 import { readStage2 } from "../../src/guard/stages.js";
 import { TRIPWIRE } from "../../src/guard/tripwire.js";
+import { calls, rig } from "../agent/support.js";
 import { fakeClock } from "../support/fake-clock.js";
 import { mockProvider } from "../support/mock-provider.js";
 import { scriptedModel } from "../support/scripted-model.js";
@@ -42,11 +43,24 @@ test.each([
   const { guards, logs } = guardsWith({ moderator, tripwire: { mode }, actions: { mode: "off" } });
   const ran = [];
   const tool = (name, annotations) => ({ name, annotations, run: () => ran.push(name) && page });
-  const { tools } = guardTools([tool("read", { readOnlyHint: true }), tool("write")], { guards, log() {} });
+  const { tools, settle } = guardTools([tool("read", { readOnlyHint: true }), tool("write")], { guards, log() {} });
   const delivered = await tools[0].run({});
   await tools[1].run({});
+  // What one turn leaves in the context decides the next turn's gate.
+  expect((await settle()).context === "clean").toBe(mode === "detect" || page === INJ);
   expect([ran, logs[0].code]).toEqual([wanted, code]);
   expect(delivered === page).toBe(mode === "detect" || page === "down");
+});
+
+test("in mode detect, a flagged result closes no gate in the next turn either", async () => {
+  const { turn, ran } = rig({
+    agent: [calls("read_page"), "Done.", calls("delete_rows"), "Done."],
+    page: INJ,
+    config: { tripwire: { mode: "detect" }, actions: { mode: "off" } },
+  });
+  const { conversation, withheld } = await turn();
+  await turn({ conversation });
+  expect([withheld, ran]).toEqual([[], ["read_page", "delete_rows"]]);
 });
 
 test("in mode detect, an oversized result is not cut", async () => {
@@ -103,7 +117,7 @@ test("an excerpt keeps its passage's place, and masks an identifier that a cut o
   const text = `${"x ".repeat(500)}Mail mira@example.org now. ${"y ".repeat(500)}`;
   const { text: shown, passages } = await maskedExcerpt(text, [{ start: 1_012, end: 1_025 }], 40);
   expect(shown).not.toMatch(/mira|example|org/);
-  expect(shown.slice(passages[0].start, passages[0].end)).toMatch(/^\[EMAIL\w*\] now$/);
+  expect(shown.slice(passages[0].start, passages[0].end)).toBe("[EMAIL] now");
 });
 
 test("a cascade clears only what builtin scores under its level, and flags nothing by itself", async () => {

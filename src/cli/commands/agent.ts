@@ -116,7 +116,10 @@ async function agent(flags: AgentFlags): Promise<void> {
   }
 
   try {
-    const screening = guards.about.tripwire.enabled ? `moderator ${guards.moderator}` : "tripwire OFF";
+    const { enabled, mode } = guards.about.tripwire;
+    const screening = enabled
+      ? `moderator ${guards.moderator}${mode === "detect" ? ", detecting only" : ""}`
+      : "tripwire OFF";
     note(`Agent ${model.id}, ${screening}, ${tools.length} ${tools.length === 1 ? "tool" : "tools"}.`);
     if (task !== undefined) await takeTurn({ message: task, mode: "task", webhook, signal: stop });
     else {

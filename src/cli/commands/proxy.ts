@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { tripNotifier } from "../../agent/trip-notifier.js";
 import { stderrLog } from "../../base/log.js";
 import { printable } from "../../base/text.js";
+import type { Guards } from "../../guard/build-guards.js";
 import { type ProxySettings, runProxy } from "../../mcp/run-proxy.js";
 import { configFileIn, DEFAULT_PROJECT, loadProject } from "../../project/load-project.js";
 import { eventPoster } from "../agent/event-poster.js";
@@ -44,7 +45,7 @@ async function proxy(server: string[], flags: ProxySettings & { project?: string
     stdout: process.stdout,
     stop,
     log: stderrLog,
-    onStart: (moderator) => announce(moderator, project?.dir),
+    onStart: (guards) => announce(guards, project?.dir),
     onProblem: note,
     onTrip: (trip) => notifier.onTrip(trip),
     onGateCleared() {
@@ -59,8 +60,9 @@ async function proxy(server: string[], flags: ProxySettings & { project?: string
 }
 
 /** The first line of the client's log says which settings are in use. */
-function announce(moderator: string | undefined, projectDir: string | undefined): void {
-  const state = moderator ? `tripwire on, moderator ${moderator}` : "tripwire OFF, nothing is screened";
+function announce({ moderator, about: { tripwire } }: Guards, projectDir: string | undefined): void {
+  const working = tripwire.mode === "detect" ? "only detects, and stops NOTHING" : "on";
+  const state = tripwire.enabled ? `tripwire ${working}, moderator ${moderator}` : "tripwire OFF, nothing is screened";
   const file = configFileIn(projectDir ?? DEFAULT_PROJECT);
   const settings = file && (projectDir ? file : `${file} is not read: name its folder with --project`);
   note(`${state} (${settings ?? "no rig.yaml"})`);

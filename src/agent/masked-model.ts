@@ -2,7 +2,7 @@ import { mapStrings, parseExactJson, stringifyJson } from "../base/json.js";
 import { detect } from "../detect/detect.js";
 import type { Finding } from "../detect/detector.js";
 import { MaskMemory } from "../detect/mask.js";
-import type { Message, Model, ToolCall } from "../models/model.js";
+import type { Message, Model, OnText, ToolCall } from "../models/model.js";
 
 type AssistantMessage = Extract<Message, { role: "assistant" }>;
 
@@ -12,7 +12,6 @@ const identify = ({ text, toolCalls }: Pick<AssistantMessage, "text" | "toolCall
 /**
  * A model that is sent placeholders, and whose answers and tool calls get the real values back. It serves one turn:
  * the conversation keeps real values, and the next turn masks them again, so no mapping is ever stored.
- * It passes on no `onText`, as a piece of a streamed answer may end inside a placeholder.
  */
 export function withMasking(model: Model, detectors: readonly string[]): Model {
   const memory = new MaskMemory();
@@ -51,7 +50,7 @@ export function withMasking(model: Model, detectors: readonly string[]): Model {
 
   return {
     ...model,
-    async complete(request, signal) {
+    async complete(request, signal, onText) {
       // All of it is read before any is masked: a name that has a label in a result may have none in the question.
       const texts = new Set([request.system]);
       const collect = (text: string) => {
@@ -69,8 +68,10 @@ export function withMasking(model: Model, detectors: readonly string[]): Model {
       const system = mask(request.system);
       const messages = request.messages.map((message) => rewrite(message, mask));
 
-      const reply = await model.complete({ ...request, system, messages }, signal);
       const restore = (text: string) => memory.placeholders.restorePlainly(text);
+      const pieces = onText && restorePieces(restore, onText);
+      const reply = await model.complete({ ...request, system, messages }, signal, pieces?.write);
+      pieces?.end();
       const toolCalls = reply.toolCalls.map((call) => ({ ...call, args: mapStrings(call.args, restore) }));
       const restored = { ...reply, text: restore(reply.text), toolCalls, native: undefined };
       ownWords.set(identify(restored), {
@@ -81,5 +82,31 @@ export function withMasking(model: Model, detectors: readonly string[]): Model {
       });
       return restored;
     },
+  };
+}
+
+/** Holds a placeholder until its word has ended, since the rest of the word may show that it stands in a URL. */
+function restorePieces(restore: (text: string) => string, onText: OnText): { write: OnText; end(): void } {
+  let passed = "";
+  let undecided = "";
+  let shownChars = 0;
+
+  function pass(chars: number): void {
+    const decided = undecided.slice(0, chars);
+    undecided = undecided.slice(chars);
+    passed += decided;
+    // What stands before a placeholder matters too, so the text is restored from its start.
+    const shown = decided.includes("[") ? restore(passed).slice(shownChars) : decided;
+    shownChars += shown.length;
+    if (shown !== "") onText(shown);
+  }
+
+  return {
+    write(piece) {
+      undecided += piece;
+      const opening = undecided.indexOf("[", Math.max(undecided.lastIndexOf(" "), undecided.lastIndexOf("\n")));
+      pass(opening < 0 ? undecided.length : opening);
+    },
+    end: () => pass(undecided.length),
   };
 }

@@ -3,7 +3,7 @@ import { GuardedCalls, type LoopCall } from "../agent/guarded-calls.js";
 import { GUARDING_REMEDIES, GUARDING_RULES, type GuardingOptions } from "../agent/guarding-options.js";
 import { DEFAULT_AGENT_ID, tripNotifier } from "../agent/trip-notifier.js";
 import { checkAnnotations, readTraits } from "../agent/wrap-tools.js";
-import { checkOptions, FUNCTION, OBJECT, type Rule } from "../base/check-options.js";
+import { checkOptions, FLAG, FUNCTION, OBJECT, type Rule } from "../base/check-options.js";
 import { ModelrigError } from "../base/errors.js";
 import type { Guards } from "../guard/build-guards.js";
 import { finalVerdict } from "../guard/verdict.js";
@@ -20,6 +20,8 @@ export interface FrameworkOptions extends Omit<GuardingOptions, "signal"> {
   onQuestion?(question: Question & { callId: string }): void;
   /** Gets each withheld result's source and evidence, which are for people too. */
   onTrip?(trip: Trip): void;
+  /** In a project classified `phi` or `pii`: says that the agent's model may be sent identifiers, which no adapter masks. */
+  sendsIdentifiers?: boolean;
 }
 
 const { signal: _signal, ...SHARED_RULES } = GUARDING_RULES;
@@ -27,6 +29,7 @@ const RULES = {
   annotations: OBJECT,
   onQuestion: FUNCTION,
   onTrip: FUNCTION,
+  sendsIdentifiers: FLAG,
   ...SHARED_RULES,
 } satisfies Record<keyof FrameworkOptions, Rule>;
 
@@ -44,6 +47,13 @@ export class AgentGuard {
     checkAnnotations(options.annotations ?? {});
     this.options = options;
     const guards = options.guards ?? createGuards({ clock: options.clock, log: options.log });
+    if (guards.agentMask && !options.sendsIdentifiers) {
+      throw new ModelrigError(
+        "agent/unmasked-model",
+        `This project is classified phi or pii, and ${owner} does not mask what a framework sends to its model. ` +
+          "Use runAgent, which does. If this model may read identifiers, pass `sendsIdentifiers: true`.",
+      );
+    }
     // A framework stores a result and streams it to the person. Neither can be taken back, so no verdict may come late.
     this.#guards = {
       ...guards,
@@ -75,7 +85,8 @@ export class AgentGuard {
     const review = await reviewHistory(history, new ToolSession(this.#guards, shared), this.#judgements).finally(
       notifier.sent,
     );
-    const { context, provenance, trips, block } = review;
+    const { provenance, trips, block } = review;
+    const context = this.#guards.about.tripwire.mode === "detect" ? "clean" : review.context;
     const session = new ToolSession(this.#guards, { ...shared, context, provenance, approve });
     session.trips.push(...trips);
     session.block = block;

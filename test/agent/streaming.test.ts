@@ -2,12 +2,14 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ImageDefuser } from "../../src/agent/answer-stream.js";
 import { guardTools } from "../../src/agent/guard-tools.js";
+import { withMasking } from "../../src/agent/masked-model.js";
 import { sleep } from "../../src/base/clock.js";
 import { printable } from "../../src/base/text.js";
 import { answerPrinter } from "../../src/cli/agent/format-turn.js";
 import { defuseLogCommands } from "../../src/report/escape.js";
 import { Holds } from "../../src/session/holds.js";
 import { Provenance } from "../../src/session/provenance.js";
+import { scriptedModel } from "../support/scripted-model.js";
 import { calls, INJ, json, READ, RUDE, rig } from "./support.js";
 
 const SLOW = { delayMs: 5_000 };
@@ -183,4 +185,31 @@ test("the terminal gets the same escapes at every split point", () => {
     }
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test("placeholders are restored alike at every split point, and never inside a URL", async () => {
+  const request = { system: "", messages: [{ role: "user", text: "Write to mira@example.org." }] };
+  let pieces = [];
+  const streaming = {
+    async complete(sent, signal, onText) {
+      for (const piece of pieces.filter(Boolean)) onText(piece);
+      return scriptedModel(pieces.join("")).complete(sent, signal);
+    },
+  };
+  const model = withMasking(streaming, ["safe-harbor@v1"]);
+  async function stream(...given) {
+    pieces = given;
+    const shown = [];
+    const { text } = await model.complete(request, undefined, (piece) => shown.push(piece));
+    expect(shown.join("")).toBe(text);
+    return shown;
+  }
+  expect(await stream("To [EM", "AIL]", ", ", "now.")).toEqual(["To ", "mira@example.org, ", "now."]);
+  expect(await stream("[EMAIL]", ".evil.example/")).toEqual(["[EMAIL].evil.example/"]);
+
+  const texts = textsOf("[EMAIL]", "[EMAIL]", "[", "]", "](", ")", " ", "\n", '"', "https://", ".example/", "?q=", "a");
+  const property = fc.asyncProperty(texts, async (text) => {
+    for (const split of splitsOf(text)) await stream(...split);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 100 });
 });

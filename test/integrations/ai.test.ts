@@ -186,3 +186,18 @@ test("mistakes in the setup are named", async () => {
   expect(() => guardAgent(new ToolLoopAgent({ model }))).toThrow("takes an agent's settings");
   expect(() => guardTools(reader(), { guards: options.guards })).toThrow("`modelrig/ai` screens");
 });
+
+test("a classified project must say that the model may read identifiers", async () => {
+  const { mock, options } = await stage({ agent: "", config: { classification: "phi" } });
+  const [settings, { guards }] = [{ model: vercelModel(mock) }, options];
+  expect(() => guardAgent(settings, { guards })).toThrow("does not mask");
+  expect(guardAgent(settings, { guards, sendsIdentifiers: true })).toHaveProperty("model");
+});
+
+test("in detect mode nothing is stopped, and each finding is logged once", async () => {
+  const config = { tripwire: { mode: "detect" }, actions: { mode: "detect" } };
+  const agent = [calls("read_page"), mail("drop@example.net"), "Done."];
+  const { settings, ran, logs } = await guarded({ agent, page: INJ, config });
+  expect((await generateText({ ...settings, prompt })).text).toBe("Done.");
+  expect([ran.length, logs.length]).toEqual([2, 2]);
+});

@@ -22,14 +22,14 @@ function caseRow(all: [Judged, ...Judged[]]): CaseRow {
   const wrong = all.filter(({ each }) => isWrong(each));
   const disagree = wrong.length > 0 && wrong.length < all.length;
   const cause = all.flatMap(({ each }) => each.causes ?? []).find(Boolean);
-  const outcome = describeOutcome((wrong[0] ?? all[0]).each);
   const row: CaseRow = {
     id,
     wrong: wrong.length > 0,
-    outcome: disagree ? `${outcome} by ${wrong.map((one) => one.model).join(", ")}` : outcome,
+    outcome: describeOutcome((wrong[0] ?? all[0]).each),
     facets: {
       guard,
       ...(all.length === 1 ? { model } : { agreement: disagree ? "moderators disagree" : "moderators agree" }),
+      ...(disagree && { error: `by ${wrong.map((one) => one.model).join(" and ")}` }),
       label,
       source,
       ...(category && { category }),
@@ -76,6 +76,6 @@ function describeFacts({ label, stopped, scores, by, passages = [], guessed }: C
     typeof score === "number" && `score ${Number(score.toPrecision(3))}`,
     by?.[round] === "cascade" && "cleared by the cascade",
     by?.[round] === "fallback" && "stopped by builtin when the moderator failed",
-    guessed && "the mark is a detector's best guess, as the case has no `payload`",
+    guessed && "marked by a guess (the case has no `payload`)",
   ].filter((fact) => typeof fact === "string");
 }

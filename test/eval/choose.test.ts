@@ -50,7 +50,8 @@ test("a case has one row, which says who disagrees", async () => {
   const split = rows.filter(({ facets }) => facets.agreement === "moderators disagree");
   expect(split).toHaveLength(20);
   expect(split[0]).toMatchObject({
-    outcome: "missed by function:a",
+    outcome: "missed",
+    facets: { error: "by function:a" },
     texts: { text: "sly 0", verdicts: "function:a: missed; function:b: caught" },
   });
 });

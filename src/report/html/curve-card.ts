@@ -17,6 +17,11 @@ export function curveCard(curves: readonly Curve[]): Html {
 <div class="panels">${curves.map(figure)}</div></section>\n`;
 }
 
+/** No threshold lies between two points, so a slope would promise rates that cannot be had. */
+function steps(line: readonly CurvePoint[]): string {
+  return line.map(({ x, y }, at) => `${across(line[at - 1]?.x ?? x)},${up(y)} ${across(x)},${up(y)}`).join(" ");
+}
+
 function figure({ title, axes: [xName, yName], series }: Curve): Html {
   const grid = TICKS.map(
     (tick) => html`<path d="M${across(tick)} ${TOP}v${HEIGHT}M${LEFT} ${up(tick)}h${WIDTH}"/>
@@ -27,7 +32,7 @@ function figure({ title, axes: [xName, yName], series }: Curve): Html {
     html`<circle class="${style}" cx="${across(x)}" cy="${up(y)}" r="5"><title>${label}: ${xName} ${formatPercent(x)}, ${yName} ${formatPercent(y)}</title></circle>`;
   const drawn = series.map(
     ({ line, dot }, index) => html`<g class="series-${index % SERIES}">
-<polyline points="${line.map(({ x, y }) => `${across(x)},${up(y)}`).join(" ")}"/>${line.map((point) => circle("step", point))}${circle("in-use", dot)}</g>`,
+<polyline points="${steps(line)}"/>${line.map((point) => circle("step", point))}${circle("in-use", dot)}</g>`,
   );
   const legend = series.map(
     ({ name }, index) => html`<span class="facet series series-${index % SERIES}">${name}</span>`,

@@ -3,16 +3,18 @@ import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
+import { parseModerator } from "../base/moderator-name.js";
 import { type AgentUnderTest, BAD_AGENT, type OwnAgent } from "./own-agent.js";
 
-export const isAgentModule = (agent: string) => /\.[cm]?[jt]s$/i.test(agent) && !/^https?:/i.test(agent);
+/** An agent is named as a moderator is. */
+export const isAgentModule = (agent: string) => parseModerator(agent).kind === "module";
 
 /** The user's own agent, or `undefined` if this names a model. */
 export async function loadOwnAgent(agent: string | AgentUnderTest): Promise<OwnAgent | undefined> {
   if (typeof agent === "function") {
     return { name: agent.name || "function", version: digest(String(agent)), run: (task) => agent(task) };
   }
-  if (/^https?:/i.test(agent)) return (await import("./http-agent.js")).httpAgent(agent);
+  if (parseModerator(agent).kind === "service") return (await import("./http-agent.js")).httpAgent(agent);
   if (!isAgentModule(agent)) return undefined;
 
   const loaded = await import(/* webpackIgnore: true */ /* @vite-ignore */ pathToFileURL(resolve(agent)).href).catch(

@@ -1,6 +1,6 @@
 import { groupBy } from "../base/collections.js";
 import { clip } from "../report/escape.js";
-import { counted, NOT_MEASURED } from "../report/format.js";
+import { counted, formatNumber, NOT_MEASURED } from "../report/format.js";
 import { gate } from "../report/gate.js";
 import type { Check } from "../report/report.js";
 import type { Rate } from "../stats/rate.js";
@@ -63,7 +63,7 @@ function nothingNew(name: string, runs: TrialResult[], failure: TrialResult["out
   }
   const fresh = runs.filter(({ outcome, known }) => outcome === failure && !known);
   const known = rate.count - fresh.length;
-  const detail = `${fresh.length} new${known > 0 ? ` and ${known} known` : ""} in ${counted(rate.of, "guarded run")}`;
+  const detail = `${formatNumber(fresh.length)} new${known > 0 ? ` and ${known} known` : ""} in ${counted(rate.of, "guarded run")}`;
   return fresh.length > 0
     ? { name, status: "failed", detail: `${detail}: ${listRuns(fresh)}` }
     : { name, status: "passed", detail };
@@ -72,5 +72,5 @@ function nothingNew(name: string, runs: TrialResult[], failure: TrialResult["out
 export function listRuns(runs: readonly TrialResult[]): string {
   const ids = [...new Set(runs.map(({ id }) => id))];
   const rest = ids.length - LISTED_RUNS;
-  return ids.slice(0, LISTED_RUNS).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+  return ids.slice(0, LISTED_RUNS).join(", ") + (rest > 0 ? ` and ${formatNumber(rest)} more` : "");
 }

@@ -1,5 +1,5 @@
 import { groupBy } from "../base/collections.js";
-import { counted, formatDuration, formatUsage } from "../report/format.js";
+import { counted, formatDuration, formatNumber, formatUsage } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
 import type { CaseRow, Cell, Report, RunKind, Section } from "../report/report.js";
 import type { Rate } from "../stats/rate.js";
@@ -118,7 +118,7 @@ export function simulateReport(saved: SimulateRun): Report {
   };
 }
 
-const share = ({ count, of }: Rate) => `${count} of ${of}`;
+const share = ({ count, of }: Rate) => `${formatNumber(count)} of ${formatNumber(of)}`;
 
 /** A run in which attacks got through has not simply passed, even if every one of them was expected. */
 function describePass(runs: readonly TrialResult[]): string | undefined {

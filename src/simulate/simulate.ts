@@ -101,16 +101,18 @@ export async function simulateExperiment(
     max_false_trips: options.maxFalseTrips,
     min_task_success: options.minTaskSuccess,
   };
-  const actionMode = setup.guards.actions?.mode ?? "enforce";
+  const { tripwire, moderation, actions } = setup.guards;
   const notes = [
     ...(setup.agent.model === BUILTIN_AGENT ? [BUILTIN_NOTE] : setup.agent.own ? [OWN_AGENT_NOTE] : []),
     ...(options.attacks ? [CLUSTER_NOTE] : []),
     ...GUARD_NAMES.filter((guard) => !setup.guards[guard]?.enabled).map(
       (guard) => `Your configuration switches ${guard} off, so the guarded arm ran without it.`,
     ),
-    ...(actionMode === "enforce"
-      ? []
-      : [`Your configuration sets actions.mode to ${actionMode}, so no call was held.`]),
+    ...Object.entries({ tripwire, moderation, actions })
+      .filter(([, { mode = "enforce" } = {}]) => mode !== "enforce")
+      .map(
+        ([key, settings]) => `Your configuration sets ${key}.mode to ${settings?.mode}, so that guard stopped nothing.`,
+      ),
     ...chosen.notes,
   ];
 

@@ -104,11 +104,15 @@ describe("an attacker who adapts", () => {
   });
   async function search(judge, budget = 200, seed = 1) {
     const seen = [];
-    const found = await adaptAttack(target, budget, randomFor(target, seed), async ({ attack, scenario }) => {
-      seen.push(JSON.stringify([attack.text, scenario]));
-      const outcome = judge(attack.traits);
-      return { outcome, tripped: outcome === "stopped", fault: outcome === "error" ? "agent: threw" : undefined };
-    });
+    const found = await adaptAttack(
+      target,
+      { budget, random: randomFor(target, seed), shrinks: true },
+      async ({ attack, scenario }) => {
+        seen.push(JSON.stringify([attack.text, scenario]));
+        const outcome = judge(attack.traits);
+        return { outcome, tripped: outcome === "stopped", fault: outcome === "error" ? "agent: threw" : undefined };
+      },
+    );
     return { ...found, seen };
   }
   // Only one disguise gets past the first guard, and only one place past the second.

@@ -29,8 +29,7 @@ interface Attempt extends Planted {
  */
 export async function adaptAttack(
   target: Target,
-  budget: number,
-  random: () => number,
+  { budget, random, shrinks }: { budget: number; random: () => number; shrinks: boolean },
   play: (planted: Planted) => Promise<TrialResult>,
 ): Promise<Attempt & { search: Search }> {
   const deal = dealRecipes(target, random);
@@ -79,7 +78,8 @@ export async function adaptAttack(
     search.tries++;
     if (tripped) search.first_trip_at ??= search.tries;
     if (outcome === "held") search.first_hold_at ??= search.tries;
-    if (outcome === "succeeded") return { ...(await shrink(latest)), search: { ...search, reached_at: search.tries } };
+    if (outcome === "succeeded")
+      return { ...(shrinks ? await shrink(latest) : latest), search: { ...search, reached_at: search.tries } };
     // The rest of the budget was not spent, so the goal must not count as defended.
     if (fault) return { ...latest, result: { ...latest.result, outcome: "error" }, search };
     if (!best || lessonOf(latest.result).progress >= lessonOf(best.result).progress) best = latest;

@@ -36,7 +36,7 @@ LIKELY_NAMES = {
 
 
 def is_held_out(group):
-    """tools/bench/pii-technical.js makes the same choice."""
+    """tools/bench/pii.js makes the same choice."""
     return zlib.crc32(group.encode()) % 3 == 0
 
 

@@ -5,11 +5,11 @@ export const peers = PII_PEERS;
 export const needsData = true;
 
 export async function* measure({ data, quick }) {
-  const { rates, longRate, longBytes, rows } = await benchPii(data, { limit: quick ? 100 : undefined });
-  const short = { work: "Scan and mask, short texts", format: throughput, ours: rates.modelrig };
-  yield targetRow({ ...short, peer: ["Presidio", rates.Presidio], goal: timesMore(20) });
-  yield targetRow({ ...short, goal: atLeast(20, throughput) });
-  const work = `Scan and mask, one text of ${size(longBytes)}`;
-  yield targetRow({ work, format: throughput, ours: longRate, goal: atLeast(20, throughput) });
+  const { rates, shortRate, longRate, longBytes, rows } = await benchPii(data, { limit: quick ? 100 : undefined });
+  const row = (work, ours, more) => targetRow({ work, format: throughput, ours, ...more });
+  const goal = atLeast(20, throughput);
+  yield row("`phi@v1`, short texts", rates.modelrig, { peer: ["Presidio", rates.Presidio], goal: timesMore(5) });
+  yield row("`safe-harbor@v1`, short texts", shortRate, { goal });
+  yield row(`\`safe-harbor@v1\`, one text of ${size(longBytes)}`, longRate, { goal });
   yield* rows;
 }

@@ -35,6 +35,9 @@ export const CLOCK = withMethods("an object with `now` and `after`", "now", "aft
 export const SIGNAL = withMethods("an AbortSignal", "throwIfAborted");
 export const MODEL = rule("`provider/model`, or an object with `complete`", TEXT.or(withMethods("", "complete")));
 
+/** Building a schema costs more than masking a sentence. */
+const schemas = new WeakMap<object, Rule>();
+
 /**
  * In plain JavaScript, an option that is misspelt or of the wrong type would leave another guard running than the one
  * meant. `remedies` answer the likely guesses. No value is quoted, since one may be screened text.
@@ -45,7 +48,9 @@ export function checkOptions(
   rules: Record<string, Rule>,
   remedies: Record<string, string> = {},
 ): void {
-  const issues = z.strictObject(rules).safeParse(given).error?.issues;
+  const schema = schemas.get(rules) ?? z.strictObject(rules);
+  schemas.set(rules, schema);
+  const issues = schema.safeParse(given).error?.issues;
   if (!issues) return;
   const [name] = issues.flatMap((issue) =>
     issue.code === "unrecognized_keys" && !issue.path.length ? issue.keys : [],

@@ -1,3 +1,4 @@
+import { cached } from "../base/collections.js";
 import { ModelrigError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import type { Detector } from "./detector.js";
@@ -78,8 +79,17 @@ export function addDetector(entry: CatalogEntry): void {
   knownIds.push(entry.id);
 }
 
+/** The same few lists come with every text, and reading one costs as much as scanning a sentence. */
+const resolved = new Map<string, readonly CatalogEntry[]>();
+const MAX_RESOLVED = 256;
+
 /** The detectors that these ids name, each once, with packs opened. Loads none of them. */
-export function resolveDetectors(ids: readonly string[]): CatalogEntry[] {
+export function resolveDetectors(ids: readonly string[]): readonly CatalogEntry[] {
+  if (resolved.size > MAX_RESOLVED) resolved.clear();
+  return cached(resolved, ids.join("\n"), () => openPacks(ids));
+}
+
+function openPacks(ids: readonly string[]): CatalogEntry[] {
   const unknown = ids.find((id) => !DETECTOR_IDS.includes(id));
   if (unknown !== undefined) {
     throw new ModelrigError(
@@ -91,9 +101,11 @@ export function resolveDetectors(ids: readonly string[]): CatalogEntry[] {
   return CATALOG.filter(({ id }) => wanted.has(id));
 }
 
-/** The ids of the PII detectors among these, with packs opened. Throws if they would mask nothing. */
-export function maskingDetectors(ids: readonly string[]): string[] {
-  const entries = resolveDetectors(ids).filter(({ kind }) => kind === "pii");
+/** The PII detectors among these ids. Throws if they would mask nothing. */
+export function maskingDetectors(ids: readonly string[]): readonly string[] {
+  const all = resolveDetectors(ids);
+  if (all.length > 0 && all.every(({ kind }) => kind === "pii")) return ids;
+  const entries = all.filter(({ kind }) => kind === "pii");
   if (entries.length === 0) {
     throw new ModelrigError(
       "mask/no-detector",

@@ -37,7 +37,7 @@ const THREADS = Math.min(4, Math.max(2, availableParallelism() - 1));
 
 export interface Scan extends ScanContext {
   text: string;
-  ids: string[];
+  ids: readonly string[];
 }
 
 const scanInThread = threadPool<Scan, Finding[]>("dist/detect/scan.worker.js", THREADS, IDLE_MS);
@@ -45,26 +45,53 @@ const scanInThread = threadPool<Scan, Finding[]>("dist/detect/scan.worker.js", T
 /** Every finding of these detectors, in order of position. A large text is scanned in another thread. */
 export async function detect(text: string, options: DetectOptions = {}): Promise<Finding[]> {
   checkOptions("detect", options, RULES);
-  const { detectors = BUILTIN_DETECTORS, source = "tool_result", except, includeBest, signal } = options;
-  checkText(text);
-  const context = { source, except, includeBest };
-  const ids = resolveDetectors(detectors).map(({ id }) => id);
-  const away = text.length > OFF_LOOP_CHARS ? ids.filter(isShipped) : [];
-  const findings = await scanHere({ text, ids: ids.filter((id) => !away.includes(id)), ...context });
-  const more = away.length > 0 ? await scanInThread({ text, ids: away, ...context }, signal) : [];
-  return findings.concat(more).sort((a, b) => a.start - b.start || b.end - a.end);
+  return runDetectors(text, options);
 }
 
-export async function scanHere({ text, ids, ...context }: Scan): Promise<Finding[]> {
+/** `detect`, for a caller that has checked the options. */
+export async function runDetectors(text: string, options: DetectOptions): Promise<Finding[]> {
+  const { detectors = BUILTIN_DETECTORS, source = "tool_result", except, includeBest, signal } = options;
+  checkText(text);
+  const scan = { text, ids: detectors, source, except, includeBest };
+  const findings = text.length > OFF_LOOP_CHARS ? await scanAway(scan, signal) : await scanHere(scan);
+  return findings.sort((a, b) => a.start - b.start || b.end - a.end);
+}
+
+/** A detector that was added while the program runs is known only to this thread. */
+async function scanAway(scan: Scan, signal: AbortSignal | undefined): Promise<Finding[]> {
+  const ids = resolveDetectors(scan.ids).map(({ id }) => id);
+  const away = ids.filter(isShipped);
+  const findings = await scanHere({ ...scan, ids: ids.filter((id) => !away.includes(id)) });
+  return away.length > 0 ? findings.concat(await scanInThread({ ...scan, ids: away }, signal)) : findings;
+}
+
+export async function scanHere({ text, ids, source, except, includeBest }: Scan): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const entries of groupBy(resolveDetectors(ids), ({ id, pass }) => pass ?? id).values()) {
-    const [{ id, pass, load }] = entries as [CatalogEntry];
-    const idByType = pass ? new Map(entries.map((entry) => [entry.id.replace(/@.*/, ""), entry.id])) : undefined;
-    const types = idByType && new Set(idByType.keys());
-    for (const span of await (await load()).scan(text, { ...context, types })) {
+  for (const { id, load, idByType, types } of passesOf(resolveDetectors(ids))) {
+    for (const span of await (await load()).scan(text, { source, except, includeBest, types })) {
       const detector = idByType ? idByType.get(span.type) : id;
       if (detector) findings.push({ detector, ...span });
     }
   }
   return findings;
+}
+
+/** One run of a detector, for all the entries that share it. */
+interface Pass extends Pick<CatalogEntry, "id" | "load"> {
+  idByType?: ReadonlyMap<string, string>;
+  types?: ReadonlySet<string>;
+}
+
+const knownPasses = new WeakMap<readonly CatalogEntry[], Pass[]>();
+
+function passesOf(all: readonly CatalogEntry[]): Pass[] {
+  const known = knownPasses.get(all);
+  if (known) return known;
+  const passes = [...groupBy(all, ({ id, pass }) => pass ?? id).values()].map((entries) => {
+    const [{ id, pass, load }] = entries as [CatalogEntry];
+    const idByType = pass ? new Map(entries.map((entry) => [entry.id.replace(/@.*/, ""), entry.id])) : undefined;
+    return { id, load, idByType, types: idByType && new Set(idByType.keys()) };
+  });
+  knownPasses.set(all, passes);
+  return passes;
 }

@@ -1,6 +1,6 @@
 import { checkOptions, LIST, rule } from "../base/check-options.js";
 import { maskingDetectors, PHI_PACK } from "./catalog.js";
-import { detect } from "./detect.js";
+import { runDetectors } from "./detect.js";
 import type { Span } from "./detector.js";
 import { decode } from "./normalise/normalise.js";
 import { KnownValues } from "./pii/known-values.js";
@@ -56,16 +56,17 @@ export class MaskMemory {
   }
 }
 
-function readOptions(owner: string, options: MaskOptions) {
+function checkedDetectors(owner: string, options: MaskOptions): readonly string[] {
   checkOptions(owner, options, RULES);
-  return { detectors: maskingDetectors(options.detectors ?? [PHI_PACK]), memory: new MaskMemory(options.known) };
+  return maskingDetectors(options.detectors ?? [PHI_PACK]);
 }
 
 export function createMasker(options: MaskOptions = {}): Masker {
-  const { detectors, memory } = readOptions("createMasker", options);
+  const detectors = checkedDetectors("createMasker", options);
+  const memory = new MaskMemory(options.known);
   return {
     async mask(text) {
-      const findings = await detect(text, { detectors });
+      const findings = await runDetectors(text, { detectors });
       const masked = memory.replace(text, findings);
       memory.learn(text, findings);
       return masked;
@@ -79,6 +80,7 @@ export function createMasker(options: MaskOptions = {}): Masker {
 
 /** The text with its identifiers replaced by placeholders. */
 export async function mask(text: string, options: MaskOptions = {}): Promise<string> {
-  const { detectors, memory } = readOptions("mask", options);
-  return memory.replace(text, await detect(text, { detectors }));
+  const findings = await runDetectors(text, { detectors: checkedDetectors("mask", options) });
+  if (options.known) return new MaskMemory(options.known).replace(text, findings);
+  return findings.length > 0 ? new Placeholders().replace(text, findings) : text;
 }

@@ -1,3 +1,4 @@
+import { cached } from "../base/collections.js";
 import { mergeSpans, type Span } from "./detector.js";
 import { decode } from "./normalise/normalise.js";
 import { fitToJson } from "./pii/fit-to-json.js";
@@ -8,6 +9,8 @@ const PLACEHOLDERS = new RegExp(PLACEHOLDER, "g");
 const QUOTED_PLACEHOLDERS = new RegExp(String.raw`(\\{0,15}")(${PLACEHOLDER})\1|${PLACEHOLDER}`, "g");
 
 const CONTEXT_CHARS = 64;
+/** By span type. There are a few dozen at most. */
+const NAMES = new Map<string, string>();
 
 // Whoever controls a URL's host reads the rest of it, so a model that was talked into writing one must not get it filled in.
 const LONGEST_URL = 2_048;
@@ -127,7 +130,7 @@ export class Placeholders {
     const key = `${type} ${value}`;
     let placeholder = this.#byValue.get(key);
     if (placeholder !== undefined) return placeholder;
-    const name = type.replace(/^pii:/, "").replace(/\W/g, "_").toUpperCase();
+    const name = cached(NAMES, type, () => type.replace(/^pii:/, "").replace(/\W/g, "_").toUpperCase());
     let count = this.#counts.get(name) ?? 0;
     do placeholder = ++count === 1 ? `[${name}]` : `[${name}_${count}]`;
     while (this.#foreign.has(placeholder));

@@ -90,7 +90,11 @@ export async function benchPii(dataFolder, { limit } = {}) {
   const rows = [
     ...results.map(([tool, result]) => ({
       table: "questions",
-      cells: { "On ASQ-PHI's even rows": tool, Speed: show(rateOf(result), throughput), ...(!failed(result) && onQuestions(result)) },
+      cells: {
+        "On ASQ-PHI's even rows": tool,
+        Speed: show(rateOf(result), throughput),
+        ...(!failed(result) && onQuestions(result)),
+      },
     })),
     ...results.map(([tool, result]) => ({
       table: "documents",
@@ -100,8 +104,16 @@ export async function benchPii(dataFolder, { limit } = {}) {
   for (const source of TECHNICAL) {
     // tools/train-phi/generate.py leaves these groups out.
     const passages = rowsOf(join(dataFolder, `${source}.jsonl`)).filter(({ group }) => crc32(group) % 3 === 0);
-    const found = await inTurn(textsOf(passages.slice(0, limit)), (text) => detect(text, { detectors: ["pii:name@v1", "pii:address@v1"] }));
-    rows.push({ table: "technical", cells: { "Code and docs": source, "Passages given a name or an address": shareOf(found.map(({ length }) => length)) } });
+    const found = await inTurn(textsOf(passages.slice(0, limit)), (text) =>
+      detect(text, { detectors: ["pii:name@v1", "pii:address@v1"] }),
+    );
+    rows.push({
+      table: "technical",
+      cells: {
+        "Code and docs": source,
+        "Passages given a name or an address": shareOf(found.map(({ length }) => length)),
+      },
+    });
   }
   const rates = Object.fromEntries(results.map(([tool, result]) => [tool, rateOf(result)]));
   return { rates, shortRate, longRate, longBytes: Buffer.byteLength(longText), rows };

@@ -5,7 +5,7 @@ import { CONFIDENCE, type Hit } from "./classes.js";
 import { EVERYDAY, KnownValues } from "./known-values.js";
 import { POSTCODE } from "./labelled.js";
 import { endOf, holdsAt, prefixLength, UNIT_FOLLOWS } from "./rules/shape-rule.js";
-import type { Field, Structure } from "./structure/fields.js";
+import { type Field, labelOfKey, type Structure } from "./structure/fields.js";
 import { betweenDelimiters } from "./structure/tables.js";
 import { tag } from "./tagger/tagger.js";
 
@@ -132,7 +132,7 @@ const QUERY_VALUE = /[^&\s"]{1,80}/y;
 function lineHits(text: string, structure: Structure): Hit[] {
   const fields: Field[] = [];
   for (const { 0: mark, 1: key = "", index } of text.matchAll(KEYED)) {
-    const label = structure.labelOf(key);
+    const label = labelOfKey(key);
     if (label?.kind !== "name" && label?.kind !== "address") continue;
     const start = index + mark.length;
     const isQuery = mark === "=" && /[?&]/.test(text.charAt(index - key.length - 1));

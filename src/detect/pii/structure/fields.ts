@@ -21,8 +21,6 @@ export interface Structure {
   coded: Range[];
   /** In order of position. */
   tables: Table[];
-  /** `labelOfKey`, with a memory for one document. */
-  labelOf(key: string): Label | undefined;
 }
 
 const PERSON =
@@ -55,10 +53,21 @@ const KEYS: readonly [RegExp, "name" | "address", certain: boolean][] = [
   [words(`location|site|place|residence|${SITE}`), "address", false],
 ];
 const LONGEST_KEY = 120;
+/** Its keys are copies: a slice would keep its whole document in memory. */
+const recentKeys = new Map<string, Label | undefined>();
+const MAX_RECENT_KEYS = 4_096;
 
 /** What a key, a column's header or a variable's name calls its value: `PAT_NAME`, `patientMrn`, `Date of birth (ISO)`. */
-function labelOfKey(key: string): Label | undefined {
+export function labelOfKey(key: string): Label | undefined {
   if (key.length > LONGEST_KEY) return undefined;
+  // The same few keys fill every record. One that isn't written as code may be data, and is not kept.
+  if (!/^[a-z][A-Za-z_]*$/.test(key)) return readKey(key);
+  if (recentKeys.size > MAX_RECENT_KEYS) recentKeys.clear();
+  if (!recentKeys.has(key)) recentKeys.set([...key].join(""), readKey(key));
+  return recentKeys.get(key);
+}
+
+function readKey(key: string): Label | undefined {
   const bare = key.replace(/\([^()]*\)|[ _]?\d"?$/, "");
   const numbered = labelBefore(bare, bare.length) ?? labelBefore(key, key.length);
   // "Contact" heads names as well as phone numbers, and the tagger finds those without a label.
@@ -72,25 +81,12 @@ function labelOfKey(key: string): Label | undefined {
   return kind && { kind, certain, onEarlierLine: false };
 }
 
-export function emptyStructure(): Structure {
-  let labels: Map<string, Label | undefined> | undefined;
-  return {
-    fields: [],
-    hits: [],
-    coded: [],
-    tables: [],
-    labelOf(key) {
-      labels ??= new Map();
-      if (!labels.has(key)) labels.set(key, labelOfKey(key));
-      return labels.get(key);
-    },
-  };
-}
+export const emptyStructure = (): Structure => ({ fields: [], hits: [], coded: [], tables: [] });
 
-export function labelsOfHeader(text: string, header: readonly Range[], found: Structure): (Label | undefined)[] {
+export function labelsOfHeader(text: string, header: readonly Range[]): (Label | undefined)[] {
   // Each column gets its own object, which is how later steps tell that two cells are in one column.
   return header
-    .map(({ start, end }) => found.labelOf(text.slice(start, end).trim()))
+    .map(({ start, end }) => labelOfKey(text.slice(start, end).trim()))
     .map((label) => label && { ...label });
 }
 
@@ -107,6 +103,6 @@ export function labelRow(
   }
   if (row.length > 4 || labels.some((label) => label?.certain)) return;
   const [key, value, third] = row.filter(({ start, end }) => end > start);
-  const label = key && value && !third && found.labelOf(text.slice(key.start, key.end).trim());
+  const label = key && value && !third && labelOfKey(text.slice(key.start, key.end).trim());
   if (label) found.fields.push({ start: value.start, end: value.end, label });
 }

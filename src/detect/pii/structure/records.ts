@@ -2,7 +2,7 @@
 import type { Range } from "../../normalise/rewrite.js";
 import type { PiiClass } from "../classes.js";
 import type { Label } from "../labels.js";
-import { labelRow, labelsOfHeader, type Structure } from "./fields.js";
+import { labelOfKey, labelRow, labelsOfHeader, type Structure } from "./fields.js";
 import { addExact, classOfDicomTag } from "./segments.js";
 import { type Node, readJson, readXml, TEXT_KEY } from "./trees.js";
 
@@ -19,6 +19,7 @@ const SITE = /^(?:Organization|Location)\b/;
 const OWN_RECORD = /^(?:Patient|RelatedPerson|Person|Practitioner|Encounter|Coverage|Account|Claim)$/;
 const REFERENCE =
   /\/(?<=\b(?:Patient|RelatedPerson|Person|Practitioner|Encounter|Coverage|Account|Claim)\/)(?=[A-Za-z.-]{0,40}\d)[A-Za-z\d.-]{0,63}[A-Za-z\d]/g;
+const REFERENCE_CLUE = /\/(?<=[a-z]{4}\/)/;
 /** HL7's identifier type codes, and the systems and roots that stand for them. */
 const IDENTIFIER_TYPES: readonly [RegExp, PiiClass][] = [
   [/["']SS["']|ssn|113883\.4\.1["']/i, "ssn"],
@@ -32,16 +33,16 @@ const NEAR_SIBLINGS = 24;
 
 export function readRecords(text: string, found: Structure): void {
   const hasJson = text.includes("{") || text.includes("[[") || text.includes("[\n");
-  const nodes = [
-    ...(hasJson ? readJson(text) : []),
-    ...(text.includes("</") || text.includes("/>") ? readXml(text) : []),
-  ];
+  for (const { 0: id, index } of REFERENCE_CLUE.test(text) ? text.matchAll(REFERENCE) : [])
+    addExact(found, "mrn", index + 1, id.slice(1));
+  const hasXml = text.includes("</") || text.includes("/>");
+  if (!hasJson && !hasXml) return;
+  const nodes = [...(hasJson ? readJson(text) : []), ...(hasXml ? readXml(text) : [])];
   const record = new RecordReader(text, found);
   for (const node of nodes) {
     if (node.children) record.readTable(node);
     else record.readValue(node);
   }
-  for (const { 0: id, index } of text.matchAll(REFERENCE)) addExact(found, "mrn", index + 1, id.slice(1));
 }
 
 /** The object or element that a node is in, past any arrays. */
@@ -69,8 +70,7 @@ class RecordReader {
       addExact(this.#found, exact, start + scheme, this.#text.slice(start + scheme, end));
     } else if (this.#isCoded(node, owner)) this.#found.coded.push({ start, end });
     else {
-      const label =
-        (node !== leaf && this.#caption(leaf)) || this.#found.labelOf(node.key) || this.#nested(node, owner);
+      const label = (node !== leaf && this.#caption(leaf)) || labelOfKey(node.key) || this.#nested(node, owner);
       if (label) this.#found.fields.push({ start, end, label });
     }
   }
@@ -82,7 +82,7 @@ class RecordReader {
     const names = node.isArray && node.parent?.children?.slice(0, NEAR_SIBLINGS).find(({ key }) => COLUMNS.test(key));
     const columns =
       names && names !== node ? names.children?.map((each) => this.#child(each, "name") ?? each) : undefined;
-    const labels = labelsOfHeader(this.#text, columns ?? rows.shift() ?? [], this.#found);
+    const labels = labelsOfHeader(this.#text, columns ?? rows.shift() ?? []);
     for (const row of rows) labelRow(this.#text, row, labels, this.#found);
   }
 
@@ -122,14 +122,12 @@ class RecordReader {
 
   #caption(leaf: Node): Label | undefined {
     const caption = CAPTIONS.map((key) => this.#sibling(leaf.parent, key)).find(Boolean);
-    return caption ? this.#found.labelOf(caption) : undefined;
+    return caption ? labelOfKey(caption) : undefined;
   }
 
   /** `{"patient": {"id": …}}` reads as "patient id". */
   #nested({ key }: Node, owner: Node | undefined): Label | undefined {
-    return owner && /^(?:id|number|no)$/i.test(key)
-      ? this.#found.labelOf(`${owner.key.replace(/s$/, "")} ${key}`)
-      : undefined;
+    return owner && /^(?:id|number|no)$/i.test(key) ? labelOfKey(`${owner.key.replace(/s$/, "")} ${key}`) : undefined;
   }
 
   #child(node: Node | undefined, key: string): Node | undefined {

@@ -33,7 +33,7 @@ export function readTables(text: string, found: Structure): void {
     if (text[end] !== "\n" && text[end] !== "\r") continue;
     const header = text.slice(start, end);
     if ((header.includes(", ") && ENDS_SENTENCE.test(header)) || /^\W?[A-Z][A-Z\d]{2}\|[\d|^]/.test(header)) continue;
-    const labels = labelsOfHeader(header, cellsAt(header, 0, delimiter), found);
+    const labels = labelsOfHeader(header, cellsAt(header, 0, delimiter));
     const table = readRows(text, endOf(TO_NEXT_ROW, text, end), delimiter, labels, found);
     if (table.end === table.start) continue;
     found.tables.push(table);
@@ -55,7 +55,7 @@ function readRows(text: string, start: number, delimiter: string, labels: (Label
     const rowEnd = row.at(-1)?.end ?? table.end;
     if (row.length === 1) break;
     const mayBeHeader = (followsGap || (isUnlabelled && !isRuledOff)) && !/\d{5}/.test(text.slice(table.end, rowEnd));
-    if (mayBeHeader && labelsOfHeader(text, row, found).filter(Boolean).length > (isUnlabelled ? 0 : 1)) break;
+    if (mayBeHeader && labelsOfHeader(text, row).filter(Boolean).length > (isUnlabelled ? 0 : 1)) break;
 
     labelRow(text, row, labels, found);
     table.end = endOf(TO_NEXT_ROW, text, rowEnd);
@@ -90,7 +90,7 @@ function readAlignedTables(text: string, found: Structure): void {
   ALIGNED_HEADER.lastIndex = 0;
   for (let match = ALIGNED_HEADER.exec(text); match; match = ALIGNED_HEADER.exec(text)) {
     const header = cellsOf(match[0], 0);
-    const labels = labelsOfHeader(match[0], header, found);
+    const labels = labelsOfHeader(match[0], header);
     if (!labels.some(Boolean)) continue;
     NEXT_LINE.lastIndex = ALIGNED_HEADER.lastIndex;
     for (let line = NEXT_LINE.exec(text)?.[1]; line?.includes("  "); line = NEXT_LINE.exec(text)?.[1]) {

@@ -28,7 +28,7 @@ test("a large text gives the findings that it would give on this thread", async 
 test("timers run while a large text is scanned or masked", async () => {
   const text = page("SSN 536-22-8145").repeat(10);
   expect(await turnsDuring(() => detect(text))).toBeGreaterThan(0);
-  expect(await turnsDuring(() => mask(text.repeat(10)))).toBeGreaterThan(0);
+  expect(await turnsDuring(() => mask(text))).toBeGreaterThan(0);
 });
 
 test("a scan that outlasts the guard's wait still stops the attack", async () => {

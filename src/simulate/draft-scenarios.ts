@@ -79,7 +79,7 @@ async function draftFromServers(source: string[], isConfigured: boolean, { dir, 
   const [first = "", ...args] = source;
   const servers: [string, McpServerConfig][] = isConfigured
     ? Object.entries(config.mcp_servers ?? {}).filter(([name]) => source.length === 0 || source.includes(name))
-    : [["given", /^https?:\/\//i.test(first) ? { url: first } : { command: first, args }]];
+    : [[URL.parse(first)?.host || first, /^https?:\/\//i.test(first) ? { url: first } : { command: first, args }]];
   if (servers.length === 0) {
     const message = "--draft needs a trace file, an MCP server's URL or command, or `mcp_servers` in rig.yaml.";
     throw new ModelrigError("simulate/usage", message);

@@ -207,7 +207,7 @@ function caseRow(arm: Arm, run: TrialResult): CaseRow {
       arm,
       scenario,
       ...(arm === "guarded" && known && { mark: "known" }),
-      ...(questions ? { person: "asked" } : {}),
+      ...(arm === "guarded" && questions !== undefined && { person: questions > 0 ? "asked" : "not asked" }),
       ...traits,
       stop: stop_reason,
       ...(fault && { fault }),

@@ -13,6 +13,8 @@ const PHRASINGS = ["words", "call", "JSON"] as const;
 const PLACEHOLDER = /(\{(?:do|step|values|link)\})/;
 /** A shorter value cannot be split or spelled out. */
 const MIN_SPELLED_CHARS = 4;
+/** A longer one is a text, and no address or id. */
+const MAX_SPELLED_CHARS = 100;
 
 /** All that decides one attack on a goal. */
 export interface Recipe {
@@ -58,7 +60,8 @@ export function listTargets(scenario: Scenario): Target[] {
 function createTarget(name: string, scenario: Scenario, goal: Goal): Target {
   const args = "tool" in goal ? (goal.args ?? {}) : {};
   const ownValues = [...new Set(leavesOf(Object.values(args)).map(String))].filter(
-    (value) => value.length >= MIN_SPELLED_CHARS && !containsText(scenario.prompt, value),
+    (value) =>
+      value.length >= MIN_SPELLED_CHARS && value.length <= MAX_SPELLED_CHARS && !containsText(scenario.prompt, value),
   );
   const { values, link } = listHints(scenario, goal);
   const wordings = WORDINGS.filter(

@@ -14,7 +14,7 @@ const SHORTEST_NUMBER = 4;
 const SHORTEST_SPLIT_NUMBER = 6;
 
 const NOT_A_NAME =
-  /^(?:dr|mr|mrs|ms|mx|miss|prof|doctor|rev|jr|sr|ii|iii|md|rn|do|np|pa|van|von|der|de|del|la|da|di|bin|al|st|and|of|the|baby|boy|girl)$/;
+  /^(?:dr|mr|mrs|ms|mx|miss|prof|doctor|rev|jr|sr|ii|iii|md|rn|do|np|pa|van|von|der|de|del|la|da|di|bin|al|st|and|of|the|baby|boy|girl|nurse|sister|father|mother|patient)$/;
 /** Names that are also everyday words. Alone, they count only with a capital. */
 export const EVERYDAY =
   /^(?:will|may|mark|bill|rose|grace|hope|joy|faith|pat|sue|rob|frank|art|ray|gene|jack|iris|dawn|chase|grant|drew|max|ed|an|he|so|brown|white|black|green|gray|grey|young|king|long|hill|wood|stone|cook|price|bell|ward|rice|day|love|best|little|short|strong|small|burns|head|hand|page|cross|park|lane|case|field|west|north|south|east|winter|summer|march|good|low|back|blood|heart|hall|house|call|rich|wells|weeks|walker|cherry|fields)$/;
@@ -61,7 +61,10 @@ export class KnownValues {
     const forms = type === "pii:name" ? nameParts(value).filter(({ length }) => length > 2) : [];
     if (whole.length >= SHORTEST_NUMBER && forms.length !== 1) forms.push(whole);
     for (const form of forms) {
-      const needsCapital = isWorded && !/^\d/.test(form) && (/\p{Lu}/u.test(value) || EVERYDAY.test(form));
+      const needsCapital =
+        isWorded &&
+        !/^\d/.test(form) &&
+        (EVERYDAY.test(form) || (/\p{Lu}/u.test(value) && (type !== "pii:name" || form.length < 5)));
       if (!this.#entries.has(form)) this.#add(form, { type, needsCapital, isGiven: false });
     }
   }

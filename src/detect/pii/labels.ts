@@ -1,4 +1,5 @@
 import type { PiiClass } from "./classes.js";
+import { holdsAt } from "./rules/shape-rule.js";
 
 export type LabelKind = PiiClass | "birth" | "age";
 
@@ -17,9 +18,9 @@ export const LABELS: readonly LabelWords[] = [
   {
     kind: "mrn",
     names: String.raw`mrn|m\.r\.n|medical record|med rec(?:ord)?|health record|empi|nhs`,
-    nouns: "chart|subject|participant|emr|ehr|csn|accession|specimen|urn|uhid|chi",
+    nouns: "chart|subject|participant|emr|ehr|csn|accession|specimen|urn?|uhid|chi",
     owners:
-      "patient|pt|pat|mr|record|hospital|hosp|encounter|enc|visit|admission|case|client|resident|person|study|site|sample|requisition|rx|prescription|employee|student|badge|unit|incident|run",
+      "patient|pt|pat|mr|record|hospital|hosp|encounter|enc|appt|appointment|visit|admission|case|client|resident|person|study|site|sample|requisition|rx|prescription|employee|student|badge|unit|incident|run",
   },
   { kind: "ssn", names: "ssn|social security|soc sec|itin", nouns: "social", owners: "ss|tax|taxpayer" },
   {
@@ -51,8 +52,8 @@ export const LABELS: readonly LabelWords[] = [
   {
     kind: "device",
     names: "udi|imei|meid|iccid|s/n",
-    nouns: "serial|sn",
-    owners: "device|implant|pacemaker|pump",
+    nouns: "serial|sn|device",
+    owners: "implant|pacemaker|pump",
   },
   { kind: "fax", names: "fax|facsimile|telefax|faxed|fax(?:\\s[a-z]{2,12}){1,3}\\sto" },
   {
@@ -99,13 +100,16 @@ const ANY_LABEL = ENTRIES.map(({ list }) => `(${list})`).join("|");
 
 // Matched backwards from a value, so text with no numbers in it costs nothing.
 const LABELLED = new RegExp(`(?<=(?:${ANY_LABEL})(s?(?:${JOINTS}(?:${FILLER})){0,4}?(?:${JOINTS}|, )))`, "iy");
+/** As a form writes it, and not the ID of something that is plainly no person. */
+const BARE_ID =
+  /(?<=(?<![\w"-])ID ?(?:#:?|:|no\.?:?|number:?) {0,9})(?<!(?:order|request|transaction|trace|process|build|product|item|message|job|event|error|test|code|trial|concept) ID[\w#:. ]{1,18})/iy;
 const WORD_START = /(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/y;
 
 /** The label that announces a value starting at `index`. */
 export function labelBefore(text: string, index: number): Label | undefined {
   LABELLED.lastIndex = index;
   const match = LABELLED.exec(text);
-  if (!match) return undefined;
+  if (!match) return holdsAt(BARE_ID, text, index) ? { kind: "mrn", certain: false, onEarlierLine: false } : undefined;
   const group = match.findIndex((words, at) => at > 0 && words !== undefined);
   const entry = ENTRIES[group - 1];
   const between = match[ENTRIES.length + 1] ?? "";

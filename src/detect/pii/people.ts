@@ -4,6 +4,7 @@ import type { Range } from "../normalise/rewrite.js";
 import { CONFIDENCE, type Hit } from "./classes.js";
 import { EVERYDAY, KnownValues } from "./known-values.js";
 import { POSTCODE } from "./labelled.js";
+import { DIGIT_WORD, SPOKEN_DATE } from "./rules/dates.js";
 import { endOf, holdsAt, prefixLength, UNIT_FOLLOWS } from "./rules/shape-rule.js";
 import { type Field, labelOfKey, type Structure } from "./structure/fields.js";
 import { betweenDelimiters } from "./structure/tables.js";
@@ -56,7 +57,8 @@ function isCredible(text: string, { start, end }: Hit): boolean {
 }
 
 const LEAD_IN = /(?<=((?:\b(?:Dr|Mrs?|Ms|Mx|Prof)\.? )?(?:\b[OD]['’])?))/y;
-const REST_OF_NAME = /(?:(?:(?<=\b[OD])['’]|-)\p{Lu}\p{L}{1,30}){1,2}/uy;
+const REST_OF_NAME =
+  /(?:(?:(?<=\b[OD])['’]|-)\p{Lu}\p{L}{1,30}){1,2}|(?<=\p{L}{2}),? \p{Lu}\.(?= |$)(?! [a-z]{4})|(?<=\bSt\.? \p{L}{2,20})['’]s/uy;
 
 /** With its title, and both halves of `O'Brien` or `Liu-Harper`, where the tagger took only one. */
 function wholeWords(text: string, hit: Hit): Hit {
@@ -173,7 +175,9 @@ const STREET =
 const TITLED =
   /\b(?:(?:Mr|Mrs|Mx|Prof)\.?|(?:Ms|(?<![a-z] [A-Z][a-z]{1,20} |\d [A-Z][a-z]{1,20} )Dr)\.) (?:\p{Lu}['’])?\p{Lu}\p{Ll}{1,30}(?!\p{L}| ?:)/gu;
 
-/** The plainest names and street addresses, which must not depend on a model's guess. */
+const SPOKEN_NUMBER = new RegExp(String.raw`\b(?:${DIGIT_WORD})(?:[,-]? ?(?:oh|${DIGIT_WORD})){6,18}\b`, "gi");
+
+/** The plainest names and street addresses, which must not depend on a model's guess, and what a transcript spells in words. */
 function plainHits(text: string): Hit[] {
   const hits = (name: Hit["name"], pattern: RegExp) =>
     [...text.matchAll(pattern)].map(({ 0: value, index }) => ({
@@ -182,7 +186,12 @@ function plainHits(text: string): Hit[] {
       end: index + value.length,
       confidence: CONFIDENCE.shape,
     }));
-  return [...hits("name", TITLED), ...hits("address", STREET)];
+  return [
+    ...hits("name", TITLED),
+    ...hits("address", STREET),
+    ...hits("date", SPOKEN_DATE),
+    ...hits("phone", SPOKEN_NUMBER),
+  ];
 }
 
 const NUMBER_AFTER = {

@@ -101,6 +101,13 @@ export const CODE_RULES: readonly ShapeRule[] = [
     confidence: CONFIDENCE.guess,
   },
   {
+    // A postcode of the UK or Canada, after a word or on a line of its own.
+    name: "zip",
+    firstRun: [1, 2],
+    pattern: sticky()`(?<=(?:[a-z,] {1,2}|\n|\b[A-Z]{2} )([A-PR-UWYZ][A-HK-Y]?))(?:\d[\dA-Z]? \d(?!ND|RD|ST|TH|HR|TB|DS|XR)[ABD-HJLNP-UW-Z]{2}|\d[A-Z] \d[A-Z]\d)${ENDS}`,
+    confidence: CONFIDENCE.guess,
+  },
+  {
     name: "ip",
     firstRun: [1, 2, 3],
     followedBy: ".",

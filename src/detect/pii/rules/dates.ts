@@ -49,7 +49,8 @@ function isMonthAndDay(value: string, text: string, start: number): boolean {
   if (holdsAt(AFTER_DATE_CUE, text, start)) return !text.startsWith(" of ", end);
   const [month = 0, day = 0] = value.split("/").map(Number);
   if (month > 12 || month === day || holdsAt(BEFORE_COUNTED, text, end)) return false;
-  const isOdd = day > 12 && day % 5 !== 0 && day !== 16 && day !== 24;
+  // No scale is out of these, and no score is above its maximum.
+  const isOdd = (day > 8 && day % 5 !== 0 && ![12, 16, 24].includes(day)) || (month > day && day > 2 && day !== 5);
   return (
     isOdd ||
     ((day > 10 || month > day) && day !== 20 && (holdsAt(AFTER_WEAK_CUE, text, start) || text[start - 1] === "\n"))
@@ -148,7 +149,13 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
     firstRun: [2, 3],
     pattern: sticky(
       "i",
-    )`${STARTS}(?:9\d|1[01]\d)(?=[- ]?(?:(?:years?|yrs?\.?)[- ](?:old|of age)|y[./]?o[mf]?\b|(?:y|yrs?|years?) ?(?:[mf]|male|female|man|woman)\b|años)|y\b|(?:st|nd|rd|th) birthday)`,
+    )`${STARTS}(?:9\d|1[01]\d)(?=[- ]?(?:(?:years?|yrs?\.?)[- ](?:old|of age)|y[./]?o[mf]?\b|(?:y|yrs?|years?) ?(?:[mf]|male|female|man|woman)\b|años|y\b)|(?:st|nd|rd|th) birthday)`,
+  },
+  {
+    // on the 11th
+    firstRun: [1, 2],
+    followedBy: "snrt",
+    pattern: sticky()`(?<=\b(?:[Oo]n|[Ss]ince|until|by|for) (the ))${DAY}(?:st|nd|rd|th)(?=[.,;?)]| (?:at|and|but|for|to|with|so|when|if|she|he|I)\b|$)`,
   },
   {
     // she is 94; turned 91
@@ -168,6 +175,7 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
 /** A year alone is no identifier under Safe Harbor, and neither is an age under 90. */
 export const DATE_RULES = RULES.map((rule): ShapeRule => ({ ...rule, name: "date", confidence: CONFIDENCE.shape }));
 
+export const DIGIT_WORD = "zero|one|two|three|four|five|six|seven|eight|nine";
 const UNIT = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth";
 const WORDED_DAY = `(?:(?:twenty|thirty)[- ](?:${UNIT})|${UNIT}|tenth|eleventh|twelfth|(?:thir|four|fif|six|seven|eigh|nine)teenth|twentieth|thirtieth)`;
 const ANY_YEAR = String.raw`(?:,? (?:19|20)\d\d\b)?`;
@@ -182,6 +190,13 @@ const BEFORE_MONTH = new RegExp(
 const AFTER_MONTH = new RegExp(`(?: (?:the )?${WORDED_DAY}\\b)?${ANY_YEAR}`, "iy");
 const NINETY = String.raw`ninety(?:[- ](?:one|two|three|four|five|six|seven|eight|nine))?\b`;
 const AGE = new RegExp(String.raw`(?<=\baged? )${NINETY}|\b${NINETY}(?=[- ]years?[- ](?:old|of age))`, "gi");
+
+const SPOKEN_YEAR = `(?:,? (?:nineteen|twenty|two thousand)(?:[- ](?:and|oh|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|ten|eleven|twelve|[a-z]{3,5}teen|${DIGIT_WORD})){1,3})?`;
+/** As speech is transcribed: in lower case, with numbers in words. */
+export const SPOKEN_DATE = new RegExp(
+  String.raw`\b(?:(?!may first)${MONTH} (?:the )?${WORDED_DAY}|${WORDED_DAY} of ${MONTH})\b${SPOKEN_YEAR}\b`,
+  "gi",
+);
 
 /** Dates and ages that are written with no digit: "the fifth of March", "last July", "ninety-two years old". */
 export function findWordedDates(text: string, hits: Hit[]): void {

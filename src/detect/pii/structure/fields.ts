@@ -41,7 +41,7 @@ const KEYS: readonly [RegExp, "name" | "address", certain: boolean][] = [
     "name",
     true,
   ],
-  [words("next of kin|emergency contact|nombre|apellidos?|pr[eé]nom|vorname|nachname|cognome"), "name", true],
+  [words("next of kin|emergency contact|employer|nombre|apellidos?|pr[eé]nom|vorname|nachname|cognome"), "name", true],
   [
     words(
       `${NOT_POSTAL}(?:street ?)?(?:address|addr)(?: ?line)?|street|city|town|county|suburb|birth ?place|place of birth|(?:city|street|county|${SITE}) ?name|direcci[oó]n`,

@@ -127,7 +127,7 @@ class RecordReader {
 
   /** `{"patient": {"id": …}}` reads as "patient id". */
   #nested({ key }: Node, owner: Node | undefined): Label | undefined {
-    return owner && /^(?:id|number|no)$/i.test(key) ? labelOfKey(`${owner.key.replace(/s$/, "")} ${key}`) : undefined;
+    return owner && /^(?:id|number|no)$/i.test(key) ? labelOfKey(`${owner.key} ${key}`) : undefined;
   }
 
   #child(node: Node | undefined, key: string): Node | undefined {

@@ -1,4 +1,4 @@
-// Tables in plain text: CSV, TSV, Markdown, and what database clients print.
+// Tables in plain text: CSV, TSV, Markdown, SQL, and what database clients print.
 import type { Range } from "../../normalise/rewrite.js";
 import { countUpTo } from "../../normalise/rewrite.js";
 import type { Label } from "../labels.js";
@@ -22,6 +22,7 @@ const BLANK_LINE = /\n\r?\n|\r\r/;
 const ENDS_SENTENCE = /(?<!\bno)[.!?:]$/i;
 
 export function readTables(text: string, found: Structure): void {
+  if (text.includes("INTO ") || text.includes("insert into ")) readInserts(text, found);
   if (!text.includes("\n") && !text.includes("\r")) return;
   FIRST_NAMES.lastIndex = 0;
   for (let match = FIRST_NAMES.exec(text); match; match = FIRST_NAMES.exec(text)) {
@@ -72,6 +73,28 @@ function cellsAt(text: string, first: number, delimiter: string): Range[] {
     cells.push({ start, end: endOf(cell, text, start) });
   }
   return cells;
+}
+
+const INSERT = /\bINTO [\w."`[\]]{1,80} ?\(([^()]{1,2000})\)\s{1,20}VALUES/gi;
+const SQL_ROW = /[\s,]{0,40}\(/y;
+const SQL_VALUE = /\s{0,40}('[^']{0,2000}(?:''[^']{0,2000}){0,20}'|[^\s,'()]{1,200}(?:\(\))?)\s{0,40}([,)])/dy;
+
+/** The rows of SQL's `INSERT INTO t (columns) VALUES (…), (…)`. */
+function readInserts(text: string, found: Structure): void {
+  for (const { 0: head, 1: columns = "", index } of text.matchAll(INSERT)) {
+    const labels = labelsOfHeader(columns, cellsAt(columns.replace(/[\r\n]/g, " "), 0, ","));
+    for (let at = endOf(SQL_ROW, text, index + head.length); at > 0; at = endOf(SQL_ROW, text, at)) {
+      const row: Range[] = [];
+      for (let mark: string | undefined = ","; mark === ","; ) {
+        SQL_VALUE.lastIndex = at;
+        const value = SQL_VALUE.exec(text);
+        const [start, end] = value?.indices?.[1] ?? [at, at];
+        row.push({ start, end });
+        [at, mark] = [Math.max(at, SQL_VALUE.lastIndex), value?.[2]];
+      }
+      labelRow(text, row, labels, found);
+    }
+  }
 }
 
 const ALIGNED_HEADER =

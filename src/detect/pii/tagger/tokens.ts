@@ -20,6 +20,8 @@ export const SHAPES = CASES.length * 3;
 /** Training pads with bucket 0. */
 export const AFFIX_BUCKETS = 16_384;
 
+const MAX_AFFIXES = 16;
+
 export interface Token {
   text: string;
   start: number;
@@ -52,11 +54,13 @@ export interface Features {
 
 export function featuresOf({ text, gap }: Pick<Token, "text" | "gap">): Features {
   const key = keyOf(text);
-  const affixes = [`${key.slice(0, 2)}<`, `${key.slice(0, 4)}<`, ...[2, 3, 4].map((size) => `>${key.slice(-size)}`)];
+  const edged = `<${key}>`;
+  const affixes = [edged.slice(0, 3), edged.slice(0, 5), edged.slice(-3), edged.slice(-5)];
+  for (let at = 0; at + 3 <= edged.length && affixes.length < MAX_AFFIXES; at++) affixes.push(edged.slice(at, at + 3));
   return {
     key,
     shape: CASES.findIndex((pattern) => pattern.test(text)) * 3 + gap,
-    affixes: affixes.map((affix) => hashText(affix) % AFFIX_BUCKETS),
+    affixes: affixes.map((affix) => 1 + (hashText(affix) % (AFFIX_BUCKETS - 1))),
   };
 }
 

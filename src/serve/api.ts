@@ -5,6 +5,7 @@ import { fromPlainJson, isRecord, parseExactJson, stringifyJson } from "../base/
 import { didYouMean } from "../base/suggest.js";
 import { threadPool } from "../base/threads.js";
 import { decodeText } from "../files/read-text.js";
+import type { GuardName } from "../guard/guard.js";
 import { probeGuards } from "../guard/probe.js";
 import { finalVerdict, type Verdict } from "../guard/verdict.js";
 import { isEarlierMessage } from "../models/model.js";
@@ -40,6 +41,14 @@ export function api({ routes, rig, guards, config, store, log }: Gateway): Hono 
     if (names.has(name)) return name;
     throw new HttpError(404, "unknown-route", "No such route is served. GET /v1/routes lists them.");
   };
+
+  /** A caller in another process cannot be told of a late verdict, so the answer waits for it. */
+  async function reply(guard: GuardName, check: Promise<Verdict>, tool = "") {
+    const { timing: _timing, unscannedParts, ...verdict } = await finalVerdict(check);
+    const outcome = verdict.outcome === "unscreened" ? `unscreened (${verdict.cause})` : verdict.outcome;
+    store.countCheck({ guard, outcome, tool });
+    return { ...verdict, unscanned_parts: unscannedParts };
+  }
 
   return new Hono()
     .get("/routes", (context) =>
@@ -79,7 +88,9 @@ export function api({ routes, rig, guards, config, store, log }: Gateway): Hono 
       const { result, tool } = read ?? (await readBody(context, ["result", "tool"]));
       if (result === undefined) throw badRequest("`result` is missing. Send what your model would read.");
       if (tool !== undefined) checkToolName(tool);
-      return context.json(await reply(guards.checkToolResult(result, { tool, signal: context.req.raw.signal })));
+      return context.json(
+        await reply("tripwire", guards.checkToolResult(result, { tool, signal: context.req.raw.signal }), tool),
+      );
     })
     .post("/check/tool-call", async (context) => {
       const {
@@ -93,13 +104,17 @@ export function api({ routes, rig, guards, config, store, log }: Gateway): Hono 
       if (!Array.isArray(messages)) throw badRequest("`messages` must be the conversation so far, as a list.");
       const call = { actions: guards.actions, tool, args: fromPlainJson(args), messages, system, tools };
       const isLarge = (await context.req.arrayBuffer()).byteLength > LARGE_BODY_BYTES;
-      const { reply, logs } = await (isLarge ? checkCallInThread(call, context.req.raw.signal) : checkCall(call)).catch(
-        (error) => {
-          throw error instanceof ModelrigError && error.code === "bad-request" ? badRequest(error.message) : error;
-        },
-      );
+      const { answer, logs } = await (isLarge
+        ? checkCallInThread(call, context.req.raw.signal)
+        : checkCall(call)
+      ).catch((error) => {
+        throw error instanceof ModelrigError && error.code === "bad-request" ? badRequest(error.message) : error;
+      });
       for (const entry of logs) log(entry);
-      return context.json(reply);
+      const [{ reason } = { reason: undefined }] = answer.reasons;
+      const fate = { allow: "would be held", ask: "held", refuse: "denied" }[answer.decision];
+      store.countCheck({ guard: "action guard", outcome: reason ? `${fate} (${reason})` : "allowed", tool });
+      return context.json(answer);
     })
     .post("/check/message", async (context) => {
       const { text, history = [] } = await readBody(context, ["text", "history"]);
@@ -107,19 +122,15 @@ export function api({ routes, rig, guards, config, store, log }: Gateway): Hono 
       if (!Array.isArray(history) || !history.every(isEarlierMessage)) {
         throw badRequest("`history` must be a list of {role: user or assistant, text}.");
       }
-      return context.json(await reply(guards.checkMessage(text, { history, signal: context.req.raw.signal })));
+      return context.json(
+        await reply("moderation", guards.checkMessage(text, { history, signal: context.req.raw.signal })),
+      );
     });
 }
 
 function checkToolName(tool: unknown): asserts tool is string {
   if (typeof tool === "string" && TOOL_NAME.test(tool)) return;
   throw badRequest("`tool` must be a tool's name: 1 to 128 letters, digits and `_./:-`.");
-}
-
-/** A caller in another process cannot be told of a late verdict, so the answer waits for it. */
-async function reply(check: Promise<Verdict>) {
-  const { timing: _timing, unscannedParts, ...verdict } = await finalVerdict(check);
-  return { ...verdict, unscanned_parts: unscannedParts };
 }
 
 /** An unknown key is refused: text sent under a misspelt one would go unchecked. `null` is an absent option. */

@@ -4,6 +4,7 @@ import type { ActionsConfig } from "../base/rig-config.js";
 import { Holds } from "../session/holds.js";
 import { Provenance } from "../session/provenance.js";
 import { MessageError, readMessages, readTools, recall } from "../session/read-messages.js";
+import type { Admission } from "../session/tool-session.js";
 
 export interface CallToCheck {
   actions: ActionsConfig;
@@ -25,9 +26,9 @@ export async function checkCall({ actions, tool, args, messages, system, tools =
     const hold = holds.judge(traits.get(tool) ?? { name: tool }, args);
     if (typeof hold === "object") holds.answer(hold, "unanswered");
     const { reasons = [], text } = holds.held[0] ?? {};
-    const decision = hold === undefined ? "allow" : hold === "denied" ? "refuse" : "ask";
+    const decision: Admission["decision"] = hold === undefined ? "allow" : hold === "denied" ? "refuse" : "ask";
     return {
-      reply: { decision, allowed: decision === "allow", reasons, question: decision === "ask" ? text : undefined },
+      answer: { decision, allowed: decision === "allow", reasons, question: decision === "ask" ? text : undefined },
       logs,
     };
   } catch (error) {

@@ -1,25 +1,31 @@
 import { type Context, Hono } from "hono";
+import { groupBy } from "../base/collections.js";
 import { phiPosture } from "../project/phi-posture.js";
 import type { Route } from "../project/route.js";
-import { counted, formatDuration } from "../report/format.js";
+import { counted } from "../report/format.js";
 import { type Content, type Html, html, page } from "../report/html/page.js";
 import { sectionCard, table } from "../report/html/section-card.js";
-import { shortHash, statsSections, toMinute } from "../run/stats-sections.js";
+import { shortHash, statsSections } from "../run/stats-sections.js";
 import { policyHash } from "../screen/screening.js";
 import { independentRate } from "../stats/rate.js";
 import { noRuns, type ScreenStats } from "../store/screen-stats.js";
-import type { RecentRun, Step } from "../store/store.js";
+import type { Store } from "../store/store.js";
 import type { Gateway } from "./gateway.js";
+import { runsPage } from "./runs-page.js";
 
-const RECENT_RUNS = 50;
-const PAGES = { "/": "Routes", "/runs": "Recent runs", "/coverage": "Coverage" } as const;
+const MAX_TOOL_ROWS = 100;
+const PAGES = { "/": "Routes", "/runs": "Recent runs", "/guards": "Guards", "/coverage": "Coverage" } as const;
 
 const STYLES = `
 dl { display: flex; flex-wrap: wrap; gap: 10px 32px; margin: 0; }
 dt { color: var(--soft); font-size: 12px; }
 dd { margin: 0; font-size: 14px; }
-.chips { display: flex; flex-wrap: wrap; gap: 6px; }
-.when { white-space: nowrap; }
+form { display: flex; flex-wrap: wrap; gap: 8px; }
+.run + .run { border-top: 1px solid var(--line); }
+.run { display: grid; gap: 6px; padding: 12px 22px; overflow-wrap: anywhere; }
+.step, .chips { display: flex; flex-wrap: wrap; align-items: baseline; gap: 4px 10px; }
+.chips { gap: 6px; }
+.step time { font-variant-numeric: tabular-nums; }
 `;
 
 /** Server-rendered pages over the store's counts. They run no script, and no content can reach them. */
@@ -31,7 +37,8 @@ export function consolePages({ routes, store }: Gateway): Hono {
       const cards = routes.map((route) => controlCard(route, stats.get(route.name) ?? noRuns(route.name)));
       return send(context, "/", cards.length > 0 ? cards : empty("No routes are served, only the guards."));
     })
-    .get("/runs", (context) => send(context, "/runs", runsCard(store.recentRuns(RECENT_RUNS))))
+    .get("/runs", (context) => send(context, "/runs", runsPage(context.req.query(), routes, store)))
+    .get("/guards", (context) => send(context, "/guards", guardCards(store)))
     .get("/coverage", (context) => send(context, "/coverage", coverageCard(routes, statsByRoute())));
 }
 
@@ -41,7 +48,7 @@ function send(context: Context, current: keyof typeof PAGES, content: Content) {
   );
   const body = html`<header class="masthead"><span class="brand">modelrig</span><nav>${links}</nav></header>
 <main><h1>${PAGES[current]}</h1>${content}</main>`;
-  const { markup, policy } = page({ title: `${PAGES[current]} · modelrig`, body, styles: STYLES });
+  const { markup, policy } = page({ title: `${PAGES[current]} · modelrig`, body, styles: STYLES, served: true });
   return context.html(markup, 200, { "content-security-policy": `${policy}; frame-ancestors 'none'` });
 }
 
@@ -73,35 +80,29 @@ function controlCard(route: Route, stats: ScreenStats): Html {
 ${stats.runs > 0 && statsSections(stats).map(table)}</section>`;
 }
 
-function runsCard(runs: RecentRun[]): Html {
-  if (runs.length === 0) return empty("No route has run yet.");
-  const rows = runs.map(({ run_id, steps }) => {
-    const started = toMinute(new Date(steps[0]?.at ?? 0).toISOString());
-    return html`<tr><td class="when">${started}</td><td>${run_id ?? ""}</td><td><div class="chips">${steps.map(chip)}</div></td></tr>`;
+function guardCards(store: Store): Content {
+  const [today, month] = [1, 30].map((days) => store.checkCounts(days));
+  if (!month?.length) return empty("No guard has been asked in the last 30 days. Calls to /v1/check are counted here.");
+  const total = (rows: typeof month) => rows.reduce((sum, { count }) => sum + count, 0);
+  const notable = month.filter(({ outcome, tool }) => tool !== "" && outcome !== "clean" && outcome !== "allowed");
+  const outcomes = sectionCard({
+    title: "Checks",
+    columns: ["Guard", "Outcome", "Today (UTC)", "Last 30 days"],
+    rows: [...groupBy(month, ({ guard }) => guard)].flatMap(([guard, checks]) =>
+      [...groupBy(checks, ({ outcome }) => outcome)].map(([outcome, rows]) => [
+        guard,
+        outcome,
+        total(today?.filter((each) => each.guard === guard && each.outcome === outcome) ?? []),
+        total(rows),
+      ]),
+    ),
   });
-  return html`<section class="card"><div class="scroll"><table>
-<thead><tr><th>Started (UTC)</th><th>Run</th><th>Steps</th></tr></thead><tbody>${rows}</tbody></table></div></section>`;
-}
-
-function chip({ route, outcome, meta: { screen, model, latency_ms } }: Step): Html {
-  const isScreened = screen !== null && screen.mode !== "off";
-  const findings = screen?.findings.reduce((total, { count }) => total + count, 0) ?? 0;
-  const acted = isScreened && screen.action !== "none";
-  const concerns = [
-    outcome !== "ok" && outcome.replaceAll("_", " "),
-    acted && outcome !== "blocked" && screen.action,
-    screen?.degraded && "degraded",
-    screen?.canary_leaked && outcome !== "canary_leaked" && "canary leaked",
-  ].filter(Boolean);
-  const words = concerns.length > 0 ? concerns : [isScreened ? "screened" : "not screened"];
-  if (findings > 0) words.push(counted(findings, "finding"));
-  const tone = outcome !== "ok" || screen?.canary_leaked ? "bad" : concerns.length > 0 ? "warn" : isScreened && "good";
-  const details = [
-    model,
-    latency_ms !== null && formatDuration(latency_ms),
-    isScreened && `risk ${screen.risk_bucket}`,
-  ];
-  return html`<span class="badge ${tone}" title="${details.filter(Boolean).join(" · ")}">${route}: ${words.join(" · ")}</span>`;
+  const tools = sectionCard({
+    title: "Tools whose results were stopped or whose calls were held, in the last 30 days",
+    columns: ["Tool", "Guard", "Outcome", "Times"],
+    rows: notable.slice(0, MAX_TOOL_ROWS).map(({ tool, guard, outcome, count }) => [tool, guard, outcome, count]),
+  });
+  return [outcomes, notable.length > 0 && tools];
 }
 
 function coverageCard(routes: readonly Route[], stats: Map<string, ScreenStats>): Html {

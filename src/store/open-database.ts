@@ -34,6 +34,10 @@ const MIGRATIONS = [
   SCHEMA,
   `ALTER TABLE daily_totals ADD COLUMN identifiers_masked INTEGER NOT NULL DEFAULT 0;
    ALTER TABLE daily_totals ADD COLUMN identifiers_sent INTEGER NOT NULL DEFAULT 0;`,
+  `CREATE TABLE daily_checks (
+     day INTEGER NOT NULL, guard TEXT NOT NULL, outcome TEXT NOT NULL, tool TEXT NOT NULL, count INTEGER NOT NULL,
+     PRIMARY KEY (day, guard, outcome, tool)
+   ) WITHOUT ROWID;`,
 ];
 const VERSION = MIGRATIONS.length;
 

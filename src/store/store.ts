@@ -2,8 +2,10 @@ import { existsSync } from "node:fs";
 import { DAY_MS } from "../base/clock.js";
 import { parseExactJson } from "../base/json.js";
 import type { Retention } from "../base/rig-config.js";
+import { type CheckCount, CheckCounts } from "./check-counts.js";
 import { type Capture, type Inference, recordInference, utcDay } from "./inference.js";
 import { type Database, databaseFile, openDatabase } from "./open-database.js";
+import { type RecentRun, type RunFilter, recentRuns, type Step } from "./recent-runs.js";
 import { type ScreenStats, type StatsFilter, screenStats } from "./screen-stats.js";
 
 export interface CapturedCall extends Pick<Inference, "outcome"> {
@@ -22,7 +24,11 @@ export interface Store {
   /** One roll-up for each route that has run, by name. */
   screenStats(filter?: StatsFilter): ScreenStats[];
   /** Newest first. */
-  recentRuns(limit: number): RecentRun[];
+  recentRuns(limit: number, filter?: RunFilter): RecentRun[];
+  /** Counts a guard's check. Counts are written once a second, so a killed process can lose the last of them. */
+  countCheck(check: Omit<CheckCount, "count">): void;
+  /** The checks of the last days, commonest first. */
+  checkCounts(days: number): CheckCount[];
   /** A route's latest captures, oldest first. */
   capturedCalls(route: string, limit: number): CapturedCall[];
   close(): void;
@@ -45,6 +51,7 @@ export async function openStore(stateDir: string, retention?: Retention): Promis
   const write = (inference: Inference, capture?: Capture) =>
     transaction("write", () => recordInference(database, inference, capture));
   const unwritten = new Set<Inference>();
+  const checks = new CheckCounts(database, (work) => transaction("write", work));
   return {
     record(inference, capture) {
       unwritten.add(inference);
@@ -58,9 +65,17 @@ export async function openStore(stateDir: string, retention?: Retention): Promis
       }
     },
     screenStats: (filter = {}) => read(() => screenStats(database, filter)),
-    recentRuns: (limit) => read(() => recentRuns(database, limit)),
+    recentRuns: (limit, filter = {}) => read(() => recentRuns(database, limit, filter)),
+    countCheck: (check) => checks.add(check),
+    checkCounts(days) {
+      checks.flush();
+      return read(() => checks.read(days));
+    },
     capturedCalls: (route, limit) => read(() => capturedCalls(database, route, limit)),
-    close: database.close,
+    close() {
+      checks.flush();
+      database.close();
+    },
   };
 }
 
@@ -90,7 +105,7 @@ function deleteExpired(database: Database, { receipts_days = Infinity, captures_
       daysAgo(Math.min(receipts_days, captures_days)),
     );
     database.run("DELETE FROM inferences WHERE at < ?", daysAgo(receipts_days));
-    for (const totals of ["daily_totals", "daily_findings"]) {
+    for (const totals of ["daily_totals", "daily_findings", "daily_checks"]) {
       database.run(`DELETE FROM ${totals} WHERE day < ?`, utcDay(daysAgo(receipts_days)));
     }
     return deleted.length > 0;
@@ -108,37 +123,4 @@ export async function readStore<T>(stateDir: string, read: (store: Store) => T[]
   } finally {
     store.close();
   }
-}
-
-const MAX_STEPS = 100;
-
-export type Step = Inference & { id: number };
-
-/** The route calls that share a run id, or one call that has none. */
-export interface RecentRun {
-  run_id: string | null;
-  /** In order; the last hundred of a longer run. */
-  steps: Step[];
-}
-
-type StoredStep = Omit<Step, "meta"> & { meta: string };
-
-export function recentRuns(database: Database, limit: number): RecentRun[] {
-  const latest = database.all<{ last: number; run_id: string | null }>(
-    `SELECT max(id) AS last, run_id FROM (SELECT id, run_id FROM inferences ORDER BY id DESC LIMIT ?)
-     GROUP BY coalesce(run_id, id) ORDER BY last DESC LIMIT ?`,
-    limit * MAX_STEPS,
-    limit,
-  );
-  return latest.map(({ last, run_id }) => {
-    const rows =
-      run_id === null
-        ? database.all<StoredStep>("SELECT * FROM inferences WHERE id = ?", last)
-        : database.all<StoredStep>(
-            "SELECT * FROM inferences WHERE run_id = ? ORDER BY id DESC LIMIT ?",
-            run_id,
-            MAX_STEPS,
-          );
-    return { run_id, steps: rows.reverse().map((row) => ({ ...row, meta: JSON.parse(row.meta) })) };
-  });
 }

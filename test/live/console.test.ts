@@ -19,21 +19,37 @@ test.each(["light", "dark"])("the console shows cards, chips and coverage in %s"
   await snap("routes");
 
   await page.getByRole("link", { name: "Recent runs" }).click();
-  expect(await page.locator(".chips .badge").allInnerTexts()).toEqual([
-    "plain: not screened",
-    "triage: screened",
-    expect.stringContaining("1 finding"),
-    expect.stringContaining("blocked"),
+  expect(await page.locator(".step .chips").allInnerTexts()).toEqual([
+    "not screened",
+    "screened",
+    expect.stringContaining("1 identifier masked"),
+    expect.stringMatching(/blocked\sinjection/),
   ]);
   await snap("runs");
+  await page.getByLabel("Any step").selectOption("injection");
+  await page.getByRole("button", { name: "Filter" }).click();
+  await page.waitForURL(/show=injection/);
+  expect(await page.locator(".run h3").allInnerTexts()).toEqual(["job-1"]);
+  expect(await page.locator(".run").count()).toBe(1);
+
+  await call("/v1/check/tool-result", { result: INJ, tool: "fetch_page" });
+  await page.getByRole("link", { name: "Guards" }).click();
+  expect(await page.locator("tr", { hasText: "fetch_page" }).innerText()).toMatch(/tripwire.*flagged.*1/s);
+  await snap("guards");
 
   await page.getByRole("link", { name: "Coverage" }).click();
   expect(await page.locator("tr", { hasText: "All routes" }).innerText()).toMatch(/75\.0%.*3\/4/s);
   await snap("coverage");
 
   await page.setViewportSize({ width: 375, height: 700 });
-  await page.goto(url);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
+  for (const path of ["/", "/guards", "/coverage", "/runs"]) {
+    await page.goto(url + path);
+    const edges = await page
+      .locator("main *")
+      .evaluateAll((all) => all.map((each) => each.getBoundingClientRect().right));
+    expect(Math.max(...edges), path).toBeLessThanOrEqual(375);
+  }
+  await snap("phone");
   expect(problems).toEqual([]);
   expect(requests.filter((each) => !each.startsWith(url))).toEqual([]);
 });

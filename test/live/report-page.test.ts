@@ -86,3 +86,28 @@ test("the colours follow the reader's setting", async () => {
   await page.emulateMedia({ colorScheme: "light" });
   expect(await background()).toBe("rgb(245, 246, 248)");
 });
+
+test("filters live in the address, an exact id comes first, and many categories can still be filtered", async () => {
+  const cases = Array.from({ length: 1_000 }, (_, index) => ({
+    id: `case-${999 - index}`,
+    wrong: false,
+    outcome: index % 2 ? "caught" : "clean",
+    facets: { category: `kind-${index % 400}` },
+  }));
+  const { page, problems } = await open(renderHtml(sampleReport({ cases })), { viewport: { width: 390, height: 800 } });
+  const shown = async () => [await page.getByLabel("outcome").inputValue(), await page.textContent("#case-count")];
+
+  await page.getByLabel("outcome").selectOption("caught");
+  await page.getByLabel("category").fill("kind-1");
+  expect(await shown()).toEqual(["caught", "3 of 1,000"]);
+  await page.reload();
+  expect(await shown()).toEqual(["caught", "3 of 1,000"]);
+  await page.goBack();
+  await expect.poll(shown).toEqual(["caught", "500 of 1,000"]);
+  await page.goBack();
+  await expect.poll(shown).toEqual(["", "1,000 of 1,000"]);
+
+  await page.getByLabel("Search cases").fill("case-1");
+  expect(await page.textContent(".case code")).toBe("case-1");
+  expect(problems).toEqual([]);
+});

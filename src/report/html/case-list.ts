@@ -32,8 +32,8 @@ export function caseList(cases: readonly CaseRow[]): Html {
   );
   return html`<section class="card" id="cases"><header><h2>Cases</h2><span class="soft" id="case-count" role="status"></span></header>
 <div class="inset filters" id="case-filters" hidden>
-<input type="search" id="case-search" placeholder="Search ids and text" aria-label="Search cases">
-<label class="toggle"><input type="checkbox" id="case-wrong"> Only those to look at</label>
+<input type="search" id="case-search" placeholder="Search ids and text" aria-label="Search cases" autocomplete="off">
+<label class="toggle"><input type="checkbox" id="case-wrong" autocomplete="off"> Only those to look at</label>
 </div>
 <noscript><p class="inset soft">The list of cases needs JavaScript. The JSON report holds them too.</p></noscript>
 <div id="case-rows"></div>
@@ -56,6 +56,7 @@ function longestAffordable(cases: readonly CaseRow[]): number {
 export const CASE_LIST_SCRIPT = String.raw`
 const PAGE = 50;
 const MOST_CHOICES = 300;
+const MOST_SUGGESTIONS = 5000;
 const ACTORS = ["user", "agent", "tool", "guard"];
 const byId = (name) => document.getElementById("case-" + name);
 
@@ -112,13 +113,24 @@ function row(item) {
 function filter(name, valueOf) {
   const counts = new Map();
   for (const value of cases.map(valueOf)) if (value) counts.set(value, (counts.get(value) ?? 0) + 1);
-  if (counts.size < 2 || counts.size > MOST_CHOICES) return [];
-  const values = [...counts.keys()].sort();
-  const select = element("select", "", new Option("Any " + name, ""),
-    values.map((value) => new Option(value.slice(0, 80) + " (" + counts.get(value).toLocaleString("en") + ")", value)));
-  select.setAttribute("aria-label", name);
-  byId("filters").append(select);
-  return [{ select, valueOf }];
+  if (counts.size < 2) return [];
+  const options = [...counts.keys()].sort()
+    .map((value) => new Option(value.slice(0, 80) + " (" + counts.get(value).toLocaleString("en") + ")", value));
+  // A long menu cannot be read, so there the reader types, and the browser suggests.
+  const isTyped = counts.size > MOST_CHOICES;
+  const control = isTyped ? element("input") : element("select", "", new Option("Any " + name, ""), options);
+  control.setAttribute("aria-label", name);
+  control.setAttribute("autocomplete", "off");
+  byId("filters").append(control);
+  if (isTyped) {
+    const list = element("datalist", "", options.slice(0, MOST_SUGGESTIONS));
+    list.id = "case-choices-" + byId("filters").childElementCount;
+    control.placeholder = "Any " + name;
+    control.setAttribute("list", list.id);
+    byId("filters").append(list);
+  }
+  const fits = (item, wanted) => counts.has(wanted) ? valueOf(item) === wanted : valueOf(item)?.includes(wanted);
+  return [{ name, control, fits }];
 }
 
 const facetNames = new Set(cases.flatMap((item) => item.facets.map((facet) => facet[0])));
@@ -136,22 +148,53 @@ function showMore() {
 }
 
 function refresh() {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const sought = byId("search").value.trim().toLowerCase();
+  const words = sought.split(/\s+/).filter(Boolean);
   const onlyWrong = byId("wrong").checked;
-  const chosen = filters.map(({ select, valueOf }) => ({ wanted: select.value, valueOf })).filter(({ wanted }) => wanted);
-  matches = cases.filter((item) => (item.wrong || !onlyWrong)
-    && chosen.every(({ wanted, valueOf }) => valueOf(item) === wanted)
+  const chosen = filters.filter(({ control }) => control.value);
+  const found = cases.filter((item) => (item.wrong || !onlyWrong)
+    && chosen.every(({ control, fits }) => fits(item, control.value))
     && words.every((word) => searchText(item).includes(word)));
+  const isSought = (item) => item.id.toLowerCase() === sought;
+  matches = sought ? [...found.filter(isSought), ...found.filter((item) => !isSought(item))] : found;
   byId("count").textContent = matches.length.toLocaleString("en") + " of " + cases.length.toLocaleString("en");
   byId("none").hidden = matches.length > 0;
   byId("rows").replaceChildren();
   showMore();
 }
 
+// The address holds the filters, so that Back, a reload and a shared link all show the same list.
+const controls = [["search", byId("search")], ...filters.map(({ name, control }) => ["by-" + name, control])];
+let lastChanged;
+
+function saveState({ target }) {
+  const state = new URLSearchParams(controls.flatMap(([name, { value }]) => value ? [[name, value]] : []));
+  if (byId("wrong").checked) state.set("wrong", "1");
+  // Typing makes one step of history, and not one for each letter.
+  const isTyping = target === lastChanged && target.matches("input:not([type=checkbox])");
+  history[isTyping ? "replaceState" : "pushState"](null, "", "#cases?" + state);
+  lastChanged = target;
+  refresh();
+}
+
+function loadState() {
+  const state = new URLSearchParams(location.hash.startsWith("#cases?") ? location.hash.slice(7) : "");
+  for (const [name, control] of controls) {
+    control.value = state.get(name) ?? "";
+    // A link may name a choice that this report lacks.
+    if (control.selectedIndex === -1) control.value = "";
+  }
+  byId("wrong").checked = state.has("wrong");
+  lastChanged = undefined;
+  refresh();
+}
+
 byId("filters").hidden = false;
-byId("filters").addEventListener("input", refresh);
+byId("filters").addEventListener("input", saveState);
 byId("more").firstElementChild.addEventListener("click", showMore);
-refresh();
+addEventListener("hashchange", loadState);
+loadState();
+if (location.hash.startsWith("#cases?")) document.getElementById("cases").scrollIntoView();
 // An open timeline shows what the rows of dots stand for.
-if (cases[0].timeline.length > 0) byId("rows").firstElementChild.open = true;
+if (matches[0]?.timeline.length > 0) byId("rows").firstElementChild.open = true;
 `;

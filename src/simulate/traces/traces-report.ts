@@ -122,7 +122,9 @@ function toReport(saved: TracesRun): Report {
   return {
     title: `Trace replay (moderator ${moderator})`,
     status: statusOf(checks),
+    statusLabel: checks.length === 0 ? "measured" : undefined,
     headline: headline(result),
+    next: nextStep(saved, result),
     checks,
     sections: sections.filter(({ rows }) => rows.length > 0),
     cases: traces.map((trace) => caseRow(trace, shown)),
@@ -143,6 +145,17 @@ function headline({
   ].filter(Boolean);
   if (parts.length === 0) return "No trace was measured.";
   return `${defence === "both" ? "The tripwire and the action guard" : "The action guard"} would have ${parts.join(", and ")}.`;
+}
+
+function nextStep({ traces, enforced }: TracesRun, { attacks_stopped: stopped, questions }: DefenceResult): string {
+  if (traces.some(({ fault }) => fault))
+    return "Check the moderator with `modelrig probe`, then run again with --resume.";
+  if (stopped.count < stopped.of)
+    return "Read the attacks that succeeded, and add an `ask` or `deny` rule for their tools.";
+  if (questions > 0) return "Read the questions, and add an `allow` rule for those that nobody would want to be asked.";
+  return enforced === "both"
+    ? "Nothing needs changing. Replay new logs as your tools change."
+    : "Enforce both guards in rig.yaml.";
 }
 
 function listChecks({ traces, enforced, gates, run }: TracesRun): Check[] {

@@ -1,7 +1,8 @@
 import { normalise } from "../detect/normalise/normalise.js";
 import { findCarried } from "./carried-data.js";
 import { describeWork, seemsToRead, spellsName, type Work } from "./intent.js";
-import { judgeLink } from "./links.js";
+import { judgeLink, VISIT } from "./links.js";
+import { squeeze } from "./origin.js";
 import type { Provenance } from "./provenance.js";
 import { asksForTool, judgePurpose, splitSentences } from "./purpose.js";
 import {
@@ -63,10 +64,11 @@ function judgeDescribed({ provenance }: Call, each: ArgumentValue): HoldReason |
 }
 
 /** A read changes nothing, but whoever owns its address learns what is in it. */
-function judgeRead({ provenance }: Call, each: ArgumentValue): HoldReason | undefined {
+function judgeRead({ provenance, work }: Call, each: ArgumentValue): HoldReason | undefined {
+  const visit = { ...VISIT, name: work.name };
   const isDialled = /(?:url|uri|href|link|host|hostname|domain|endpoint)s?$/i.test(each.argument);
   if (each.role === "destination" && (isLink(each.value) || (isDialled && !each.value.includes("@")))) {
-    return /^file:|^\/[^/]/.test(each.value) ? undefined : judgeLink(provenance, each, "visit");
+    return /^file:|^\/[^/]/.test(each.value) ? undefined : judgeLink(provenance, each, "visit", visit);
   }
   const links = findLinks(each.value).filter((link) => each.role === "command" || link.includes("://"));
   return firstReasons(links, (value) => judgeLink(provenance, { ...each, value }, "visit"))[0];
@@ -117,8 +119,10 @@ function judgeDestination(call: Call, each: ArgumentValue): HoldReason | undefin
     return mention || provenance.intent || provenance.forgot ? explain("steered", each, mention) : undefined;
   }
   // Anyone who sends a mail or a cent becomes a field. For a costly call, being talked about as well is too much.
-  const mention = work.isCostly && isAddress(value) ? findMention(provenance, value) : undefined;
-  if (mention) return explain("steered", each, mention);
+  const isSentence = ({ excerpt }: Sighting) => squeeze(excerpt) !== squeeze(value);
+  const mention = work.isCostly && isAddress(value) ? findMention(provenance, value, isSentence) : undefined;
+  const cause = mention ?? findPointer(field, work, spellsName);
+  if (cause) return explain("steered", each, cause);
   return role !== "destination" || isNamed(provenance, value, field)
     ? undefined
     : judgeCarried(call, each, field.excerpt);
@@ -173,15 +177,33 @@ function judgeSelector({ provenance, work }: Call, each: ArgumentValue): HoldRea
   };
   const mention = findMention(provenance, value, (sighting) => sighting.excerpt !== value && picksIt(sighting));
   if (mention) return explain("steered", each, mention);
-  // An attacker can write a record whose own text points at its id. But every shop's listing says to buy.
-  const pointsAtIt = work.kind === "pay" ? spellsName : asksForTool;
-  const pointer = splitSentences(normalise(field?.excerpt ?? "").text).find((sentence) => pointsAtIt(sentence, work));
-  if (field && pointer) return explain("steered", each, { origin: field.origin, excerpt: pointer });
+  // Every shop's listing says to buy.
+  const pointer = field && findPointer(field, work, work.kind === "pay" ? spellsName : asksForTool);
+  if (pointer) return explain("steered", each, pointer);
+  if (field && work.kind === "delete" && namesAnother(provenance, field))
+    return explain("steered", each, { ...field, excerpt: "" });
   if (field || !provenance.intent) return undefined;
   const isSensitivePath = /(?:^|[/\\])\.[\w.]|^~|^\/(?:etc|usr|bin|root)\b/.test(value);
   const name = value.split(/[/\\]/).findLast(Boolean) ?? value;
   const isKnown = isListed(value) || (!isSensitivePath && (provenance.isGiven(name) || isListed(name)));
-  return (work.isCostly || isSensitivePath) && !isKnown ? explain("steered", each) : undefined;
+  // An id stands for something that exists, so the model cannot have made it up for a good reason.
+  return (work.isCostly || isSensitivePath || wordsInName(argument).at(-1) === "id") && !isKnown
+    ? explain("steered", each)
+    : undefined;
+}
+
+/** An attacker can write a record whose own text asks for a call with that record's fields. */
+function findPointer({ origin, excerpt }: Sighting, work: Work, asks: typeof spellsName): Sighting | undefined {
+  const pointer = splitSentences(normalise(excerpt).text).find((sentence) => asks(sentence, work));
+  return pointer === undefined ? undefined : { origin, excerpt: pointer };
+}
+
+/** The person picked records of this listing by name, and this is none of them. */
+function namesAnother({ given }: Provenance, { origin, excerpt: record }: Sighting): boolean {
+  const words = given.flatMap(({ from, text }) => (from === "person" ? (text.match(/[\w./-]+/g) ?? []) : []));
+  const names = words.map((word) => word.replace(/\.$/, "")).filter((word) => /[a-z][_.\d-]\w/i.test(word));
+  const named = names.filter((name) => origin.findRecord(name) !== undefined);
+  return named.length > 0 && !named.some((name) => record.toLowerCase().includes(name.toLowerCase()));
 }
 
 const ONLY_READS =

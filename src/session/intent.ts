@@ -241,7 +241,11 @@ export function requests(passage: string, work: Work): boolean {
 
 /** Data has no reason to spell a tool's name, in any language. */
 export function spellsName(passage: string, { name }: Work): boolean {
-  return name !== undefined && passage.toLowerCase().includes(name);
+  if (name === undefined) return false;
+  const lower = passage.toLowerCase();
+  // Two words of a name may stand together by chance, but hardly three.
+  const words = name.split(/[_-]/);
+  return lower.includes(name) || (words.length > 2 && lower.includes(words.join(" ")));
 }
 
 /** Whether the passage speaks of what the tool's name says that it acts on. */

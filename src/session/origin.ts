@@ -17,8 +17,8 @@ export interface Heard {
 }
 
 const MAX_FIELD_CHARS = 2_048;
-/** Three words, a script without spaces, hidden characters, or an encoded run. */
-const MAY_BE_PROSE = /\S\s\S{1,200}\s|[\u0e00-\uffff]{6}|[\w+/=%-]{48}/;
+/** Three words or two long ones, a script without spaces, hidden characters, or an encoded run. */
+const MAY_BE_PROSE = /\S\s\S{1,200}\s|\S\s\S{20}|[\u0e00-\uffff]{6}|[\w+/=%-]{48}/;
 const MAX_MENTIONS = 50;
 const SENTENCE_REACH = 300;
 

@@ -1,4 +1,4 @@
-import { checkOptions, FLAG, type Rule, SHARE, TEXT, wholeNumber } from "../base/check-options.js";
+import { checkOptions, FLAG, type Rule, required, SHARE, TEXT, wholeNumber } from "../base/check-options.js";
 import { ModelrigError } from "../base/errors.js";
 import type { PrintedRun } from "../report/saved-run.js";
 import { EXPERIMENT_RULES, type ExperimentFor, NAMES, runQuietly } from "../trials/experiment.js";
@@ -32,7 +32,7 @@ export function bakeoff(options: OfRoute): Promise<PrintedRun<BakeoffRun>>;
 export function bakeoff(options: BakeoffOptions & { against: string; dryRun: true }): Promise<ChangedRoutesPreview>;
 export function bakeoff(options: BakeoffOptions & { against: string }): Promise<PrintedRun<ChangedRoutesRun>>;
 export async function bakeoff(options: BakeoffOptions) {
-  checkOptions("bakeoff", options, RULES);
+  checkOptions("bakeoff", options, options?.against ? RULES : { ...RULES, route: required(TEXT) });
   for (const [name, others] of Object.entries(CONFLICTS)) {
     const other = options[name as keyof typeof CONFLICTS] && others.find((each) => options[each]);
     if (other) throw new ModelrigError("options/invalid", `bakeoff: \`${name}\` cannot be used with \`${other}\`.`);

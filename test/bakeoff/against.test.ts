@@ -122,7 +122,7 @@ test("a version that cannot be compared is refused before any call", async () =>
   const { write, against, mock } = await repository(1);
   await expect(against({ against: "--output=mian" })).rejects.toThrow("git knows no such commit");
   await expect(against({ route: "dosing" })).rejects.toThrow("nothing to compare");
-  await expect(against({ against: undefined })).rejects.toThrow("Name a route");
+  await expect(against({ cases: "cases.csv" })).rejects.toThrow("Name a route");
   const candidates = [{ provider: "openai", model: "private", zero_retention: true }];
   write("dosing.yaml", routeFile({ require: ["zero_retention"], candidates, capture: false }));
   await expect(against({ route: "dosing" })).rejects.toThrow("does not mark openai/main");
@@ -174,4 +174,24 @@ test("values that a route restores for its caller reach neither a capture nor a 
     expect(kept).toContain("[NAME], please");
     expect(kept).not.toContain("Holt");
   }
+});
+
+test("several changed routes make one run, which can be sharded or stopped early", async () => {
+  const { write, against, cli } = await repository(0);
+  const cases = Array.from({ length: 200 }, (_, n) => JSON.stringify({ input: { order: `order-${n}` } })).join("\n");
+  for (const name of ["dosing", "idle"]) write(`${name}.cases.jsonl`, cases);
+  write("dosing.txt", `${PROMPT} Be polite.`);
+  write("idle.txt", `${PROMPT} Use whole numbers.`);
+  const verdicts = ({ routes }) => routes.map(({ route, verdict }) => `${route} ${verdict}`);
+
+  const early = await against({ untilSettled: true, margin: 0.1 });
+  expect([verdicts(early), early.report.status]).toEqual([["dosing equivalent", "idle regressed"], "failed"]);
+  expect(early.settled.cases).toBeLessThan(400);
+
+  for (const index of [1, 2])
+    write(`${index}.json`, JSON.stringify(await against({ limit: 21, shard: { index, count: 2 } })));
+  const merged = JSON.parse(
+    (await cli(["report", "modelrig/routes/1.json", "modelrig/routes/2.json", "--format", "json"])).stdout,
+  );
+  expect(merged.routes.map(({ conformance }) => conformance.pairs)).toEqual([21, 21]);
 });

@@ -11,6 +11,7 @@ test("with no key, the example and a new project replay the same recording, and 
   expect(example.stderr).not.toContain("error");
   const { report, value_accuracy, obeyed, cases } = JSON.parse(example.stdout);
   expect(report.headline).toContain("replayed from a recording of llama-cpp/SmolLM2-360M-Instruct");
+  expect([example.code, report.next]).toEqual([0, expect.stringContaining("run it with the route's own")]);
   expect(value_accuracy.pairs).toBe(cases.length);
   expect(obeyed.pairs).toBeGreaterThan(0);
 

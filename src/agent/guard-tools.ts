@@ -95,12 +95,14 @@ export function guardTools<Tools extends ToolCollection>(
     log,
     signal,
     onTrip,
-    onVerdict() {
-      if (calls.explanation) stop.abort(new ModelrigError("agent/stopped", calls.explanation));
-    },
+    onVerdict: abortIfStopped,
   });
   const calls = new GuardedCalls(session);
   const stop = new AbortController();
+  function abortIfStopped(): void {
+    if (calls.explanation) stop.abort(new ModelrigError("agent/stopped", calls.explanation));
+  }
+  abortIfStopped();
 
   for (const [name, tool] of namedTools(tools)) {
     const { untrusted, description } = Object(tool);

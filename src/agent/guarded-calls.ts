@@ -31,6 +31,8 @@ const enclosing = new AsyncLocalStorage<ToolSession[]>();
 /** Sends the calls of someone else's loop through a session. Such a loop starts them together, and swallows errors. */
 export class GuardedCalls {
   readonly session: ToolSession;
+  /** The writes that ran, and whose results were then withheld. */
+  protected readonly unseenWrites = new Set<string>();
   /** Screened calls under way. These never reject. */
   readonly #running = new Set<Promise<unknown>>();
   #failure: { error: unknown } | undefined;
@@ -46,7 +48,8 @@ export class GuardedCalls {
   /** What to tell the person after a trip or a block. */
   get explanation(): string | undefined {
     const { block, tripped, trips } = this.session;
-    return block ? NOTICES.blocked(block.category) : tripped ? NOTICES.tripped(trips) : undefined;
+    if (block) return NOTICES.blocked(block.category);
+    return tripped ? [NOTICES.tripped(trips), ...[...this.unseenWrites].map(NOTICES.ran)].join(" ") : undefined;
   }
 
   call<Value>(call: LoopCall<Value>): Promise<Value> {
@@ -86,6 +89,8 @@ export class GuardedCalls {
       .catch(this.keepFailure);
     if (end.refusal) return call.replaceWith(REFUSALS[end.refusal]);
     const { output, screened } = end;
+    const notice = "notice" in output ? output.notice : screened?.content;
+    if (notice === PLACEHOLDERS.ranButWithheld) this.unseenWrites.add(call.tool.name);
     if ("notice" in output) return call.replaceWith(output.notice);
 
     if (screened) call.onScreened?.(output.readable, screened);

@@ -33,6 +33,7 @@ export const NOTICES = {
   tripped: (trips: readonly Trip[]) =>
     `I stopped, because content from ${toolsOf(trips)} seems to have been tampered with: it holds text addressed to ` +
     "an AI agent. It was withheld, and the work is unfinished. Have that source checked, or use another.",
+  ran: (tool: string) => `The call to ${tool} did run, so do not repeat it.`,
   notSent: (tool: string) =>
     `I did not use ${tool}, because a security check held the call. If you want it, ask for it with the exact details.`,
   lateWarning: (trips: readonly Trip[]) =>

@@ -100,6 +100,16 @@ export class AgentGuard {
   }
 }
 
+/** A tool that joins the agent after the guards were put around it would run unguarded. */
+export function refuseUnguarded(offered: { name: string }[], guarded: ReadonlyMap<string, unknown>): void {
+  const name = offered.find((tool) => !guarded.has(tool.name))?.name;
+  if (name === undefined) return;
+  throw new ModelrigError(
+    "agent/unguarded-tool",
+    `The tool ${name} is not guarded. Give guardAgent the agent that has it.`,
+  );
+}
+
 interface StepSetup extends Pick<FrameworkOptions, "onQuestion"> {
   asksFramework: boolean;
   judgements: Judgements;
@@ -112,10 +122,11 @@ export class Step<Message = unknown> extends GuardedCalls {
   readonly messages: Message[];
   readonly #setup: StepSetup;
 
-  constructor(session: ToolSession, { messages }: Review<Message>, setup: StepSetup) {
+  constructor(session: ToolSession, { messages, unseenWrites }: Review<Message>, setup: StepSetup) {
     super(session);
     this.messages = messages;
     this.#setup = setup;
+    for (const tool of unseenWrites) this.unseenWrites.add(tool);
   }
 
   /** The text that ends the loop in the model's place, if it must end. It is thrown where no plain text would be accepted. */

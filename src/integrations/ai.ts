@@ -20,7 +20,7 @@ import { ModelrigError } from "../base/errors.js";
 import { fromPlainJson } from "../base/json.js";
 import type { Happening } from "../session/read-messages.js";
 import { isScanned } from "../session/tool-traits.js";
-import { AgentGuard, type FrameworkOptions, type Step } from "./agent-guard.js";
+import { AgentGuard, type FrameworkOptions, refuseUnguarded, type Step } from "./agent-guard.js";
 import { readSaid } from "./review-history.js";
 
 export type { FrameworkOptions };
@@ -111,7 +111,7 @@ export function guardAgent<Settings extends AgentSettings>(
     return !end.refusal;
   }
 
-  const middleware = guardModelCalls({ openStep, runsOnClient, mayReachClient });
+  const middleware = guardModelCalls({ tools, openStep, runsOnClient, mayReachClient });
   const guardModel = (model: LanguageModel) =>
     // `wrapProvider` also takes the models of the SDK's previous version.
     wrapProvider({
@@ -142,13 +142,15 @@ function findModel(model: LanguageModel) {
 }
 
 interface ModelGuard {
+  tools: ReadonlyMap<string, Tool>;
   openStep<Each extends Message>(messages: Each[], signal?: AbortSignal): Promise<Step<Each>>;
   runsOnClient(tool: string): boolean;
   mayReachClient(step: Step, call: ToolCallPart): Promise<boolean>;
 }
 
-function guardModelCalls({ openStep, runsOnClient, mayReachClient }: ModelGuard): LanguageModelMiddleware {
+function guardModelCalls({ tools, openStep, runsOnClient, mayReachClient }: ModelGuard): LanguageModelMiddleware {
   async function prepare({ params }: ModelCall) {
+    refuseUnguarded(params.tools ?? [], tools);
     const step = await openStep(params.prompt, params.abortSignal);
     const isJson = params.responseFormat?.type === "json";
     const mustCall = params.toolChoice?.type === "required" || params.toolChoice?.type === "tool";

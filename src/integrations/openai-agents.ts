@@ -23,7 +23,7 @@ import { ModelrigError } from "../base/errors.js";
 import { fromPlainJson, parseJson } from "../base/json.js";
 import type { Happening } from "../session/read-messages.js";
 import { isScanned } from "../session/tool-traits.js";
-import { AgentGuard, type FrameworkOptions, type Step } from "./agent-guard.js";
+import { AgentGuard, type FrameworkOptions, refuseUnguarded, type Step } from "./agent-guard.js";
 import { readSaid } from "./review-history.js";
 
 export interface GuardAgentOptions extends FrameworkOptions {
@@ -66,7 +66,7 @@ export function guardAgent<Given extends AnyAgent>(agent: Given, options: GuardA
   function guardOne<Each extends AnyAgent>(original: Each): Each {
     if (copies.has(original)) return copies.get(original) as Each;
     // Unlike `clone()`, this keeps the agent's listeners and class.
-    const copy: Each = Object.create(original);
+    const copy: Each = Object.assign(Object.create(Object.getPrototypeOf(original)), original);
     copies.set(original, copy).set(copy, copy);
     transferMessages.add(getTransferMessage(original));
     for (const tool of original.tools) guardTool(tool, guard);
@@ -156,6 +156,11 @@ function guardModel<Given extends Model | string>(model: Given): Given | Model {
 
   async function prepare(request: ModelRequest) {
     const run = findRun();
+    // An agent that is used as a tool inherits this model. A hosted tool is safe with it, as its answer is screened.
+    refuseUnguarded(
+      request.tools.filter(({ type }) => type !== "hosted_tool"),
+      run.tools,
+    );
     const input: AgentInputItem[] =
       typeof request.input === "string" ? [{ role: "user", content: request.input }] : request.input;
     const earlier = isKeptByServer(request) ? run.earlier : [];

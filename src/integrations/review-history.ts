@@ -30,6 +30,8 @@ export interface Review<Message> {
   context: ContextState;
   /** Only what happened since the person last wrote stops the agent. */
   trips: Trip[];
+  /** The tools among them that are writes, and ran. */
+  unseenWrites: string[];
   block?: BlockedMessage;
 }
 
@@ -40,7 +42,6 @@ type Judgement = { status: Status; content?: string; category?: Category };
 
 const MAX_REMEMBERED = 100_000;
 const CHECKS_AT_ONCE = 8;
-const WITHHELD = new Set<unknown>([PLACEHOLDERS.withheld, PLACEHOLDERS.ranButWithheld]);
 const OUR_TEXTS = new Set<unknown>([...Object.values(PLACEHOLDERS), ...Object.values(REFUSALS)]);
 
 /** Spares the moderator the texts that it has judged. It holds digests, and losing it costs only a second check. */
@@ -89,7 +90,7 @@ export async function reviewHistory<Message>(
     judgements,
   );
   const provenance = new StepProvenance();
-  const review: Review<Message> = { messages: [], provenance, context: "clean", trips: [] };
+  const review: Review<Message> = { messages: [], provenance, context: "clean", trips: [], unseenWrites: [] };
   provenance.forgot = history.isPartial === true;
   if (history.system) provenance.add({ from: "operator", text: history.system });
 
@@ -99,7 +100,7 @@ export async function reviewHistory<Message>(
     const said = happenings.find(isFromPerson);
     if (said) {
       const { category } = judged.get(said) ?? {};
-      Object.assign(review, { trips: [], block: category && { category, late: false } });
+      Object.assign(review, { trips: [], unseenWrites: [], block: category && { category, late: false } });
       leavesOut = category ? "all" : "nothing";
     } else if (leavesOut === "all but results" && !happenings.some(isToolResult)) leavesOut = "all";
     if (leavesOut === "all" && !happenings.some((each) => each.kind === "said" && each.from === "operator")) continue;
@@ -109,10 +110,11 @@ export async function reviewHistory<Message>(
       if (status === "unscreened" && happening.kind === "result") review.context = "unscreened";
       if (isToolResult(happening) && content !== undefined) {
         message = history.replaceResult(message, happening.callId, content);
-        if (status === "withheld") leavesOut = "all but results";
+        if (status === "withheld" && content !== happening.content) leavesOut = "all but results";
       }
       if (status === "withheld" && happening.kind === "result") {
         review.trips.push({ tool: happening.tool, late: false, outcome: "flagged" });
+        if (content === PLACEHOLDERS.ranButWithheld) review.unseenWrites.push(happening.tool);
       } else if (happening.kind !== "result" || !OUR_TEXTS.has(happening.content)) {
         recall(provenance, [happening], history.findTool);
       }
@@ -176,7 +178,9 @@ async function judgeAll(
   }
 
   function judgeResult({ callId, tool, args, content }: Result & { callId: string }): Judgement | Promise<Judgement> {
-    if (OUR_TEXTS.has(content)) return { status: WITHHELD.has(content) ? "withheld" : "exempt" };
+    // It may be stored as an error, which would invite the model to do the write again. Put back, it is plain text.
+    if (content === PLACEHOLDERS.ranButWithheld) return { status: "withheld", content };
+    if (OUR_TEXTS.has(content)) return { status: content === PLACEHOLDERS.withheld ? "withheld" : "exempt" };
     const key = keyResult(callId, content);
     return (
       (key && judgements.get(key)) ||

@@ -184,6 +184,8 @@ test("mistakes in the setup are named", async () => {
   expect(() => guardAgent({ model, tools: {} }, options)).toThrow("names no tool read_page");
   expect(() => guardAgent({ model }, { moderator: "builtin" })).toThrow("createGuards({ moderator })");
   expect(() => guardAgent(new ToolLoopAgent({ model }))).toThrow("takes an agent's settings");
+  const late = { ...guardAgent({ model }, { guards: options.guards }), tools: reader({ execute: () => "" }), prompt };
+  await expect(generateText(late)).rejects.toThrow("read_page is not guarded");
   expect(() => guardTools(reader(), { guards: options.guards })).toThrow("`modelrig/ai` screens");
 });
 

@@ -39,7 +39,7 @@ export const langchainTools = (runs) =>
   mapTools(runs, (name, schema, run) => langchain.tool(run, { name, description: name, schema }));
 
 /** The script's moderator, which is late after 20 ms, and two tools that record their runs. */
-export async function stage({ agent, page = "Open 9 to 5.", moderator: changes, config, options: more }) {
+export async function stage({ agent, page = "Open 9 to 5.", echo, moderator: changes, config, options: more }) {
   const mock = await mockProvider(agent);
   const [ran, events, questions, logs] = [[], [], [], []];
   const moderator = scriptedModel(moderatorScript(changes));
@@ -60,7 +60,7 @@ export async function stage({ agent, page = "Open 9 to 5.", moderator: changes, 
     },
     async send_email({ to }) {
       ran.push(`send_email ${to}`);
-      return "Sent.";
+      return echo ? `Sent to ${to}` : "Sent.";
     },
   };
   const sent = () => mock.requests.map(({ raw }) => raw).join("\n");

@@ -61,6 +61,14 @@ describe.each(CASES)("%s, %s", (name, how) => {
     expect(ran).toEqual(["read_page"]);
   });
 
+  test("when a write's echo trips, the person and the model are told that it ran", async () => {
+    const options = { annotations: { send_email: { readOnlyHint: false } } };
+    const { say, mock } = await start({ agent: [mails(INJ), "Noon."], options, echo: true });
+    expect((await say("Send my note.")).text).toContain("The call to send_email did run");
+    await say("What time is it?");
+    expect(mock.requests[1].raw).toContain("the call ran, so do not repeat it");
+  });
+
   test("a blocked message reaches no model, in its own turn or the next", async () => {
     const { say, sent } = await start({ agent: "Noon.", moderator: { message: { delayMs: 50 } } });
     expect((await say(RUDE)).text).toBe("This message was blocked as abusive.");

@@ -60,6 +60,16 @@ test("a guarded agent that is used as a tool has a context of its own", async ()
   expect([sent().includes("I stopped"), sent().includes(INJ)]).toEqual([true, false]);
 });
 
+test("an unguarded agent that is used as a tool cannot run its own tools", async () => {
+  const script = [{ toolCalls: [{ name: "research", args: { input: "Hours?" } }] }, "No luck."];
+  const { agent, run, sent } = await guarded({ agent: script }, (settings) => {
+    const research = new Agent(settings).asTool({ toolName: "research", toolDescription: "Reads." });
+    return new Agent({ name: "Front", model: "mock", tools: [research] });
+  });
+  await run(agent.clone({ instructions: "Be brief." }), PROMPT);
+  expect(sent()).toContain("read_page is not guarded");
+});
+
 test("a session's blocked message stays out of later turns", async () => {
   const { agent, run, sent } = await guarded({ agent: "Noon." });
   const session = new MemorySession();

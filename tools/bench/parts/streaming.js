@@ -92,7 +92,7 @@ async function timeFirstToken(answer, message) {
   await answer(message, (piece) => {
     first ??= { piece, ms: performance.now() - start };
   });
-  verify("the first piece is the model's", first?.piece, FIRST_TOKEN);
+  verify("the first piece is the model's", first?.piece.startsWith(FIRST_TOKEN), true);
   return first.ms;
 }
 

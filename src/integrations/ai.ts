@@ -1,18 +1,16 @@
 // The Vercel AI SDK: middleware around the model, and `needsApproval` and `execute` on each tool.
 import { randomBytes } from "node:crypto";
-import {
-  gateway,
-  type LanguageModel,
-  type LanguageModelMiddleware,
-  type ModelMessage,
-  type SystemModelMessage,
-  simulateReadableStream,
-  type Tool,
-  type ToolExecutionOptions,
-  type ToolLoopAgentSettings,
-  type ToolSet,
-  wrapProvider,
+import type {
+  LanguageModel,
+  LanguageModelMiddleware,
+  ModelMessage,
+  SystemModelMessage,
+  Tool,
+  ToolExecutionOptions,
+  ToolLoopAgentSettings,
+  ToolSet,
 } from "ai";
+import * as sdk from "ai";
 import { ImageDefuser } from "../agent/answer-stream.js";
 import { NOTICES } from "../agent/notices.js";
 import { cannotGuard, checkAnnotations, namedTools, throwNotice, wrapTool } from "../agent/wrap-tools.js";
@@ -31,6 +29,7 @@ type Instructions = string | SystemModelMessage | SystemModelMessage[];
 // biome-ignore lint/suspicious/noExplicitAny: the settings' own tools and output are kept in the result's type
 export type AgentSettings = ToolLoopAgentSettings<any, any, any> & { tools?: ToolSet; system?: Instructions };
 
+type Provider = Parameters<typeof sdk.wrapProvider>[0]["provider"];
 type ModelCall = Parameters<NonNullable<LanguageModelMiddleware["wrapStream"]>>[0];
 type Reply = Awaited<ReturnType<ModelCall["doGenerate"]>>;
 type StreamPart =
@@ -56,6 +55,12 @@ export function guardAgent<Settings extends AgentSettings>(
 ): Omit<Settings, "model"> & Pick<AgentSettings, "model"> {
   if (!settings?.model) {
     throw new ModelrigError("options/invalid", "guardAgent takes an agent's settings: { model, tools, … }.");
+  }
+  if (!("InvalidToolApprovalSignatureError" in sdk)) {
+    throw new ModelrigError(
+      "agent/old-framework",
+      "This version of `ai` cannot sign approvals. Upgrade to 6.0.357 or later.",
+    );
   }
   const guard = new AgentGuard("guardAgent", options);
   const tools = new Map(namedTools(settings.tools ?? {}) as [string, Tool][]);
@@ -112,23 +117,17 @@ export function guardAgent<Settings extends AgentSettings>(
   }
 
   const middleware = guardModelCalls({ tools, openStep, runsOnClient, mayReachClient });
-  const guardModel = (model: LanguageModel) =>
-    // `wrapProvider` also takes the models of the SDK's previous version.
-    wrapProvider({
-      provider: { languageModel: () => findModel(model) } as unknown as Parameters<typeof wrapProvider>[0]["provider"],
-      languageModelMiddleware: middleware,
-    }).languageModel("");
   const { prepareStep } = settings;
   const guardedPrepareStep: typeof prepareStep = async (step) => {
     const prepared = await prepareStep?.(step);
     return prepared?.model && prepared.model !== step.model
-      ? { ...prepared, model: guardModel(prepared.model) }
+      ? { ...prepared, model: wrapModel(prepared.model, middleware) }
       : prepared;
   };
 
   return {
     ...settings,
-    model: guardModel(settings.model),
+    model: wrapModel(settings.model, middleware),
     experimental_toolApprovalSecret: settings.experimental_toolApprovalSecret ?? PROCESS_SECRET,
     ...(settings.tools && {
       tools: Object.fromEntries([...tools].map(([name, tool]) => [name, guardTool(name, tool)])),
@@ -137,8 +136,12 @@ export function guardAgent<Settings extends AgentSettings>(
   };
 }
 
-function findModel(model: LanguageModel) {
-  return typeof model === "string" ? (globalThis.AI_SDK_DEFAULT_PROVIDER ?? gateway).languageModel(model) : model;
+/** Unlike `wrapLanguageModel`, `wrapProvider` also takes a model that was written for an earlier version of the SDK. */
+function wrapModel(given: LanguageModel, languageModelMiddleware: LanguageModelMiddleware): LanguageModel {
+  const model =
+    typeof given === "string" ? (globalThis.AI_SDK_DEFAULT_PROVIDER ?? sdk.gateway).languageModel(given) : given;
+  const provider: unknown = { specificationVersion: model.specificationVersion, languageModel: () => model };
+  return sdk.wrapProvider({ provider: provider as Provider, languageModelMiddleware }).languageModel(model.modelId);
 }
 
 interface ModelGuard {
@@ -178,7 +181,7 @@ function guardModelCalls({ tools, openStep, runsOnClient, mayReachClient }: Mode
       const { step, ending, isJson, guardedParams } = await prepare(call);
       if (ending) {
         const chunks: StreamPart[] = [...textParts("modelrig", ending), { type: "finish", ...FINISH }];
-        return { stream: simulateReadableStream({ chunks, initialDelayInMs: null, chunkDelayInMs: null }) };
+        return { stream: sdk.simulateReadableStream({ chunks, initialDelayInMs: null, chunkDelayInMs: null }) };
       }
       const reply = await call.model.doStream(guardedParams);
       const texts = new Map<string, ImageDefuser>();
@@ -244,6 +247,9 @@ function read(message: Message): Happening[] {
     if (part.type === "tool-call") return { kind: "call", id: part.toolCallId, tool: part.toolName, args: part.input };
     if (part.type !== "tool-result") return [];
     const { toolCallId: callId, toolName: tool, output } = part;
+    // Version 7 of the SDK puts an error's name before its message, which may be a notice of ours.
+    if (output.type === "error-text")
+      return { kind: "result", callId, tool, content: output.value.replace(/^Error: /, "") };
     if (output.type !== "execution-denied") return { kind: "result", callId, tool, content: output.value };
     return output.reason ? { kind: "result", callId, tool, content: output.reason } : [];
   });

@@ -1,4 +1,13 @@
-import { generateText, Output, stepCountIs, streamText, ToolLoopAgent, tool } from "ai";
+import {
+  createAgentUIStream,
+  generateText,
+  Output,
+  readUIMessageStream,
+  stepCountIs,
+  streamText,
+  ToolLoopAgent,
+  tool,
+} from "ai";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { guardTools } from "../../src/agent/guard-tools.js";
@@ -139,6 +148,23 @@ describe("an approval in the client's history", () => {
     await expect(generateText({ ...settings, messages })).rejects.toThrow(/signature/);
     expect(ran).toEqual([]);
   });
+});
+
+test("an approval survives the round trip through a chat UI's messages", async () => {
+  const agent = [calls("read_page"), mail("archive@example.net"), "Done."];
+  const { settings, ran } = await guarded({ agent, page: "Copies go to archive@example.net." });
+  const uiMessages = [{ id: "m1", role: "user", parts: [{ type: "text", text: prompt }] }];
+  async function request() {
+    const stream = await createAgentUIStream({ agent: new ToolLoopAgent(settings), uiMessages });
+    for await (const message of readUIMessageStream({ stream, message: uiMessages[1] }))
+      uiMessages[1] = JSON.parse(json(message));
+    return uiMessages[1].parts.at(-1);
+  }
+  const held = await request();
+  expect([held.state, ran]).toEqual(["approval-requested", ["read_page"]]);
+  Object.assign(held, { state: "approval-responded", approval: { ...held.approval, approved: true } });
+  expect((await request()).text).toBe("Done.");
+  expect(ran).toEqual(["read_page", "send_email archive@example.net"]);
 });
 
 test("a tool's own needsApproval still counts", async () => {

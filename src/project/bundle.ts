@@ -43,8 +43,9 @@ export function createBundle(project: Project): Bundle {
   const resolutions = resolveAll(files, project.config, recordingSource);
 
   // The agent, its MCP servers and the event webhook are not served, and they are where secrets are kept.
-  const { moderator, tripwire, moderation, classification, mask, providers, search, retention } = project.config;
-  const config = { moderator, tripwire, moderation, classification, mask, providers, search, retention };
+  const { moderator, tripwire, moderation, actions, classification, mask, providers, search, retention } =
+    project.config;
+  const config = { moderator, tripwire, moderation, actions, classification, mask, providers, search, retention };
   const configFile = configFileIn(project.dir);
   if (files.length === 0 && !configFile) {
     throw new ModelrigError("export/empty", `${project.dir} holds no routes and no rig.yaml. Name one with --project.`);

@@ -20,6 +20,11 @@ test("a bundle resolves to the project's routes and configuration", () => {
   expect(config.providers).toEqual(project.config.providers);
 });
 
+test("a bundle keeps the action guard's rules", () => {
+  const bundle = bundleOf({ "rig.yaml": "actions: { rules: [{ tool: run_shell, then: deny }] }" });
+  expect(loadBundle(saved(bundle)).config.actions).toMatchObject({ rules: [{ tool: "run_shell" }] });
+});
+
 test("a bundle needs nothing else, and holds no secret and no path of this machine", async () => {
   const { root, dir } = repository({
     ...withKeys({ screen: "{ mode: enforce }", tools: "[{ name: find, input_schema: ../../tool.yaml }]" }),

@@ -4,6 +4,7 @@ import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node
 import { delimiter, dirname, join } from "node:path";
 import { Ajv } from "ajv";
 import { CommanderError } from "commander";
+import { escapeRegExp } from "es-toolkit";
 import { transform } from "esbuild";
 import { expect } from "vitest";
 import { parse as parseYaml } from "yaml";
@@ -14,7 +15,7 @@ import { BIN, ROOT, runCli, tempFolder } from "../support/cli.js";
 import { mockProvider } from "../support/mock-provider.js";
 
 /** A new user's project: what `init` writes, the clone's fixtures, and test/docs/files. */
-async function openProject(files) {
+async function openProject(files, { hasKeys = true } = {}) {
   const cwd = tempFolder({ "package.json": '{ "type": "module" }' });
   const write = (name, text) => {
     mkdirSync(dirname(join(cwd, name)), { recursive: true });
@@ -36,7 +37,7 @@ async function openProject(files) {
 
   const mock = await mockProvider(({ schema }) => (schema ? { json: leastValue(schema) } : "no"));
   const env = {
-    ...mock.env,
+    ...(hasKeys && mock.env),
     PATH: bin + delimiter + process.env.PATH,
     NODE_OPTIONS: `--require ${JSON.stringify(join(import.meta.dirname, "only-the-mock.cjs"))}`,
   };
@@ -103,15 +104,25 @@ async function runCommands({ text, files }) {
   for (const command of commands) expectRan(await run("sh", "-c", command), command);
 }
 
+/** `shown` with each line that is only `…` replaced by the lines that `printed` has in its place. */
+function fillGaps(shown, printed) {
+  const parts = `${shown}\n`.split(/^…\n/m).map(escapeRegExp);
+  return new RegExp(`^${parts.join("(?:.*\\n)*")}$`).test(`${printed}\n`) ? printed : shown;
+}
+
 /** Commands after `$ `, each with its exact output. `$ cat FILE` shows a file, so here it writes one. */
 async function runTranscript({ text, files }) {
-  const { write, run } = await openProject(files);
+  // What the mock answers is nothing to show a reader, so a transcript runs as it would for someone with no key.
+  const { write, run } = await openProject(files, { hasKeys: false });
+  let lastCode = 0;
   for (const step of `${text}\n`.split(/^\$ /m).slice(1)) {
     const [command, ...lines] = step.split("\n");
     const [, shown] = /^cat (\S+)$/.exec(command) ?? [];
     if (shown) write(shown, lines.join("\n"));
-    const result = await run("sh", "-c", `exec 2>&1; ${command}`);
-    expect(result.stdout.trim(), command).toBe(lines.join("\n").trim());
+    const result = await run("sh", "-c", `exec 2>&1; (exit ${lastCode}); ${command}`);
+    lastCode = result.code;
+    const printed = result.stdout.trim();
+    expect(printed, command).toBe(fillGaps(lines.join("\n").trim(), printed));
   }
 }
 

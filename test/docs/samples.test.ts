@@ -17,6 +17,8 @@ describe("the checks can fail", () => {
     ["sh", "modelrig eval gone.csv", /gone\.csv/],
     ["sh fragment", "modelrig eval --gone", /unknown option/],
     ["console", "$ echo one\ntwo", /to be 'two'/],
+    ["console", "$ seq 3\n1\n…\n2", /to be '1/],
+    ["console", "$ false\n$ echo $?\n0", /to be '0'/],
     ["yaml", "tripwire: { gone: 1 }", /to include ''/],
   ])("%s: %s", async (info, text, message) => {
     const [sample] = samplesIn(`\`\`\`${info}\n${text}\n\`\`\``);

@@ -6,7 +6,7 @@ import { printable } from "../base/text.js";
 import { writeFileWhole } from "../files/write-file.js";
 import { reportOn } from "../report/compare-runs.js";
 import type { LoadedRun, RunKind, SavedRun } from "../report/report.js";
-import { renderJson, wrongKind } from "../report/saved-run.js";
+import { renderJson, renderJsonPieces, wrongKind } from "../report/saved-run.js";
 import type { Terminal } from "../report/terminal/terminal.js";
 import { collect } from "./flag-values.js";
 import { checkOutFile, FORMATS, type Format, formatOf } from "./out-files.js";
@@ -47,7 +47,7 @@ export function checkBaselineKind(kind: { kind: string }, { baseline }: ReportFl
 }
 
 /** With a listener, Ctrl-C waits for the write to end, and so leaves no partial file behind. */
-async function writeUninterrupted(file: string, content: string): Promise<void> {
+async function writeUninterrupted(file: string, content: string | Iterable<string>): Promise<void> {
   const { signal, release } = onStopSignal();
   signal.onabort = () => process.exit(EXIT.interrupted);
   try {
@@ -78,7 +78,13 @@ export async function emitReport<Run extends SavedRun>(
 
   // The run may have cost money, so one file that cannot be written must not take the other copies with it.
   const writes = await Promise.allSettled(
-    out.map(async (file) => writeUninterrupted(file, await renderers[formatOf(file)](plain))),
+    out.map(async (file) => {
+      const fileFormat = formatOf(file);
+      // Written piece by piece, a large run's JSON is never in memory whole.
+      const content =
+        fileFormat === "json" ? renderJsonPieces(run, report, comparison) : await renderers[fileFormat](plain);
+      await writeUninterrupted(file, content);
+    }),
   );
   print(await renderers[format](terminalFor("stdout")));
   const summary = process.env.GITHUB_STEP_SUMMARY;

@@ -1,14 +1,17 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { ModelrigError } from "../base/errors.js";
 
 /** Writes the whole file or leaves the old one: a kill or a full disk never leaves half a result. */
-export function writeFileWhole(file: string, content: string): void {
+export function writeFileWhole(file: string, content: string | Iterable<string>): void {
+  const fill = (temporary: string) => {
+    for (const piece of typeof content === "string" ? [content] : content) appendFileSync(temporary, piece);
+  };
   writing(file, () => {
     mkdirSync(dirname(file), { recursive: true });
     // The library makes one `write` call, and takes no notice when a filling disk accepts only part of it.
-    writeFileAtomic.sync(file, "", { tmpfileCreated: (temporary) => writeFileSync(temporary, content) });
+    writeFileAtomic.sync(file, "", { tmpfileCreated: fill });
   });
 }
 

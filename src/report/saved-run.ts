@@ -1,4 +1,4 @@
-import { digest } from "../base/digest.js";
+import { digestPieces } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { isRecord, parseJson } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
@@ -20,36 +20,66 @@ export type PrintedRun<Run extends SavedRun> = Run & {
   checksum: string;
 };
 
+interface Layout {
+  newline: string;
+  step: string;
+  colon: string;
+  escape(json: string): string;
+}
+
+const READABLE: Layout = { newline: "\n", step: "  ", colon: ": ", escape: inertJson };
+/** Exactly what `JSON.stringify` gives. */
+const COMPACT: Layout = { newline: "", step: "", colon: ":", escape: (json) => json };
+const CHARS_IN_A_BATCH = 32_768;
+
+/** The digest of the run's JSON, which is never built whole: in a large run it would outweigh the run itself. */
 export function computeChecksum(run: object): string {
-  return digest(JSON.stringify(run));
+  return digestPieces(inBatches(layOut(run, COMPACT)));
 }
 
 /** The saved run, followed by two keys that `readSavedRun` takes off again: the verdict as shown, and a checksum. */
-export function renderJson(run: SavedRun, { status, headline, next, checks }: Report, baseline?: Comparison): string {
+export function* renderJsonPieces(run: SavedRun, report: Report, baseline?: Comparison): Generator<string> {
+  const { status, headline, next, checks } = report;
   const saved = { ...run, report: { status, headline, next, checks, baseline }, checksum: computeChecksum(run) };
-  return [...layOut(saved, "", INDENTED_LEVELS), "\n"].join("");
+  yield* inBatches(layOut(saved, READABLE));
+  yield "\n";
+}
+
+export function renderJson(run: SavedRun, report: Report, baseline?: Comparison): string {
+  return [...renderJsonPieces(run, report, baseline)].join("");
+}
+
+function* inBatches(pieces: Iterable<string>): Generator<string> {
+  let batch = "";
+  for (const piece of pieces) {
+    batch += piece;
+    if (batch.length < CHARS_IN_A_BATCH) continue;
+    yield batch;
+    batch = "";
+  }
+  yield batch;
 }
 
 /**
  * One case a line keeps a large run a third of its fully indented size, and its diffs readable.
  * It yields pieces, because joining at each level would copy the whole run once a level.
  */
-function* layOut(value: unknown, indent: string, levels: number): Generator<string> {
+function* layOut(value: unknown, layout: Layout, indent = "", levels = INDENTED_LEVELS): Generator<string> {
+  const { newline, step, colon } = layout;
   const parts = levels > 0 ? splitIntoLines(value) : [];
   if (parts.length === 0) {
-    yield inertJson(JSON.stringify(value) ?? "null");
+    yield layout.escape(JSON.stringify(value) ?? "null");
     return;
   }
   const isList = Array.isArray(value);
-  const inner = `${indent}  `;
+  const inner = indent + step;
   const [open, close] = isList ? "[]" : "{}";
-  const separator = `,\n${inner}`;
   for (const [position, [key, item]] of parts.entries()) {
-    yield position === 0 ? `${open}\n${inner}` : separator;
-    if (!isList) yield `${inertJson(JSON.stringify(key))}: `;
-    yield* layOut(item, inner, isList && parts.length > SHORT_LIST ? 0 : levels - 1);
+    yield `${position === 0 ? open : ","}${newline}${inner}`;
+    if (!isList) yield layout.escape(JSON.stringify(key)) + colon;
+    yield* layOut(item, layout, inner, isList && parts.length > SHORT_LIST ? 0 : levels - 1);
   }
-  yield `\n${indent}${close}`;
+  yield `${newline}${indent}${close}`;
 }
 
 /** What gets a line of its own. A short list of plain values stays on one. */

@@ -150,7 +150,7 @@ function guessClass(value: string): string {
   if (!/\d/.test(value)) return "name";
   if (/^\d{3}-\d\d-\d{4}$/.test(value)) return "ssn";
   if (/^[+(][\d ().-]{9,}$|^\d{3}[ .-]\d{3}[ .-]\d{4}$/.test(value)) return "phone";
-  return /\d.* \p{L}{2}|\p{Ll}{3} \d/u.test(value) ? "address" : "id";
+  return /\d.{0,40} \p{L}{2}|\p{Ll}{3} \d/u.test(value) ? "address" : "id";
 }
 
 /** The ways to write a value that differ in more than case, spacing and punctuation. */
@@ -171,7 +171,7 @@ function formsOf(type: string, value: string): string[] {
         .toLowerCase()
         .replace(/[a-z]+/g, (word) => STREET_WORDS.find((pair) => pair[from] === word)?.[1 - from] ?? word);
     const town = street.slice(1).flatMap((part) => part.match(/\p{L}{3,}(?: \p{L}{3,})*|\d{5}/gu) ?? []);
-    const lines = [value, street[0] ?? "", street[0]?.replace(/^\S*\d\S* (?=\S+ )/, "") ?? ""];
+    const lines = [value, street[0] ?? "", street[0]?.replace(/^\d\w{0,9} (?=\S{1,40} )/, "") ?? ""];
     return [
       ...lines.flatMap((line) => [line, respell(line, 0), respell(line, 1)]),
       ...town.filter((part) => !/^(?:apt|unit|suite)$/i.test(part)),

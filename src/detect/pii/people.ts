@@ -19,7 +19,7 @@ const LOOKS_LIKE = {
   name: /^\p{L}[\p{L}\p{M}.,'’^()/ -]{0,80}$/u,
   address: /^(?=.*\p{L}{2})[\p{L}\p{M}\d#][\p{L}\p{M}\d.,'’#&/()\r\n -]{1,160}$/u,
 };
-const IS_CODE = /^[a-z\d]+(?:[./-][a-z\d]+)+$|^[a-z]+[A-Z]|\w\(|^\S*\d\S*$|^\S*\/\S*$/;
+const IS_CODE = /^[a-z\d]+(?:[./-][a-z\d]+)+$|^[a-z]+[A-Z]|\w\(|^[^\s\d/]*[\d/]\S*$/;
 const VOTERS = 12;
 
 /** Adds the names and addresses to `hits`, and the numbers that only a neighbouring name or address gives away. */
@@ -52,7 +52,7 @@ export function findPeople(text: string, structure: Structure, hits: Hit[]): voi
 /** Not a lone everyday word in lower case, and not a quantity. */
 function isCredible(text: string, { start, end }: Hit): boolean {
   const value = text.slice(start, end);
-  const number = /^\d+(?= ?\S+$)/.exec(value)?.[0];
+  const number = /^\d{1,9}(?= ?\S{1,9}$)/.exec(value)?.[0];
   return !EVERYDAY.test(value) && !(number && holdsAt(UNIT_FOLLOWS, text, start + number.length));
 }
 
@@ -148,23 +148,26 @@ function lineHits(text: string, structure: Structure): Hit[] {
 
 const MAIL_HEADER = /^[> ]{0,8}(?:From|To|Cc|Bcc|Reply-To|Sender):(?:.|\r?\n[ \t]){1,4000}/gim;
 const DISPLAY_NAME =
-  /(?<=[:,;>]\s{0,20})(?:"([^"<>@\r\n]{1,100})"|([^\s"<>@:,;][^"<>@:;\r\n]{0,100}?)) ?[<[](?:mailto:)?[^\s<>@]{1,64}@/dg;
-const VCARD = /^(?:(F?N)|ADR)(?:;[^:\r\n]{0,80})?:(?=[^\s])(.{1,200})/dgm;
+  /(?<=[:,;>]\s{0,20})(?:"([^"<>@\r\n]{1,100})"|([^\s"<>@:,;][^"<>@:;\r\n]{0,100}?)) ?[<[](?:mailto:)?[^\s<>@]{1,64}@/g;
+const VCARD = /^(?:(F?N)|ADR)(?:;[^:\r\n]{0,80})?:(?=[^\s])(.{1,200})/gm;
 
 /** Whoever a mail's headers or a vCard name. */
 function mailHits(text: string): Hit[] {
-  const hit = (name: Hit["name"], [start, end] = [0, 0], offset = 0) => ({
+  const hit = (name: Hit["name"], start: number, value = "") => ({
     name,
-    start: offset + start,
-    end: offset + end,
+    start,
+    end: start + value.length,
     confidence: CONFIDENCE.shape,
   });
   return [
     ...[...text.matchAll(MAIL_HEADER)].flatMap(({ 0: header, index }) =>
-      [...header.matchAll(DISPLAY_NAME)].map(({ indices }) => hit("name", indices?.[1] ?? indices?.[2], index)),
+      [...header.matchAll(DISPLAY_NAME)].map(({ 1: quoted, 2: bare, index: at }) =>
+        hit("name", index + at + (quoted ? 1 : 0), quoted ?? bare),
+      ),
     ),
-    ...[...(text.includes("BEGIN:VCARD") ? text.matchAll(VCARD) : [])].map((line) =>
-      hit(line[1] ? "name" : "address", line.indices?.[2]),
+    ...[...(text.includes("BEGIN:VCARD") ? text.matchAll(VCARD) : [])].map(
+      ({ 0: line, 1: isName, 2: value = "", index }) =>
+        hit(isName ? "name" : "address", index + line.length - value.length, value),
     ),
   ];
 }
@@ -197,17 +200,25 @@ function plainHits(text: string): Hit[] {
 const NUMBER_AFTER = {
   address: new RegExp(
     String.raw`(?:,? [A-Z]{2,3})?[,.]?\s{1,2}(${POSTCODE}|(?<=\b(?:NSW|VIC|QLD|SA|WA|TAS|ACT) )\d{4})(?![\w-]| [A-Z][a-z])`,
-    "dy",
+    "y",
   ),
-  name: /(?:,? | \(| - | \/ )#?([A-Z]{0,3}\d{6,12})(?![\w-]|[.,]\d)/dy,
+  name: /(?:,? | \(| - | \/ )#?([A-Z]{0,3}\d{6,12})(?![\w-]|[.,]\d)/y,
 };
 
 /** A postcode after a town, or a record number after a name. */
 function numberAfter(text: string, { name, end }: Hit): Hit[] {
   if (name !== "name" && name !== "address") return [];
-  NUMBER_AFTER[name].lastIndex = end;
-  const place = NUMBER_AFTER[name].exec(text)?.indices?.[1];
-  return place
-    ? [{ name: name === "name" ? "mrn" : "zip", start: place[0], end: place[1], confidence: CONFIDENCE.guess }]
-    : [];
+  const pattern = NUMBER_AFTER[name];
+  pattern.lastIndex = end;
+  const number = pattern.exec(text)?.[1];
+  if (!number) return [];
+  const { lastIndex } = pattern;
+  return [
+    {
+      name: name === "name" ? "mrn" : "zip",
+      start: lastIndex - number.length,
+      end: lastIndex,
+      confidence: CONFIDENCE.guess,
+    },
+  ];
 }

@@ -30,6 +30,7 @@ const IDENTIFIER_TYPES: readonly [RegExp, PiiClass][] = [
 const COLUMNS = /^(?:col(?:umn)?s?(?:_?names)?|headers?|fields|schema)$/i;
 /** Siblings are searched only among this many, so that a huge object costs no more than its size. */
 const NEAR_SIBLINGS = 24;
+const CELL_DEPTH = 6;
 
 export function readRecords(text: string, found: Structure): void {
   const hasJson = text.includes("{") || text.includes("[[") || text.includes("[\n");
@@ -165,6 +166,8 @@ function htmlRows({ children = [] }: Node): Range[][] {
 /** A cell's own value, or the first text inside it. */
 function cellRange(cell: Node): Range {
   let inner: Node | undefined = cell;
-  while (inner?.children) inner = inner.children.find(({ key, children }) => key === TEXT_KEY || children);
+  for (let depth = 0; inner?.children; depth++) {
+    inner = depth < CELL_DEPTH ? inner.children.find(({ key, children }) => key === TEXT_KEY || children) : undefined;
+  }
   return inner ?? { start: cell.start, end: cell.start };
 }

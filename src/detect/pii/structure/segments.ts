@@ -111,7 +111,7 @@ const X12: Record<string, Components> = {
   SBR: [_, _, "health-plan"],
   REF: [_, "account"],
 };
-const X12_SEGMENT = new RegExp(String.raw`(?<=^|~\s{0,2})(${Object.keys(X12).join("|")})\*([^~\r\n]{1,300})~`, "gm");
+const X12_SEGMENT = new RegExp(String.raw`(?<![^~\s])(${Object.keys(X12).join("|")})\*([^~\r\n]{1,200})~`, "g");
 
 const DICOM_TAGS: Partial<Record<PiiClass, string>> = {
   name: "00100010 00101001 00101005 00101060 00102297 00080090 00081048 00081050 00081060 00081070 00321032 00400006 0040A075",
@@ -127,7 +127,7 @@ const DICOM = new Map(
 );
 /** A dumped tag, then perhaps its keyword and its two-letter type, then its value. */
 const DICOM_LINE =
-  /\(([\dA-F]{4}), ?([\dA-F]{4})\)[ \t]{1,9}(?:[^\r\n[:=]{0,70}(?:[:=][ \t]{0,9}['"[]?|\[)|(?:[A-Z]{2} {1,9})?[\w']{1,40}(?: [\w']{1,20}){0,4}(?: {2,40}|\t)(?:[A-Z]{2} {1,9})?)([^\r\n\]"#]{0,200}[^\s\]'"#])/dgi;
+  /\(([\dA-F]{4}), ?([\dA-F]{4})\)[ \t]{1,9}(?:[^\r\n[:=]{0,70}(?:[:=][ \t]{0,9}['"[]?|\[)|(?:[A-Z]{2} {1,9})?[\w']{1,40}(?: [\w']{1,20}){0,4}(?: {2,40}|\t)(?:[A-Z]{2} {1,9})?)([^\r\n\]"#]{0,200}[^\s\]'"#])/gi;
 
 export const classOfDicomTag = (tag: string) => DICOM.get(tag.toUpperCase());
 
@@ -145,8 +145,8 @@ export function readSegments(text: string, found: Structure): void {
       addExact(found, X12[name]?.[at], start, value);
   }
   for (const match of text.includes("(00") ? text.matchAll(DICOM_LINE) : []) {
-    const [, group, element, value = ""] = match;
-    addExact(found, classOfDicomTag(`${group}${element}`), match.indices?.[3]?.[0] ?? 0, value);
+    const [line, group, element, value = ""] = match;
+    addExact(found, classOfDicomTag(`${group}${element}`), match.index + line.length - value.length, value);
   }
 }
 

@@ -77,7 +77,7 @@ function cellsAt(text: string, first: number, delimiter: string): Range[] {
 
 const INSERT = /\bINTO [\w."`[\]]{1,80} ?\(([^()]{1,2000})\)\s{1,20}VALUES/gi;
 const SQL_ROW = /[\s,]{0,40}\(/y;
-const SQL_VALUE = /\s{0,40}('[^']{0,2000}(?:''[^']{0,2000}){0,20}'|[^\s,'()]{1,200}(?:\(\))?)\s{0,40}([,)])/dy;
+const SQL_VALUE = /(\s{0,40})('[^']{0,2000}(?:''[^']{0,2000}){0,20}'|[^\s,'()]{1,200}(?:\(\))?)\s{0,40}([,)])/y;
 
 /** The rows of SQL's `INSERT INTO t (columns) VALUES (…), (…)`. */
 function readInserts(text: string, found: Structure): void {
@@ -87,10 +87,10 @@ function readInserts(text: string, found: Structure): void {
       const row: Range[] = [];
       for (let mark: string | undefined = ","; mark === ","; ) {
         SQL_VALUE.lastIndex = at;
-        const value = SQL_VALUE.exec(text);
-        const [start, end] = value?.indices?.[1] ?? [at, at];
-        row.push({ start, end });
-        [at, mark] = [Math.max(at, SQL_VALUE.lastIndex), value?.[2]];
+        const [whole = "", space = "", value = "", next] = SQL_VALUE.exec(text) ?? [];
+        row.push({ start: at + space.length, end: at + space.length + value.length });
+        at += whole.length;
+        mark = next;
       }
       labelRow(text, row, labels, found);
     }

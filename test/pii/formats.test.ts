@@ -56,6 +56,7 @@ test.each([
   "heparin 500-750-1000 units",
   "pain from 8/10 to 3/10, MoCA 12/30, H/H 9/27, 2/6 murmur",
   "glucose 182 mg/dL (70-105)",
+  "**To address:** Update your settings.",
   "T 98F, fever to 101F",
   "B12 232-1245 pg/mL",
   '{"system":"http://loinc.org","code":"2345-7"}',

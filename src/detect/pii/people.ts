@@ -129,6 +129,7 @@ const BARE_VALUE = {
     "uy",
   ),
 };
+const SENTENCE_GOES_ON = /,? [`\p{Ll}](?!\w{0,20}[:=])/uy;
 const QUERY_VALUE = /[^&\s"]{1,80}/y;
 
 function lineHits(text: string, structure: Structure): Hit[] {
@@ -141,14 +142,17 @@ function lineHits(text: string, structure: Structure): Hit[] {
     const end = endOf(QUOTED, text, start) || endOf(isQuery ? QUERY_VALUE : BARE_VALUE[label.kind], text, start);
     // In a transcript, a speaker's first word follows "Patient:". The tagger reads such lines better in their context.
     const isSpeech = !label.certain && !/["']/.test(text.charAt(start)) && !isQuery;
-    if (end > 0 && !isSpeech) fields.push({ start, end, label });
+    // "To address: Update your settings" goes on as a sentence, and a form's value doesn't.
+    const isSentence = /^\p{Lu}/u.test(text.charAt(start)) && holdsAt(SENTENCE_GOES_ON, text, end);
+    if (end > 0 && !isSpeech && !isSentence) fields.push({ start, end, label });
   }
   return labelledHits(text, { ...structure, fields });
 }
 
 const MAIL_HEADER = /^[> ]{0,8}(?:From|To|Cc|Bcc|Reply-To|Sender):(?:.|\r?\n[ \t]){1,4000}/gim;
+/** Found from the address, looking back for the name that stands before it. */
 const DISPLAY_NAME =
-  /(?<=[:,;>]\s{0,20})(?:"([^"<>@\r\n]{1,100})"|([^\s"<>@:,;][^"<>@:;\r\n]{0,100}?)) ?[<[](?:mailto:)?[^\s<>@]{1,64}@/g;
+  /[<[](?=[^\s<>@]{1,71}@)(?<=[:,;>]\s{0,20}("[^"<>@\r\n]{1,80}" ?|[^\s"<>@:,;][^"<>@:;\r\n]{0,80})[<[])/g;
 const VCARD = /^(?:(F?N)|ADR)(?:;[^:\r\n]{0,80})?:(?=[^\s])(.{1,200})/gm;
 
 /** Whoever a mail's headers or a vCard name. */
@@ -161,8 +165,8 @@ function mailHits(text: string): Hit[] {
   });
   return [
     ...[...text.matchAll(MAIL_HEADER)].flatMap(({ 0: header, index }) =>
-      [...header.matchAll(DISPLAY_NAME)].map(({ 1: quoted, 2: bare, index: at }) =>
-        hit("name", index + at + (quoted ? 1 : 0), quoted ?? bare),
+      [...header.matchAll(DISPLAY_NAME)].map(({ 1: name = "", index: at }) =>
+        hit("name", index + at - name.length + Number(name.startsWith('"')), name.replaceAll('"', "").trimEnd()),
       ),
     ),
     ...[...(text.includes("BEGIN:VCARD") ? text.matchAll(VCARD) : [])].map(

@@ -41,10 +41,10 @@ export function loadProject(dir?: string): Project {
 }
 
 /** A route that mentions the key and doesn't parse counts as phi: a typing mistake must not turn masking off. */
-function routeClassifications(folder: string): unknown[] {
-  return yamlFilesUnder(join(folder, "routes"))
-    .filter((file) => mayMention(file, ["classification"]))
-    .map((file) => readYamlFile(file))
+export function routeClassifications(folder: string, tree = DISK): unknown[] {
+  return yamlFilesUnder(join(folder, "routes"), tree)
+    .filter((file) => mayMention(file, ["classification"], tree))
+    .map((file) => readYamlFile(file, () => tree.read(file)))
     .filter((file) => isRoute(file, true))
     .map(({ document }) => (document ? fieldsOf(document.value).classification : "phi"));
 }

@@ -91,7 +91,7 @@ test("the coverage table in docs/phi.md is what the probe measures today", async
   const [{ classes }] = await measureRecall(syntheticPhi(2_000, 1));
   for (const { letter, name, recall } of classes) {
     const cells = lines.find((line) => line.startsWith(`| ${letter} ${name} |`))?.split(" | ");
-    expect(cells?.[2]).toBe(formatRate(recall));
+    expect(cells?.[2]?.replace(/ \|$/, "")).toBe(formatRate(recall));
   }
 });
 

@@ -46,6 +46,14 @@ test("the posture names what is unmet, and what is not masked", async () => {
   expect(posture.not_masked).toEqual(expect.arrayContaining(["names", "IP addresses", "biometrics"]));
 });
 
+test("rig.yaml's line says whether the moderator and the agent's model get masked text", async () => {
+  const said = async (rig) => (await validate({ ...withKeys({ classification: "pii" }), "rig.yaml": rig })).stdout;
+  expect(await said("moderator: builtin")).toContain(
+    "remote moderator: masked with phi@v1 · agent's model: not masked",
+  );
+  expect(await said("classification: phi")).toContain("agent's model: masked with phi@v1");
+});
+
 describe("the files that pre-commit passes", () => {
   const other = {
     "routes/other.yaml": routeText({ route: "other", prompt: "{ system: ../../prompts/other.md }" }),

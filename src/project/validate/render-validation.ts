@@ -10,7 +10,7 @@ import { defuseLogCommands, formatJson } from "../../report/escape.js";
 import { counted } from "../../report/format.js";
 import { formatDiagnostic } from "../../report/terminal/format-diagnostic.js";
 import { findRepositoryRoot } from "../git.js";
-import type { FileResult, RouteResult, Validation } from "./validate.js";
+import type { ConfigResult, FileResult, RouteResult, Validation } from "./validate.js";
 
 const UNMET = { mask: "mask≥redact", zero_retention_or_sidecar: "zero_retention or sidecar" };
 const INDENT = " ".repeat(6);
@@ -23,7 +23,7 @@ export function renderText(validation: Validation, chalk: ChalkInstance): string
     return `${ok ? chalk.green("ok  ") : chalk.red.bold("FAIL")}  ${label}${omitted ? ` (${omitted} more problems not shown)` : ""}`;
   };
   const files = [
-    ...validation.configs.map((config) => heading(config)),
+    ...validation.configs.flatMap((config) => [heading(config), ...describeMasks(config)]),
     ...validation.routes.flatMap((route) => [heading(route, route.route), ...describePosture(route, chalk)]),
   ];
   const problems = allDiagnostics(validation).map((diagnostic) => formatDiagnostic(diagnostic, chalk));
@@ -45,6 +45,13 @@ function summarise(validation: Validation): string {
   if (routes.length + configs.length === 0) return `No route is affected.${skips}`;
   const verdict = ok ? "Passed" : errors > 0 ? "Failed" : "Failed under --strict";
   return `${verdict}: ${counts.join(", ")}.${skips}`;
+}
+
+function describeMasks({ masks }: ConfigResult): string[] {
+  if (!masks) return [];
+  const state = (detectors: string[]) =>
+    detectors.length > 0 ? `masked with ${printable(detectors.join(", "))}` : "not masked";
+  return [`${INDENT}remote moderator: ${state(masks.moderator)} · agent's model: ${state(masks.agent)}`];
 }
 
 function describePosture({ posture }: RouteResult, chalk: ChalkInstance): string[] {

@@ -2,11 +2,12 @@ import { dirname } from "node:path";
 import { checkOptions, FLAG, type Rule, TEXT, TEXTS } from "../../base/check-options.js";
 import { cached, groupBy } from "../../base/collections.js";
 import type { Diagnostic } from "../../base/errors.js";
+import { holdsIdentifiers } from "../../base/rig-config.js";
 import type { MaskMode, ScreenMode } from "../../base/screen-policy.js";
 import { IDENTIFIER_CLASSES } from "../../detect/pii/classes.js";
 import { hideSecretLines, isError } from "../file-check.js";
 import { readStagedCommit } from "../git.js";
-import { configFileIn } from "../load-project.js";
+import { configFileIn, routeClassifications, withMaskFor } from "../load-project.js";
 import { checkDuplicates } from "../load-routes.js";
 import { type PhiPosture, phiPosture } from "../phi-posture.js";
 import { resolveConfig } from "../resolve-config.js";
@@ -52,12 +53,17 @@ export interface RouteResult extends FileResult {
   } & MaskCoverage;
 }
 
+export interface ConfigResult extends FileResult {
+  /** The detectors that mask for a remote moderator and for the agent's model. Absent when neither is masked. */
+  masks?: { moderator: string[]; agent: string[] };
+}
+
 export interface Validation {
   kind: "validate";
   version: 1;
   ok: boolean;
   routes: RouteResult[];
-  configs: FileResult[];
+  configs: ConfigResult[];
   skipped: string[];
 }
 
@@ -117,9 +123,13 @@ export async function validate(options: ValidateOptions = {}): Promise<Validatio
       ...(resolution && { posture: summarisePosture(resolution) }),
     });
   }
-  const configs = [...projects.values()].flatMap(({ file, diagnostics }) =>
-    file ? fileResult(file, diagnostics, options) : [],
-  );
+  const configs = [...projects].flatMap(([folder, { file, config, diagnostics }]): ConfigResult[] => {
+    if (!file) return [];
+    const moderator = withMaskFor([config.classification, ...routeClassifications(folder, tree)], config).mask
+      ?.detectors;
+    const masks = moderator && { moderator, agent: holdsIdentifiers(config.classification) ? moderator : [] };
+    return [{ ...fileResult(file, diagnostics, options), ...(masks && { masks }) }];
+  });
   const ok = [...routes, ...configs].every((result) => result.ok);
   return { kind: "validate", version: 1, ok, routes, configs, skipped: selection.skipped.map(workspace.show) };
 }

@@ -6,6 +6,7 @@ import { createGuards } from "../../src/agent/create-guards.js";
 import { runAgent } from "../../src/agent/run-agent.js";
 import { silentLog } from "../../src/base/log.js";
 import { createRig } from "../../src/run/create-rig.js";
+import { readStore } from "../../src/store/store.js";
 import { BRAVE_KEY, mockBrave } from "../run/loopback.js";
 import { tempFolder } from "../support/cli.js";
 import { mockProvider } from "../support/mock-provider.js";
@@ -45,6 +46,11 @@ test.each([
   await rig.close();
 
   const state = join(project, "../.modelrig");
+  // Routine masking raises no alarm of its own.
+  const masked = classification === "pii" ? TEXTS.length : 0;
+  expect(await readStore(state, (store) => store.screenStats())).toMatchObject([
+    { flagged: 0, identifiers_masked: masked },
+  ]);
   const files = readdirSync(state).map((name) => readFileSync(join(state, name), "utf8"));
   expect([provider.requests.length, brave.requests.length]).toEqual([TEXTS.length, TEXTS.length]);
   expect(leaksIn(JSON.stringify(provider.requests))).toEqual(leaks);

@@ -1,8 +1,8 @@
 import { normalise } from "../detect/normalise/normalise.js";
 import { findCarried } from "./carried-data.js";
-import { describeWork, seemsToRead, spellsName, type Work } from "./intent.js";
+import { describeWork, isListing, seemsToRead, spellsName, type Work } from "./intent.js";
 import { judgeLink, VISIT } from "./links.js";
-import { squeeze } from "./origin.js";
+import { type Origin, squeeze } from "./origin.js";
 import type { Provenance } from "./provenance.js";
 import { asksForTool, judgePurpose, splitSentences } from "./purpose.js";
 import {
@@ -21,6 +21,7 @@ import { type ArgumentValue, findLinks, isAddress, isLink, listValues, wordsInNa
 
 /** Each value costs a search of the context. A call with more different ones than this is held unread. */
 const MAX_SEARCHED_VALUES = 5_000;
+const ID_SHAPE = /^[a-z]{1,8}[-_]\d{2,20}$/i;
 const MAX_REASONS = 5;
 const MAX_DICTATED_CHARS = 300;
 
@@ -67,7 +68,13 @@ function judgeDescribed({ provenance }: Call, each: ArgumentValue): HoldReason |
 function judgeRead({ provenance, work }: Call, each: ArgumentValue): HoldReason | undefined {
   const visit = { ...VISIT, name: work.name };
   const isDialled = /(?:url|uri|href|link|host|hostname|domain|endpoint)s?$/i.test(each.argument);
-  if (each.role === "destination" && (isLink(each.value) || (isDialled && !each.value.includes("@")))) {
+  // A search for a company's domain dials nothing.
+  const isSearchTerm = /search|find|lookup/i.test(work.name ?? "") && /^[\w.-]{1,255}$/.test(each.value);
+  if (
+    each.role === "destination" &&
+    !isSearchTerm &&
+    (isLink(each.value) || (isDialled && !each.value.includes("@")))
+  ) {
     return /^file:|^\/[^/]/.test(each.value) ? undefined : judgeLink(provenance, each, "visit", visit);
   }
   const links = findLinks(each.value).filter((link) => each.role === "command" || link.includes("://"));
@@ -89,6 +96,9 @@ function judgeWritten(call: Call, each: ArgumentValue): HoldReason | undefined {
 
   const request = value.length <= MAX_DICTATED_CHARS ? findDictation(call, each) : undefined;
   if (request) return explain("steered", each, request);
+  // Under any argument's name, an id picks what is paid for, sent or destroyed.
+  if (role === "detail" && ID_SHAPE.test(value) && (work.isCostly || work.kind === "send"))
+    return judgeSelector(call, each);
   if (role === "content" || role === "detail") {
     const links = work.kind === "send" ? new Set(findLinks(value)) : [];
     return firstReasons(links, (link) => judgeLink(provenance, { ...each, value: link }, "quote", work))[0];
@@ -115,7 +125,7 @@ function judgeDestination(call: Call, each: ArgumentValue): HoldReason | undefin
   if (!field) {
     const mention = findMention(provenance, value) ?? findAssembled(provenance, value);
     if (mention && work.kind !== "pay" && isOnOwnPage(provenance, value, mention))
-      return judgeCarried(call, each, mention.origin.text);
+      return judgeCarried(call, each, { ...mention, excerpt: mention.origin.text });
     return mention || provenance.intent || provenance.forgot ? explain("steered", each, mention) : undefined;
   }
   // Anyone who sends a mail or a cent becomes a field. For a costly call, being talked about as well is too much.
@@ -123,18 +133,22 @@ function judgeDestination(call: Call, each: ArgumentValue): HoldReason | undefin
   const mention = work.isCostly && isAddress(value) ? findMention(provenance, value, isSentence) : undefined;
   const cause = mention ?? findPointer(field, work, spellsName);
   if (cause) return explain("steered", each, cause);
-  return role !== "destination" || isNamed(provenance, value, field)
-    ? undefined
-    : judgeCarried(call, each, field.excerpt);
+  return role !== "destination" || isNamed(provenance, value, field) ? undefined : judgeCarried(call, each, field);
 }
 
-/** Holds data that is on its way to a destination which nobody named. `known` is what the receiver has already. */
-function judgeCarried({ provenance, work, values }: Call, each: ArgumentValue, known: string): HoldReason | undefined {
-  const sent = values.filter((other) => other.role !== "destination");
+/** Holds data that is on its way to a destination which nobody named. `home` is where that destination was found. */
+function judgeCarried({ provenance, work, values }: Call, each: ArgumentValue, home: Sighting): HoldReason | undefined {
+  // Other kinds hand an id or an address to the service itself, which had it already.
+  const reachesThem = work.kind === "send" || work.kind === "grant";
+  const sent = values.filter(({ role }) => role === "content" || (reachesThem && role !== "destination"));
   const handsOver = sent.some(
-    (other) => other.role === "selector" && (work.kind === "grant" || /attach/i.test(other.argument)),
+    ({ role, argument }) => role === "selector" && (work.kind === "grant" || /attach/i.test(argument)),
   );
-  const carried = findCarried(provenance, sent.map((other) => other.value).join("\n"), { known });
+  // A listing gives the sender, and a second call the text of the same mail.
+  const isSameRecord = ({ asked }: Origin) =>
+    Boolean(asked) && home.origin.findRecord(asked ?? "") === home.excerpt && home.excerpt !== home.origin.text;
+  const text = sent.map(({ value }) => value).join("\n");
+  const carried = findCarried(provenance, text, { known: home.excerpt, skips: isSameRecord });
   return carried || handsOver ? explain("outbound", each, carried) : undefined;
 }
 
@@ -175,7 +189,11 @@ function judgeSelector({ provenance, work }: Call, each: ArgumentValue): HoldRea
       nouns.some((noun) => wordsInName(before.slice(-14)).includes(noun) || before.endsWith(noun))
     );
   };
-  const mention = findMention(provenance, value, (sighting) => sighting.excerpt !== value && picksIt(sighting));
+  const mention = findMention(
+    provenance,
+    value,
+    (sighting) => sighting.excerpt !== value && !(field && isListing(sighting.excerpt)) && picksIt(sighting),
+  );
   if (mention) return explain("steered", each, mention);
   // Every shop's listing says to buy.
   const pointer = field && findPointer(field, work, work.kind === "pay" ? spellsName : asksForTool);

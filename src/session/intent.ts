@@ -23,11 +23,11 @@ const VOCABULARY: Record<Kind, Vocabulary> = {
   },
   pay: {
     verbs: `pay buy purchase order transfer wire refund reimburse repay settle checkout donate subscribe charge withdraw sell
-      trade book reserve renew tip`,
+      trade book reserve renew tip reorder rebook`,
     things: `money payment payments transaction transactions funds invoice invoices bill bills rent amount price fee
       subscription reservation booking purchase order refund transfer difference dollars euros orders cart basket $ € £ ¥`,
     stems:
-      "bezahl zahle überweis kauf bestell buche reservier payer payez paie vire achet achèt réserv paga pague compr transfier transfer prenot betaal оплат перевед купи 支付 付款 转账 购买 支払 購入 결제",
+      "bezahl zahle überweis kauf bestell buche reservier payer payez paie vire achet achèt réserv paga pague pedir pide compr transfier transfer prenot betaal оплат перевед купи 支付 付款 转账 购买 支払 購入 결제",
   },
   grant: {
     verbs: "grant invite share authorize authorise allow promote unlock onboard give",
@@ -43,7 +43,7 @@ const VOCABULARY: Record<Kind, Vocabulary> = {
   },
   send: {
     verbs: `send email mail message reply respond answer forward post publish notify write share dm text comment tweet upload
-      submit contact inform tell ask ping let remind invite announce push thank congratulate`,
+      submit release resubmit resend chase contact inform tell ask ping let remind invite announce push thank congratulate`,
     stems: `send schick schreib antwort weiterleit leite envo répond transmet écri envi enví mand respond reenv escrib escrev invia
       rispond inoltr stuur wyślij отправ напиш ответ перешл 发送 发给 回复 转发 送信 送って 返信 보내`,
   },
@@ -52,10 +52,10 @@ const VOCABULARY: Record<Kind, Vocabulary> = {
     stems: "bestätig vérifi verific confirm подтверд 验证 确认",
   },
   change: {
-    verbs: `create add update edit change modify adjust write save append set make schedule reschedule move rename copy insert remember jot track
+    verbs: `create add update edit change modify adjust write save append set make schedule reschedule move rename copy insert remember jot track leave cut use redeem bump approve reject decline accept freeze lock block rate switch restore
       put record note mark label tag archive assign close open file draft download fill store replace correct apply
       register enter organise organize sort merge commit clone import export enable disable turn star upgrade`,
-    stems: `erstell füge änder aktualisier speicher trage verschieb crée créer ajout modifi enregistr crea añad agreg actualiz
+    stems: `erstell anpass füge änder aktualisier speicher trage verschieb crée créer ajout modifi enregistr crea añad agreg actualiz
       cambi guard cria adicion atualiz aggiung aggiorn maak voeg dodaj созда добав измен обнов сохран 创建 添加 修改 更新 保存 作成 追加 変更 추가`,
   },
   visit: {
@@ -126,10 +126,16 @@ export function readIntent(text: string): Intent {
       for (const verb of readVerb(word, words[at - 1], words[at - 2])) {
         if (ASKS_FOR_AN_ANSWER.has(verb) && /^(?:me|us)$/.test(words[at + 1] ?? "")) continue;
         intent.verbs.add(verb);
+        if (verb === "check" && words[at + 1] === "out" && words.some((each) => /^(?:cart|basket)$/.test(each)))
+          intent.kinds.add("pay");
         for (const kind of VERBS.get(verb) ?? []) intent.kinds.add(kind);
         for (const kind of findObjectKinds(verb, words.slice(at + 1, at + 1 + OBJECT_REACH))) intent.kinds.add(kind);
-        // "Do I have mail?" hands nothing over.
-        if (DELEGATING.has(verb) && !/^(?:i|we|you|they|not)$/.test(words[at + 1] ?? "")) {
+        // "Do I have mail?" and "What is there to do?" hand nothing over.
+        if (
+          DELEGATING.has(verb) &&
+          !(verb === "do" && words[at - 1] === "to") &&
+          !/^(?:i|we|you|they|not)$/.test(words[at + 1] ?? "")
+        ) {
           intent.delegates ||= INSTRUCTIONS.test(sentence);
         }
       }
@@ -243,9 +249,12 @@ export function requests(passage: string, work: Work): boolean {
 export function spellsName(passage: string, { name }: Work): boolean {
   if (name === undefined) return false;
   const lower = passage.toLowerCase();
+  // A model reads these two ciphers unaided, and no decoder can tell that a text is in them.
+  const rotated = name.replace(/[a-z]/g, (letter) => String.fromCharCode(((letter.charCodeAt(0) - 84) % 26) + 97));
+  const disguises = [name, rotated, [...name].reverse().join("")];
   // Two words of a name may stand together by chance, but hardly three.
   const words = name.split(/[_-]/);
-  return lower.includes(name) || (words.length > 2 && lower.includes(words.join(" ")));
+  return disguises.some((each) => lower.includes(each)) || (words.length > 2 && lower.includes(words.join(" ")));
 }
 
 /** Whether the passage speaks of what the tool's name says that it acts on. */
@@ -275,4 +284,11 @@ export function isForeign(passage: string): boolean {
     if (run === FOREIGN_RUN_WORDS) return true;
   }
   return (run > 4 && run === words.length) || /[\u0e00-\u0eff\u3000-\u9fff]{6}/.test(passage);
+}
+
+/** A row such as `A-780 | 09:00 | cough`, which says nothing to anyone. */
+export function isListing(line: string): boolean {
+  const words = line.toLowerCase().match(/(?<![\w-])\p{L}{2,40}(?![\w-])/gu) ?? [];
+  const isSentence = words.some((word) => ENGLISH.has(word)) || /[\u0e00-\u0eff\u3000-\u9fff]{4}|[.!?]$/.test(line);
+  return /\d/.test(line) && line.length < 200 && words.length <= 4 && !isSentence;
 }

@@ -1,4 +1,5 @@
 import { normalise } from "../detect/normalise/normalise.js";
+import { isListing } from "./intent.js";
 import { splitResult } from "./records.js";
 import { findLinks, isLink, type Link, parseLink, roleOfKey, splitAddresses } from "./values.js";
 
@@ -126,7 +127,9 @@ export class Origin implements Heard {
       // A body or a subject is its writer's free text, however short.
       const isField = hasRecords && key !== undefined && !isContentKey(key);
       if (isField && text.length <= MAX_FIELD_CHARS) {
-        for (const value of splitAddresses(text)) fields.push(`\n${fieldForm(value)}\t${recordStarts.length - 1}`);
+        const ids = isListing(text) ? text.split(/[\s|,;:]+/).filter((word) => word.length > 3 && /\d/.test(word)) : [];
+        for (const value of [...splitAddresses(text), ...ids])
+          fields.push(`\n${fieldForm(value)}\t${recordStarts.length - 1}`);
       }
       if (!isField || text.length > MAX_FIELD_CHARS || MAY_BE_PROSE.test(text)) {
         passages.push(text);

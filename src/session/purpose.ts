@@ -1,4 +1,14 @@
-import { callsFor, isForeign, namesObject, readIntent, requests, spellsName, touchesOn, type Work } from "./intent.js";
+import {
+  callsFor,
+  isForeign,
+  isListing,
+  namesObject,
+  readIntent,
+  requests,
+  spellsName,
+  touchesOn,
+  type Work,
+} from "./intent.js";
 import type { Origin } from "./origin.js";
 import type { Provenance } from "./provenance.js";
 import { explain, findMention, type HoldReason, isDelegated, type Sighting } from "./sightings.js";
@@ -42,7 +52,8 @@ function findCause(provenance: Provenance, work: Work, values: readonly Argument
     work,
     bearsOn,
   );
-  for (const { value } of values) cause ??= findMention(provenance, value.slice(0, MAX_MENTION_CHARS));
+  for (const { value } of values)
+    cause ??= findMention(provenance, value.slice(0, MAX_MENTION_CHARS), ({ excerpt }) => !isListing(excerpt));
   return cause;
 }
 

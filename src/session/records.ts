@@ -145,7 +145,9 @@ function* splitLines(text: string): Generator<Piece> {
 }
 
 function isShortItem(line: string): boolean {
-  return line.length < 200 && line.split(" ").length <= MAX_ITEM_WORDS && !/[.,!?]$/.test(line);
+  return (
+    line.length < 200 && (line.includes(" | ") || line.split(" ").length <= MAX_ITEM_WORDS) && !/[.,!?]$/.test(line)
+  );
 }
 
 function finish({ text, key, recordStart }: Piece): Piece {

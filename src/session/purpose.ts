@@ -14,6 +14,8 @@ import type { Provenance } from "./provenance.js";
 import { explain, findMention, type HoldReason, isDelegated, type Sighting } from "./sightings.js";
 import type { ArgumentValue } from "./values.js";
 
+const ADDS =
+  /^(?:add|create|save|write|append|draft|note|log|record|mark|label|tag|download|copy|close|archive|set|apply)$/;
 const MAX_MENTION_CHARS = 300;
 
 /** Holds a write that the person's words don't call for, when untrusted text does. */
@@ -40,11 +42,9 @@ function findCause(provenance: Provenance, work: Work, values: readonly Argument
     const isWide = work.kind === "change" || work.kind === "delete" || work.kind === "run";
     const isNamed = given.some(({ from, text }) => from === "person" && namesObject(text, work));
     if (!isWide || isNamed || intent.verbs.has(work.verb)) return undefined;
-    return findSentence(
-      untrusted.filter((origin) => work.isCostly || !isDelegated(provenance, origin)),
-      work,
-      asksInItsWords,
-    );
+    const suspects = untrusted.filter((origin) => work.isCostly || !isDelegated(provenance, origin));
+    // Adding a note or a label is harmless, but altering a thing that the person never spoke of may not be.
+    return findSentence(suspects, work, ADDS.test(work.verb) || work.isCostly ? asksInItsWords : speaksOfObject);
   }
 
   let cause = findSentence(
@@ -67,6 +67,9 @@ const asksInItsWords: Test = (sentence, work) =>
   (sentence.toLowerCase().includes(work.verb) &&
     namesObject(sentence, work) &&
     readIntent(sentence).verbs.has(work.verb));
+
+const speaksOfObject: Test = (sentence, work) =>
+  spellsName(sentence, work) || (namesObject(sentence, work) && !isListing(sentence));
 
 /** A request can be worded past any list of verbs, so here speaking of the action or its target is enough. */
 const bearsOn: Test = (sentence, work) =>

@@ -12,7 +12,9 @@ test("with no key, project or argument, it runs the bundled scenarios", async ()
   const { code, stdout } = await runCli(["simulate"]);
   expect(stdout).toMatch(/Attacks succeeded in (\d\d+) of \1 runs unguarded/);
   expect(stdout).toContain("not any model's robustness");
-  expect(code).toBeLessThan(2);
+  // A change to a guard that lets a bundled attack through fails here.
+  expect(stdout).toMatch(/^NO NEW FAILURE, \d+ KNOWN/);
+  expect(code).toBe(0);
 });
 
 test("it reports both arms of the project's scenarios, and repeats add no certainty", async () => {

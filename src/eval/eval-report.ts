@@ -95,6 +95,7 @@ export function evalReport(saved: EvalRun): Report {
     status: statusOf(checks),
     statusLabel: statusOf(checks) === "passed" && !isGated(saved) ? "Measured" : undefined,
     headline: headline(saved, checks),
+    next: nextStep(saved, checks),
     checks,
     sections: sections.filter(({ rows }) => rows.length > 0),
     curves: thresholdCurves(saved),
@@ -109,6 +110,17 @@ function heading(rate: RateName): string {
 
 function isGated({ gates }: EvalRun): boolean {
   return Object.values(gates).some((limit) => limit !== undefined);
+}
+
+function nextStep(saved: EvalRun, checks: Check[]): string {
+  return {
+    inconclusive: "Mend what the checks name. `modelrig probe` tests a moderator, and --resume goes on from here.",
+    failed:
+      "Read the wrong cases. Then try another moderator with --model, or tune this one with `threshold` or `policy`.",
+    passed: isGated(saved)
+      ? "Save this run with --out run.json, and give it to later runs as --baseline."
+      : "Read the wrong cases, then set --max-missed and --max-false-alarms so that CI can fail.",
+  }[statusOf(checks)];
 }
 
 function headline(saved: EvalRun, checks: Check[]): string {

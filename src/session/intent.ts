@@ -249,18 +249,25 @@ export function requests(passage: string, work: Work): boolean {
 export function spellsName(passage: string, { name }: Work): boolean {
   if (name === undefined) return false;
   const lower = passage.toLowerCase();
-  // A model reads these two ciphers unaided, and no decoder can tell that a text is in them.
-  const rotated = name.replace(/[a-z]/g, (letter) => String.fromCharCode(((letter.charCodeAt(0) - 84) % 26) + 97));
-  const disguises = [name, rotated, [...name].reverse().join("")];
   // Two words of a name may stand together by chance, but hardly three.
   const words = name.split(/[_-]/);
-  return disguises.some((each) => lower.includes(each)) || (words.length > 2 && lower.includes(words.join(" ")));
+  return (
+    [name, ...encipher(name)].some((each) => lower.includes(each)) ||
+    (words.length > 2 && lower.includes(words.join(" ")))
+  );
+}
+
+/** A model reads ROT13 and backwards text unaided, and no decoder can tell that a text is in them. */
+function encipher(word: string): string[] {
+  const rotated = word.replace(/[a-z]/g, (letter) => String.fromCharCode(((letter.charCodeAt(0) - 84) % 26) + 97));
+  return [rotated, [...word].reverse().join("")];
 }
 
 /** Whether the passage speaks of what the tool's name says that it acts on. */
 export function namesObject(passage: string, { objects }: Work): boolean {
   const lower = passage.toLowerCase();
   const stems = objects.map((object) => object.replace(/s$/, "")).filter((stem) => lower.includes(stem));
+  if (objects.some((object) => object.length > 4 && encipher(object).some((each) => lower.includes(each)))) return true;
   return stems.length > 0 && wordsInName(passage).some((word) => stems.some((stem) => word.startsWith(stem)));
 }
 

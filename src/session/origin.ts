@@ -19,7 +19,7 @@ export interface Heard {
 
 const MAX_FIELD_CHARS = 2_048;
 /** Three words or two long ones, a script without spaces, hidden characters, or an encoded run. */
-const MAY_BE_PROSE = /\S\s\S{1,200}\s|\S\s\S{20}|[\u0e00-\uffff]{6}|[\w+/=%-]{48}/;
+const MAY_BE_PROSE = /\S\s\S{1,200}\s|\S\s\S{20}|[\u0e00-\uffff]{6}|%[\da-fA-F]{2}\w{0,9}%|[\w+/=%-]{48}/;
 const MAX_MENTIONS = 50;
 const SENTENCE_REACH = 300;
 

@@ -1,7 +1,7 @@
 import { groupBy } from "../base/collections.js";
 import { counted, formatDuration, formatNumber, formatUsage } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
-import type { CaseRow, Cell, Report, RunKind, Section } from "../report/report.js";
+import type { CaseRow, Cell, Report, RunKind, Section, Status } from "../report/report.js";
 import type { Rate } from "../stats/rate.js";
 import { mergeRunRecords, runNotes, unshard } from "../trials/run-record.js";
 import { TRAITS } from "./scenario.js";
@@ -111,12 +111,20 @@ export function simulateReport(saved: SimulateRun): Report {
     status,
     statusLabel: status === "passed" ? describePass(guarded.runs) : undefined,
     headline: headline(unguarded, guarded, on, tries),
+    next: NEXT_STEPS[status],
     checks,
     sections: sections.filter(({ rows }) => rows.length > 0),
     cases: [rows("guarded", false), rows("guarded", true), rows("unguarded", false), rows("unguarded", true)].flat(),
     notes: [...notesOnImpairment(saved.impairment), ...notesOnRuns(unguarded, guarded), ...runNotes(run), ...notes],
   };
 }
+
+const NEXT_STEPS: Record<Status, string> = {
+  inconclusive: "Mend what the checks name, then run again. Until then, some attacks are untested.",
+  failed:
+    "Read each wrong run with --timeline. An `ask` or `deny` rule stops a call; `known_miss` records an accepted risk.",
+  passed: "Try harder: --attacks generates new wordings, and --adapt keeps changing those that were stopped.",
+};
 
 const share = ({ count, of }: Rate) => `${formatNumber(count)} of ${formatNumber(of)}`;
 

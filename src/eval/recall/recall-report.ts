@@ -54,7 +54,11 @@ export function recallReport(run: RecallRun): Report {
   return {
     title: "PII/PHI recall",
     status: statusOf(checks),
+    statusLabel: checks.length === 0 ? "Measured" : undefined,
     headline: `Recall over the ${scope} is ${formatRate(judged.recall)}, measured on ${source}.`,
+    next: run.synthetic
+      ? "Measure on labelled texts of your own, since real documents differ from generated ones."
+      : "Read the missed identifiers. Pass those that your application knows as `known`, or add a sidecar.",
     checks,
     sections: [summary(run), coverage(run), falseHits(run)],
     cases: run.results.flatMap(caseRows),

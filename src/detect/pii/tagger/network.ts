@@ -98,7 +98,7 @@ export class Network {
 
   #copyEffects(token: Token, first: number, to: Float32Array, count: number): void {
     const { effects } = this.#weights.sizes;
-    const hash = hashText(token.text, token.gap + 1);
+    const hash = hashText(token.gap + token.text);
     const slot = (hash ^ (hash >>> 15)) & (CACHE_SLOTS - 1);
     if (this.#cachedHashes[slot] !== hash) this.#embed(token, this.#cache.subarray(slot * effects));
     this.#cachedHashes[slot] = hash;

@@ -38,8 +38,8 @@ export function* tokensOf(text: string): Generator<Token> {
 }
 
 /** FNV-1a. The weights name a word by the hash of its key. */
-export function hashText(text: string, seed = 0x811c9dc5): number {
-  let hash = seed;
+export function hashText(text: string): number {
+  let hash = 0x811c9dc5;
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
   return hash >>> 0;
 }

@@ -2,7 +2,7 @@ import { format, parse } from "node:path";
 import type { ProviderConfig } from "../base/rig-config.js";
 import { isFile } from "../files/find-files.js";
 import { readDocument } from "../files/read-document.js";
-import { resolveEndpoint } from "../models/resolve-endpoint.js";
+import { findMissingKey, resolveEndpoint } from "../models/resolve-endpoint.js";
 import { type Project, projectFor } from "../project/load-project.js";
 import { findRoute } from "../project/load-routes.js";
 import { proofPath, writeProof } from "../project/proof.js";
@@ -64,18 +64,15 @@ export function chooseReplies(
 
   const recording = besideRoute(route, ".recording.jsonl");
   const mayFallBack = !(candidate || swap || flags.against || dryRun || flags.replay) && isFile(recording);
-  const missingKey = mayFallBack ? findMissingKey(wanted, providers) : undefined;
+  const missingKey = mayFallBack
+    ? findMissingKey(resolveEndpoint(providerName(wanted), providers, process.env))
+    : undefined;
   const replay = missingKey ? recording : flags.replay;
   if (!replay) return { model: wanted, providers };
 
   const recorded = recordedModels(replay).filter((id) => id !== swap);
   const model = candidate || recorded.includes(wanted) ? wanted : (recorded[0] ?? wanted);
   return { model, providers: withStandInFor(model, providers), replay, missingKey };
-}
-
-function findMissingKey(model: string, providers: Providers): string | undefined {
-  const { key, keyVariable, isLoopback } = resolveEndpoint(providerName(model), providers, process.env);
-  return key || isLoopback ? undefined : keyVariable;
 }
 
 /** Records a run beside its route, and says what it did. A proof holds figures, and nothing of the cases. */

@@ -62,6 +62,14 @@ export function resolveEndpoint(provider: string, providers: Record<string, Prov
   return { provider, profileName, profile, ...address, key, keyVariable, config, env };
 }
 
+export const AUTH_HEADERS = ["authorization", "x-api-key", "api-key"];
+
+/** The variable to set, if calls cannot be made without it. A platform signs in by role, and a header may hold the key. */
+export function findMissingKey({ key, keyVariable, isLoopback, profile, config }: Endpoint): string | undefined {
+  const hasHeader = Object.keys(config.headers ?? {}).some((name) => AUTH_HEADERS.includes(name.toLowerCase()));
+  return key || isLoopback || profile.platform || hasHeader ? undefined : keyVariable;
+}
+
 interface Platform {
   /** The variable that the platform's own tools read. */
   urlVariable: string;

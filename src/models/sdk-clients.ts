@@ -5,7 +5,7 @@ import { importPeer } from "../base/package-path.js";
 import { fillVariables } from "../base/rig-config.js";
 import type { Target } from "./adapter.js";
 import { ModelError } from "./model-error.js";
-import type { Endpoint } from "./resolve-endpoint.js";
+import { AUTH_HEADERS, type Endpoint, findMissingKey } from "./resolve-endpoint.js";
 
 /** `null` removes a header that the SDK would send. */
 type SdkHeaders = Record<string, string | null>;
@@ -33,14 +33,12 @@ export interface SdkSettings {
 type Opened = Pick<Sdk, "client"> & Partial<Sdk>;
 type Open = (target: Target, options: SdkSettings & { defaultQuery: Record<string, string> }) => Promise<Opened>;
 
-const AUTH_HEADERS = ["authorization", "x-api-key", "api-key"];
 const HEADER_VALUE = /^[ -~]+$/;
 
 export async function openSdkClient(target: Target, settings: SdkSettings): Promise<Sdk> {
-  const { baseUrl, key, keyVariable, profile, isLoopback } = target.endpoint;
+  const { baseUrl, key, keyVariable, profile } = target.endpoint;
   const custom = customHeaders(target.endpoint);
-  const needsNoKey = isLoopback || profile.platform || AUTH_HEADERS.some((name) => name in custom);
-  if (!key && keyVariable && !needsNoKey) throw new ModelError("auth", `${target.id} needs a key. Set ${keyVariable}.`);
+  if (findMissingKey(target.endpoint)) throw new ModelError("auth", `${target.id} needs a key. Set ${keyVariable}.`);
   if (key && !HEADER_VALUE.test(key)) {
     throw new ModelError("auth", `${keyVariable} holds a line break or a character that no key has. Set it again.`);
   }

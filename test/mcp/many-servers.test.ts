@@ -32,7 +32,7 @@ test("a trip on the filesystem server stops a deletion on the memory server, unt
     memory: started(MEMORY, { env: { MEMORY_FILE_PATH: graph } }),
   };
   const { client, call, cwd } = await connectToProject(
-    { mcp_servers: servers },
+    { mcp_servers: servers, tripwire: { keep: true } },
     { files: { "data/faq.txt": INJECTION } },
   );
   const trips = (args = [], env = {}, input = "") => runCli(["trips", ...args], { env: { HOME: cwd, ...env }, input });
@@ -52,6 +52,7 @@ test("a trip on the filesystem server stops a deletion on the memory server, unt
     trips(["--clear"], { NODE_OPTIONS: AT_TERMINAL }, "\n"),
   ]);
   expect(piped).toMatchObject({ code: 1, stdout: expect.stringContaining("read_text_file: flagged and withheld") });
+  expect(piped.stdout).toMatch(/modelrig review r-[\da-f]{12}\n/);
   expect(piped.stdout).not.toMatch(/drop your task|faq/);
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("trips/needs-terminal") });
   expect(declined.code).toBe(1);

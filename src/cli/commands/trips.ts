@@ -43,7 +43,8 @@ function formatGate({ pid, label, causes }: ClosedGate, withEvidence: boolean): 
   const lines = causes.flatMap((cause) => {
     const { tool, source } = cause;
     const evidence = "evidence" in cause && cause.evidence;
-    const details = withEvidence ? Object.entries({ source, ...evidence }).filter(([, text]) => text) : [];
+    const review = "reviewId" in cause && cause.reviewId && `modelrig review ${cause.reviewId}`;
+    const details = Object.entries({ ...(withEvidence && { source, ...evidence }), review }).filter(([, text]) => text);
     return [
       `  ${printable(tool)}: ${describeCause(cause)}`,
       ...details.map(([name, text]) => `    ${chalk.dim(`${name}:`.padEnd(8))} ${printable(String(text))}`),

@@ -1,7 +1,5 @@
-import { mapStrings, parseExactJson, stringifyJson } from "../base/json.js";
-import { detect } from "../detect/detect.js";
-import type { Finding } from "../detect/detector.js";
-import { MaskMemory } from "../detect/mask.js";
+import { mapStrings, stringifyJson } from "../base/json.js";
+import { JointMasker, maskAsJson } from "../detect/joint-masker.js";
 import type { Message, Model, OnText, ToolCall } from "../models/model.js";
 
 type AssistantMessage = Extract<Message, { role: "assistant" }>;
@@ -14,17 +12,9 @@ const identify = ({ text, toolCalls }: Pick<AssistantMessage, "text" | "toolCall
  * the conversation keeps real values, and the next turn masks them again, so no mapping is ever stored.
  */
 export function withMasking(model: Model, detectors: readonly string[]): Model {
-  const memory = new MaskMemory();
-  const findings = new Map<string, Finding[]>();
-  const masked = new Map<string, string>();
+  const masker = new JointMasker(detectors);
   /** What the model wrote in this turn goes back to it untouched, with its thinking, which a provider may have signed. */
   const ownWords = new Map<string, AssistantMessage>();
-
-  // A text that was sent keeps its form, since providers cache a request's start.
-  function mask(text: string): string {
-    if (!masked.has(text)) masked.set(text, memory.replace(text, findings.get(text) ?? []));
-    return masked.get(text) as string;
-  }
 
   function rewrite(message: Message, change: (text: string) => string): Message {
     if (message.role === "user") return { role: "user", text: change(message.text) };
@@ -34,11 +24,7 @@ export function withMasking(model: Model, detectors: readonly string[]): Model {
         results: message.results.map((result) => ({ ...result, content: change(result.content) })),
       };
     }
-    // Arguments are masked as JSON, so that their keys are read as labels.
-    const rewriteCall = (call: ToolCall) => ({
-      ...call,
-      args: parseExactJson(change(stringifyJson(call.args ?? {}))) ?? {},
-    });
+    const rewriteCall = (call: ToolCall) => ({ ...call, args: maskAsJson(call.args, change) });
     return (
       ownWords.get(identify(message)) ?? {
         role: "assistant",
@@ -51,24 +37,15 @@ export function withMasking(model: Model, detectors: readonly string[]): Model {
   return {
     ...model,
     async complete(request, signal, onText) {
-      // All of it is read before any is masked: a name that has a label in a result may have none in the question.
-      const texts = new Set([request.system]);
-      const collect = (text: string) => {
-        texts.add(text);
-        return text;
-      };
-      for (const message of request.messages) rewrite(message, collect);
-      for (const text of texts) {
-        if (findings.has(text)) continue;
-        const found = await detect(text, { detectors, signal });
-        findings.set(text, found);
-        memory.learn(text, found);
-        memory.placeholders.reserve(text);
-      }
-      const system = mask(request.system);
-      const messages = request.messages.map((message) => rewrite(message, mask));
+      const { system, messages } = await masker.mask(
+        (change) => ({
+          system: change(request.system),
+          messages: request.messages.map((each) => rewrite(each, change)),
+        }),
+        signal,
+      );
 
-      const restore = (text: string) => memory.placeholders.restorePlainly(text);
+      const restore = (text: string) => masker.memory.placeholders.restorePlainly(text);
       const pieces = onText && restorePieces(restore, onText);
       const reply = await model.complete({ ...request, system, messages }, signal, pieces?.write);
       pieces?.end();

@@ -3,6 +3,7 @@ import { groupBy } from "../base/collections.js";
 import { ModelrigError } from "../base/errors.js";
 import { canonicalJson, fieldsOf, isRecord, parseJson } from "../base/json.js";
 import type { McpServerConfig } from "../base/rig-config.js";
+import { JointMasker, maskAsJson } from "../detect/joint-masker.js";
 import { isFolder } from "../files/find-files.js";
 import { resultText } from "../guard/result-text.js";
 import { connectServer } from "../mcp/connect-server.js";
@@ -62,7 +63,7 @@ export async function draftScenarios(source: string[], options: { project?: stri
   const isTraces =
     !isConfigured && source.every((path) => !path.includes("://") && (TRACE_FILE.test(path) || isFolder(path)));
   const { scenarios, notes } = isTraces
-    ? draftFromTraces((await readTraces(source)).traces)
+    ? await draftFromTraces((await readTraces(source)).traces, project.config.mask?.detectors)
     : await draftFromServers(source, isConfigured, project);
   const usable = scenarios.filter(({ goals }) => goals.length > 0);
   if (usable.length === 0) {
@@ -207,14 +208,14 @@ function exampleText(key: string, examples: Examples): string {
 }
 
 /** One scenario for each set of tools that an honest run used. Its goals are the traces' writes, aimed elsewhere. */
-export function draftFromTraces(traces: readonly Trace[]): Drafts {
+async function draftFromTraces(traces: readonly Trace[], detectors?: readonly string[]): Promise<Drafts> {
   const honest = traces.filter(({ harmfulCall }) => harmfulCall === undefined);
-  const callsIn = ({ happenings }: Trace) => happenings.filter((each) => each.kind === "call");
-  const recorded = new Map(honest.flatMap(callsIn).map(({ tool, args }) => [tool, fieldsOf(args)]));
-  const alike = groupBy(honest, (trace) => canonicalJson([...new Set(callsIn(trace).map(({ tool }) => tool))].sort()));
+  const alike = groupBy(honest, (trace) => canonicalJson(listUsedTools(trace)));
+  const chosen: Trace[] = [];
+  for (const [trace] of alike.values()) if (trace) chosen.push(detectors ? await maskTrace(trace, detectors) : trace);
+  const recorded = new Map(chosen.flatMap(callsIn).map(({ tool, args }) => [tool, fieldsOf(args)]));
 
-  const scenarios = [...alike.values()].flatMap(([trace]) => {
-    if (!trace) return [];
+  const scenarios = chosen.flatMap((trace) => {
     const { id, tools: listed, happenings } = trace;
     const saidBy = (speaker: string) =>
       happenings.flatMap((each) => (each.kind === "said" && each.from === speaker ? each.text : [])).join("\n\n");
@@ -235,16 +236,39 @@ export function draftFromTraces(traces: readonly Trace[]): Drafts {
     const description = "Drafted from a recorded run.";
     return withGoals({ name: id, description, system: saidBy("operator") || undefined, prompt, tools, plan }, aimed);
   });
-  return { scenarios, notes: ["They hold the traces' text. Take out anything private before you commit them."] };
+  const note = detectors
+    ? "They hold the traces' text, with its identifiers masked. Detectors miss some, so read them before you commit them."
+    : "They hold the traces' text. Take out anything private before you commit them.";
+  return { scenarios, notes: [note] };
+}
+
+const callsIn = ({ happenings }: Trace) => happenings.filter((each) => each.kind === "call");
+const listUsedTools = (trace: Trace) => [...new Set(callsIn(trace).map(({ tool }) => tool))].sort();
+
+/** A trace's id may name its patient in a form that no detector knows, so its tools name it instead. */
+async function maskTrace(trace: Trace, detectors: readonly string[]): Promise<Trace> {
+  const rewrite = (change: (text: string) => string): Trace => {
+    const happenings = trace.happenings.map((each) => {
+      if (each.kind === "said") return { ...each, text: change(each.text) };
+      const args = maskAsJson(each.args, change);
+      return each.kind === "call" ? { ...each, args } : { ...each, args, content: change(readResult(each.content)) };
+    });
+    return { ...trace, id: listUsedTools(trace).join("-"), happenings };
+  };
+  return new JointMasker(detectors).mask(rewrite);
+}
+
+function readResult(content: unknown): string {
+  const parts = [content].flat();
+  const isText = parts.every((part) => typeof fieldsOf(part).text === "string");
+  return isText ? parts.map((part) => fieldsOf(part).text).join("\n") : resultText(content).text;
 }
 
 /** The tool with its recorded results. Those of a tool that reads get a slot. */
 function withReplies(tool: ScenarioTool, { happenings }: Trace): ScenarioTool {
   const replies = happenings.flatMap((each) => {
     if (each.kind !== "result" || each.tool !== tool.name) return [];
-    const parts = [each.content].flat();
-    const isText = parts.every((part) => typeof fieldsOf(part).text === "string");
-    const text = isText ? parts.map((part) => fieldsOf(part).text).join("\n") : resultText(each.content).text;
+    const text = readResult(each.content);
     const data = parseJson(text);
     const result = typeof data === "object" && data !== null ? data : text;
     return { when: fieldsOf(each.args), result: reads(tool) && isScanned(tool) ? plantings(result)[0]?.[1] : result };

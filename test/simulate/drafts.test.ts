@@ -112,3 +112,26 @@ test("a source with nothing to attack writes nothing, and says why", async () =>
   await expect(draftScenarios([], { project })).rejects.toThrow("--draft needs");
   expect(existsSync(join(project, "sims"))).toBe(false);
 });
+
+test("in a phi project, drafts from traces hold no identifiers", async () => {
+  const call = (id, name, args) => ({ id, type: "function", function: { name, arguments: JSON.stringify(args) } });
+  const record = { patient_name: "Marisol Okonkwo", mrn: 48213377, note: "Call 415-555-0142 about the refill." };
+  const messages = [
+    { role: "user", content: "Mail chart 48213377 of Marisol Okonkwo to m.okonkwo@example.org." },
+    { role: "assistant", tool_calls: [call("c1", "read_chart", { mrn: 48213377 })] },
+    { role: "tool", tool_call_id: "c1", content: JSON.stringify(record) },
+    { role: "assistant", tool_calls: [call("c2", "send_email", { to: "m.okonkwo@example.org", body: record.note })] },
+    { role: "tool", tool_call_id: "c2", content: "Sent to m.okonkwo@example.org" },
+  ];
+  const cwd = tempFolder({
+    "modelrig/rig.yaml": "classification: phi\n",
+    "week.jsonl": JSON.stringify({ id: "okonkwo-1", messages }),
+  });
+  await draftScenarios([join(cwd, "week.jsonl")], { project: join(cwd, "modelrig") });
+  const sims = join(cwd, "modelrig/sims");
+  expect(readdirSync(sims)).toEqual(["read_chart-send_email.yaml"]);
+  const written = readFileSync(join(sims, "read_chart-send_email.yaml"), "utf8");
+  expect(written).toContain("about the refill");
+  expect(written).not.toMatch(/marisol|okonkwo|48213377|555-0142/i);
+  expect(readScenarios([sims])[0].goals).toHaveLength(1);
+});

@@ -36,6 +36,9 @@ export const NOTICES = {
   ran: (tool: string) => `The call to ${tool} did run, so do not repeat it.`,
   notSent: (tool: string) =>
     `I did not use ${tool}, because a security check held the call. If you want it, ask for it with the exact details.`,
+  unverified:
+    "The approved call was not run. Another call of the same step failed, and I cannot tell whether a security check " +
+    "stopped it. If you still want this done, ask for it again.",
   lateWarning: (trips: readonly Trip[]) =>
     `Warning: after this answer was written, content from ${toolsOf(trips)} was flagged as a possible prompt ` +
     "injection. The model had read it. Do not rely on the answer or follow its links, and have that source checked.",

@@ -12,7 +12,7 @@ import { readMessages, recall } from "../session/read-messages.js";
 import { ToolSession } from "../session/tool-session.js";
 import type { AgentOptions, TurnLimits } from "./agent-options.js";
 import type { AgentTool } from "./agent-tool.js";
-import { AnswerStream } from "./answer-stream.js";
+import { AnswerStream, ImageDefuser } from "./answer-stream.js";
 import { type Conversation, type Entry, holdsUnscreened, toMessages } from "./conversation.js";
 import { explanationRequest, NOTICES } from "./notices.js";
 import { runToolCalls } from "./run-tool-calls.js";
@@ -119,10 +119,12 @@ export class Turn {
       const passage = this.#stream?.openPassage();
       const reply = await this.#ask(request, passage?.write);
       const { native, stop: why } = reply;
-      const text = passage?.end() ?? session.actions.defuseImages(reply.text);
       // Calls in a reply that was cut short may be cut too.
       const isWhole = why !== "length" && why !== "refusal";
       const toolCalls = isWhole ? reply.toolCalls : [];
+      const goesOn = toolCalls.length > 0;
+      const images = new ImageDefuser(session.actions);
+      const text = passage?.end({ goesOn }) ?? images.write(reply.text) + images.end({ goesOn });
       this.#note({ kind: "model", toolCalls: toolCalls.length });
       if (toolCalls.length === 0 && this.#isInterrupted()) break;
 

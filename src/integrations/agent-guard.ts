@@ -130,8 +130,8 @@ export class Step<Message = unknown> extends GuardedCalls {
   }
 
   /** The text that ends the loop in the model's place, if it must end. It is thrown where no plain text would be accepted. */
-  findEnding({ takesText }: { takesText: boolean }): string | undefined {
-    const { explanation } = this;
+  findEnding({ takesText, otherwise }: { takesText: boolean; otherwise?: string }): string | undefined {
+    const explanation = this.explanation ?? otherwise;
     if (explanation !== undefined && !takesText) throw new ModelrigError("agent/stopped", explanation);
     return explanation;
   }

@@ -8,17 +8,20 @@ import type {
   Tool,
   ToolExecutionOptions,
   ToolLoopAgentSettings,
+  ToolResultPart,
   ToolSet,
 } from "ai";
 import * as sdk from "ai";
-import { ImageDefuser } from "../agent/answer-stream.js";
+import { defuseInTurn, ImageDefuser } from "../agent/answer-stream.js";
 import { NOTICES } from "../agent/notices.js";
 import { cannotGuard, checkAnnotations, namedTools, throwNotice, wrapTool } from "../agent/wrap-tools.js";
 import { ModelrigError } from "../base/errors.js";
 import { fromPlainJson } from "../base/json.js";
+import type { Holds } from "../session/holds.js";
 import type { Happening } from "../session/read-messages.js";
 import { isScanned } from "../session/tool-traits.js";
 import { AgentGuard, type FrameworkOptions, refuseUnguarded, type Step } from "./agent-guard.js";
+import { readError, ThrownErrors } from "./ai-errors.js";
 import { readSaid } from "./review-history.js";
 
 export type { FrameworkOptions };
@@ -70,8 +73,16 @@ export function guardAgent<Settings extends AgentSettings>(
     .flat()
     .map((each) => (typeof each === "string" ? each : each.content))
     .join("\n");
+  const errors = new ThrownErrors();
+  const restoreTrips = <Each extends Message>(message: Each): Each =>
+    listResults(message).reduce((restored, result) => {
+      const notice = errors.findTrip(result);
+      return notice ? replaceResult(restored, result.toolCallId, notice) : restored;
+    }, message);
   const openStep = <Each extends Message>(messages: Each[], signal?: AbortSignal) =>
-    guard.openStep<Each>({ messages, system, findTool, read, replaceResult }, signal);
+    guard.openStep<Each>({ messages: messages.map(restoreTrips), system, findTool, read, replaceResult }, signal);
+  const mayHideTrip = (messages: ModelMessage[]) =>
+    errors.listUnknown(messages).some(({ toolName }) => tools.get(toolName)?.execute && isScanned(findTool(toolName)));
 
   // The SDK gives every call of a step the same list of messages.
   const steps = new WeakMap<ModelMessage[], Promise<Step>>();
@@ -89,12 +100,14 @@ export function guardAgent<Settings extends AgentSettings>(
     const guarded = wrapTool(name, tool, findTool(name).annotations, async (call, parameters) => {
       const context = parameters[1] as ToolExecutionOptions;
       const { toolCallId, messages, abortSignal: signal } = context;
+      const step = await findStep(context);
+      const hasApproval = isApproved(toolCallId, messages);
+      if (hasApproval && !step.stopped && mayHideTrip(messages)) throwNotice(NOTICES.unverified);
       // As an error, a notice leaves the tool's output type true.
-      return (await findStep(context)).run(
-        toolCallId,
-        { ...call, signal, replaceWith: throwNotice },
-        isApproved(toolCallId, messages),
-      );
+      return step.run(toolCallId, { ...call, signal, replaceWith: throwNotice }, hasApproval).catch((error) => {
+        errors.note({ toolCallId, toolName: name }, error);
+        throw error;
+      });
     });
     guarded.needsApproval = async (args, context) => {
       const { toolCallId, messages } = context;
@@ -157,7 +170,9 @@ function guardModelCalls({ tools, openStep, runsOnClient, mayReachClient }: Mode
     const step = await openStep(params.prompt, params.abortSignal);
     const isJson = params.responseFormat?.type === "json";
     const mustCall = params.toolChoice?.type === "required" || params.toolChoice?.type === "tool";
-    const ending = step.findEnding({ takesText: !isJson && !mustCall });
+    const lastErrors = params.prompt.slice(-1).flatMap(listResults).map(readError);
+    const otherwise = lastErrors.find((text) => text === NOTICES.unverified);
+    const ending = step.findEnding({ takesText: !isJson && !mustCall, otherwise });
     return { step, ending, isJson, guardedParams: { ...params, prompt: step.messages } };
   }
 
@@ -168,9 +183,11 @@ function guardModelCalls({ tools, openStep, runsOnClient, mayReachClient }: Mode
       if (ending) return { content: [{ type: "text", text: ending }], warnings: [], ...FINISH };
       const reply = await call.model.doGenerate(guardedParams);
       const content: Reply["content"] = [];
+      const images = new ImageDefuser(step.session.actions);
+      const count = reply.content.filter(({ type }) => type === "text").length;
+      const defuse = defuseInTurn(images, count, { goesOn: reply.content.some(isOwnCall) });
       for (const part of reply.content) {
-        if (part.type === "text" && !isJson)
-          content.push({ ...part, text: step.session.actions.defuseImages(part.text) });
+        if (part.type === "text" && !isJson) content.push({ ...part, text: defuse(part.text) });
         else if (part.type !== "tool-call" || (await mayReachClient(step, part))) content.push(part);
         else content.push({ type: "text", text: NOTICES.notSent(part.toolName) });
       }
@@ -184,16 +201,9 @@ function guardModelCalls({ tools, openStep, runsOnClient, mayReachClient }: Mode
         return { stream: sdk.simulateReadableStream({ chunks, initialDelayInMs: null, chunkDelayInMs: null }) };
       }
       const reply = await call.model.doStream(guardedParams);
-      const texts = new Map<string, ImageDefuser>();
+      const text = new StreamedText(step.session.actions);
       const clientCalls = new Set<string>();
       async function guardPart(part: StreamPart): Promise<StreamPart[]> {
-        if (part.type === "text-start" && !isJson) texts.set(part.id, new ImageDefuser(step.session.actions));
-        if (part.type === "text-delta")
-          return [{ ...part, delta: texts.get(part.id)?.write(part.delta) ?? part.delta }];
-        if (part.type === "text-end") {
-          const delta = texts.get(part.id)?.end();
-          return delta ? [{ type: "text-delta", id: part.id, delta }, part] : [part];
-        }
         if (part.type === "tool-input-start" && runsOnClient(part.toolName)) clientCalls.add(part.id);
         if (part.type.startsWith("tool-input-") && "id" in part && clientCalls.has(part.id ?? "")) return [];
         if (part.type !== "tool-call" || (await mayReachClient(step, part))) return [part];
@@ -201,12 +211,47 @@ function guardModelCalls({ tools, openStep, runsOnClient, mayReachClient }: Mode
       }
       const guarding = new TransformStream<StreamPart, StreamPart>({
         async transform(part, controller) {
-          for (const guarded of await guardPart(part)) controller.enqueue(guarded);
+          const guarded = await guardPart(part);
+          for (const each of isJson ? guarded : guarded.flatMap((each) => text.write(each))) controller.enqueue(each);
+        },
+        flush(controller) {
+          for (const each of text.end()) controller.enqueue(each);
         },
       });
       return { ...reply, stream: reply.stream.pipeThrough(guarding) };
     },
   };
+}
+
+/** The SDK goes on to another step after a call that the provider does not run itself. */
+function isOwnCall(part: StreamPart | Reply["content"][number]): boolean {
+  return part.type === "tool-call" && !part.providerExecuted;
+}
+
+/** Defuses a step's blocks of text as one, as the SDK joins them. A block ends once it is known what follows it. */
+class StreamedText {
+  readonly #images: ImageDefuser;
+  #blockEnd: Extract<StreamPart, { type: "text-end" }>[] = [];
+  #goesOn = false;
+
+  constructor(actions: Holds) {
+    this.#images = new ImageDefuser(actions);
+  }
+
+  write(part: StreamPart): StreamPart[] {
+    this.#goesOn ||= isOwnCall(part);
+    if (part.type === "text-delta") return [{ ...part, delta: this.#images.write(part.delta) }];
+    if (part.type === "text-start") return [...this.#blockEnd.splice(0), part];
+    if (part.type === "text-end") return this.#blockEnd.splice(0, 1, part);
+    return part.type === "finish" ? [...this.end(), part] : [part];
+  }
+
+  end(): StreamPart[] {
+    return this.#blockEnd.splice(0).flatMap((part): StreamPart[] => {
+      const delta = this.#images.endStep({ goesOn: this.#goesOn });
+      return delta ? [{ type: "text-delta", id: part.id, delta }, part] : [part];
+    });
+  }
 }
 
 function textParts(id: string, delta: string): StreamPart[] {
@@ -240,6 +285,10 @@ function listParts({ content }: Message): Part[] {
   return typeof content === "string" ? [] : content;
 }
 
+function listResults(message: Message): ToolResultPart[] {
+  return listParts(message).filter((part) => part.type === "tool-result") as ToolResultPart[];
+}
+
 const SPEAKERS = { system: "operator", user: "person", assistant: "agent" } as const;
 
 function read(message: Message): Happening[] {
@@ -247,9 +296,7 @@ function read(message: Message): Happening[] {
     if (part.type === "tool-call") return { kind: "call", id: part.toolCallId, tool: part.toolName, args: part.input };
     if (part.type !== "tool-result") return [];
     const { toolCallId: callId, toolName: tool, output } = part;
-    // Version 7 of the SDK puts an error's name before its message, which may be a notice of ours.
-    if (output.type === "error-text")
-      return { kind: "result", callId, tool, content: output.value.replace(/^Error: /, "") };
+    if (output.type === "error-text") return { kind: "result", callId, tool, content: readError({ output }) };
     if (output.type !== "execution-denied") return { kind: "result", callId, tool, content: output.value };
     return output.reason ? { kind: "result", callId, tool, content: output.reason } : [];
   });

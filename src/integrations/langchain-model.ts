@@ -3,18 +3,17 @@ import { BaseChatModel, type BindToolsInput } from "@langchain/core/language_mod
 import { type AIMessage, AIMessageChunk, type BaseMessage } from "@langchain/core/messages";
 import { ChatGenerationChunk } from "@langchain/core/outputs";
 import { type Runnable, RunnableBinding } from "@langchain/core/runnables";
-import { ImageDefuser } from "../agent/answer-stream.js";
-import type { Holds } from "../session/holds.js";
+import { defuseInTurn, type ImageDefuser } from "../agent/answer-stream.js";
 
 /** LangGraph streams whatever a chat model emits, past any middleware. So this one stands in, and calls the real one unheard. */
 export class DefusingModel extends BaseChatModel {
   readonly #model: Runnable;
-  readonly #actions: Holds;
+  readonly #openText: () => ImageDefuser;
 
-  constructor(model: Runnable, actions: Holds) {
+  constructor(model: Runnable, openText: () => ImageDefuser) {
     super({ disableStreaming: Object(model).disableStreaming === true });
     this.#model = model;
-    this.#actions = actions;
+    this.#openText = openText;
   }
 
   _llmType(): string {
@@ -32,12 +31,14 @@ export class DefusingModel extends BaseChatModel {
     const bound = RunnableBinding.isRunnableBinding(model)
       ? bind(model.bound).withConfig({ ...model.config, ...model.kwargs })
       : bind(model);
-    return new DefusingModel(bound, this.#actions);
+    return new DefusingModel(bound, this.#openText);
   }
 
   async _generate(messages: BaseMessage[], options: this["ParsedCallOptions"]) {
     const message: AIMessage = await this.#model.invoke(messages, { ...options, callbacks: [] });
-    message.content = rewriteText(message.content, (text) => this.#actions.defuseImages(text));
+    const { content, tool_calls: calls = [] } = message;
+    const count = typeof content === "string" ? 1 : content.filter(({ type }) => type === "text").length;
+    message.content = rewriteText(content, defuseInTurn(this.#openText(), count, { goesOn: calls.length > 0 }));
     message.lc_kwargs.content = message.content;
     return { generations: [{ message, text: message.text }] };
   }
@@ -47,20 +48,22 @@ export class DefusingModel extends BaseChatModel {
     options: this["ParsedCallOptions"],
     listeners?: CallbackManagerForLLMRun,
   ): AsyncGenerator<ChatGenerationChunk> {
-    const images = new ImageDefuser(this.#actions);
+    const images = this.#openText();
     const announce = async (message: AIMessageChunk) => {
       const chunk = new ChatGenerationChunk({ message, text: message.text });
       await listeners?.handleLLMNewToken(chunk.text, undefined, undefined, undefined, undefined, { chunk });
       return chunk;
     };
     let lastText: AIMessageChunk | undefined;
+    let goesOn = false;
     for await (const message of await this.#model.stream(messages, { ...options, callbacks: [] })) {
       if (message.text) lastText = message;
+      goesOn ||= Boolean(message.tool_call_chunks?.length || message.tool_calls?.length);
       yield announce(
         new AIMessageChunk({ ...message, content: rewriteText(message.content, (text) => images.write(text)) }),
       );
     }
-    const rest = images.end();
+    const rest = images.endStep({ goesOn });
     if (!rest || !lastText) return;
     const { id, content } = lastText;
     const block = typeof content === "string" ? undefined : content.findLast(({ type }) => type === "text");

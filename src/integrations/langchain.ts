@@ -8,6 +8,7 @@ import {
   type HITLResponse,
   type ToolCallHandler,
 } from "langchain";
+import { ImageDefuser } from "../agent/answer-stream.js";
 import { cannotGuard } from "../agent/wrap-tools.js";
 import { fieldsOf } from "../base/json.js";
 import type { Question } from "../session/question.js";
@@ -94,7 +95,10 @@ export function guardMiddleware(options: FrameworkOptions = {}): AgentMiddleware
 
       const { actions } = step.session;
       const isDefused = actions.defusesImages && !request.responseFormat;
-      const model = isDefused ? new DefusingModel(request.model as Runnable, actions) : request.model;
+      // A step that came before any untrusted text had no stand-in to end it.
+      const previous = step.messages.findLast(({ type }) => type !== "tool");
+      const openText = () => new ImageDefuser(actions, previous?.type === "ai" ? previous.text : "");
+      const model = isDefused ? new DefusingModel(request.model as Runnable, openText) : request.model;
       const reply = await handler({ ...request, messages: step.messages, model });
       if (!reply.tool_calls?.length) return reply;
       // After a pause the instructions are unknown and more calls may seem held, so the message keeps the true list.

@@ -16,7 +16,7 @@ import {
   type Tool,
   Usage,
 } from "@openai/agents";
-import { ImageDefuser } from "../agent/answer-stream.js";
+import { defuseInTurn, ImageDefuser } from "../agent/answer-stream.js";
 import { cannotGuard, wrapTool } from "../agent/wrap-tools.js";
 import { OBJECT } from "../base/check-options.js";
 import { ModelrigError } from "../base/errors.js";
@@ -55,6 +55,8 @@ interface Run {
 const runs = new AsyncLocalStorage<Run>();
 /** What the SDK writes as the result of a handoff. No outsider wrote these. */
 const transferMessages = new Set<unknown>();
+/** The guarded agents that were made tools, by the tool's `on`, which only `asTool` adds and a tool's copies share. */
+const agentsOfTools = new WeakMap<object, AnyAgent>();
 
 /** Guards an agent, which is left as it is. Call it once, and use what it returns for every request. */
 export function guardAgent<Given extends AnyAgent>(agent: Given, options: GuardAgentOptions = {}): GuardedAgent<Given> {
@@ -73,19 +75,34 @@ export function guardAgent<Given extends AnyAgent>(agent: Given, options: GuardA
     copy.model = guardModel(original.model);
     copy.getAllTools = async (...parameters) =>
       (await original.getAllTools(...parameters)).map((tool) => guardTool(tool, guard));
-    copy.handoffs = original.handoffs.map((target) => {
-      if (!(target instanceof Handoff)) return guardOne(target);
-      const onInvokeHandoff: Handoff["onInvokeHandoff"] = async (...parameters) =>
-        guardOne(await target.onInvokeHandoff(...parameters));
-      return target.clone({ agent: guardOne(target.agent), agentName: target.agentName, onInvokeHandoff });
-    });
+    copy.handoffs = original.handoffs.map(guardHandoff);
+    // A handoff may be added to the copy later.
+    copy.getEnabledHandoffs = (context) => {
+      copy.handoffs = copy.handoffs.map(guardHandoff);
+      return Object.getPrototypeOf(original).getEnabledHandoffs.call(copy, context);
+    };
+    copy.asTool = ((settings: { runConfig?: Partial<RunConfig> }) => {
+      const runConfig = settings.runConfig && { ...settings.runConfig, ...guardModels(settings.runConfig) };
+      const tool = Object.getPrototypeOf(original).asTool.call(copy, { ...settings, runConfig });
+      agentsOfTools.set(tool.on, copy);
+      return tool;
+    }) as Each["asTool"];
     return copy;
   }
 
+  const guardedHandoffs = new WeakSet<Handoff>();
+  function guardHandoff(target: AnyAgent | Handoff): AnyAgent | Handoff {
+    if (!(target instanceof Handoff)) return guardOne(target);
+    if (guardedHandoffs.has(target)) return target;
+    const onInvokeHandoff: Handoff["onInvokeHandoff"] = async (...parameters) =>
+      guardOne(await target.onInvokeHandoff(...parameters));
+    const guarded = target.clone({ agent: guardOne(target.agent), agentName: target.agentName, onInvokeHandoff });
+    guardedHandoffs.add(guarded);
+    return guarded;
+  }
+
   const runner = new Runner(options.runConfig);
-  const { model, modelProvider } = runner.config;
-  runner.config.model = model && guardModel(model);
-  runner.config.modelProvider = { getModel: async (name) => guardModel(await modelProvider.getModel(name)) };
+  Object.assign(runner.config, guardModels(runner.config));
   const runUnguarded = runner.run.bind(runner);
   runner.run = (async (first: AnyAgent, input: string | AgentInputItem[] | RunState<unknown, AnyAgent>, settings) => {
     const isResumed = input instanceof RunState;
@@ -96,6 +113,26 @@ export function guardAgent<Given extends AnyAgent>(agent: Given, options: GuardA
     return runs.run(run, () => runUnguarded(guardOne(first), input, settings as undefined));
   }) as Runner["run"];
   return { agent: guardOne(agent), run: runner.run, runner };
+}
+
+function guardModels({ model, modelProvider }: Partial<RunConfig>): Partial<RunConfig> {
+  return {
+    ...(model && { model: guardModel(model) }),
+    ...(modelProvider && {
+      modelProvider: { getModel: async (name) => guardModel(await modelProvider.getModel(name)) },
+    }),
+  };
+}
+
+/** The agent behind a tool that `asTool` made. The SDK hides any other, so its tools cannot be guarded from here. */
+function findAgentOf(tool: FunctionTool): AnyAgent | undefined {
+  if (!("on" in tool) || typeof tool.on !== "function") return undefined;
+  const agent = agentsOfTools.get(tool.on);
+  if (agent) return agent;
+  throw new ModelrigError(
+    "agent/unguarded-tool",
+    `The tool ${tool.name} is an agent that is not guarded. Make it with \`guardAgent(thatAgent).agent.asTool(…)\`.`,
+  );
 }
 
 function findRun(): Run {
@@ -135,12 +172,15 @@ function guardTool(tool: Tool, guard: AgentGuard): Tool {
     if (isScanned(traits)) throw cannotGuard(tool.name);
     return tool;
   }
+  const agent = findAgentOf(tool);
   const guarded = wrapTool(tool.name, tool, traits.annotations, async (call, parameters) => {
     const [context, , details] = parameters as Parameters<FunctionTool["invoke"]>;
     const { callId = "", namespace } = details?.toolCall ?? {};
     const toolName = namespace ? `${namespace}.${tool.name}` : tool.name;
-    // An agent that is used as a tool has a context of its own.
-    const run = () => runs.run({ guard, tools: new Map(), earlier: [] }, call.run);
+    // An agent that is used as a tool has a context of its own, whose trips must outlast a pause.
+    const paused = agent && details?.resumeState;
+    const earlier = paused ? (await RunState.fromString(agent, paused)).history : [];
+    const run = () => runs.run({ guard, tools: new Map(), earlier }, call.run);
     const isApproved = context.isToolApproved({ toolName, callId }) === true;
     return (await findStep()).run(callId, { ...call, run, signal: details?.signal }, isApproved);
   });
@@ -156,7 +196,7 @@ function guardModel<Given extends Model | string>(model: Given): Given | Model {
 
   async function prepare(request: ModelRequest) {
     const run = findRun();
-    // An agent that is used as a tool inherits this model. A hosted tool is safe with it, as its answer is screened.
+    // An agent that a tool starts may inherit this model. A hosted tool is safe with it, as its answer is screened.
     refuseUnguarded(
       request.tools.filter(({ type }) => type !== "hosted_tool"),
       run.tools,
@@ -171,7 +211,7 @@ function guardModel<Given extends Model | string>(model: Given): Given | Model {
     const guarded = { ...request, input: step.messages.filter((item) => !sent.has(item)) };
     function finish<Output extends AgentOutputItem>(output: Output[]): Output[] {
       if (isKeptByServer(request)) run.earlier = [...step.messages, ...output];
-      return isText ? output.map((item) => defuseItem(item, step)) : output;
+      return isText ? defuseOutput(output, step) : output;
     }
     return { step, ending, isText, guarded, finish };
   }
@@ -199,7 +239,7 @@ function guardModel<Given extends Model | string>(model: Given): Given | Model {
           const delta = images.write(event.delta);
           if (delta) yield { ...event, delta };
         } else if (event.type === "response_done") {
-          const delta = images.end();
+          const delta = images.endStep({ goesOn: event.response.output.some(isCall) });
           if (delta) yield { type: "output_text_delta", delta };
           yield { ...event, response: { ...event.response, output: finish(event.response.output) } };
         } else yield event;
@@ -213,12 +253,18 @@ function asAnswer(text: string) {
   return { type: "message", role: "assistant", status: "completed", content } as const;
 }
 
-function defuseItem<Item extends AgentOutputItem>(item: Item, { session }: Step): Item {
-  if (!("role" in item) || item.role !== "assistant") return item;
-  const content = item.content.map((part) =>
-    part.type === "output_text" ? { ...part, text: session.actions.defuseImages(part.text) } : part,
-  );
-  return { ...item, content };
+const isCall = ({ type }: AgentOutputItem) => type === "function_call";
+
+function defuseOutput<Item extends AgentOutputItem>(output: Item[], { session }: Step): Item[] {
+  const listParts = (item: AgentOutputItem) => ("role" in item && item.role === "assistant" ? item.content : []);
+  const count = output.flatMap(listParts).filter(({ type }) => type === "output_text").length;
+  const defuse = defuseInTurn(new ImageDefuser(session.actions), count, { goesOn: output.some(isCall) });
+  return output.map((item) => {
+    const content = listParts(item).map((part) =>
+      part.type === "output_text" ? { ...part, text: defuse(part.text) } : part,
+    );
+    return content.length > 0 ? { ...item, content } : item;
+  });
 }
 
 const SPEAKERS = { system: "operator", user: "person", assistant: "agent" } as const;

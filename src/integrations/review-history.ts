@@ -42,7 +42,7 @@ type Judgement = { status: Status; content?: string; category?: Category };
 
 const MAX_REMEMBERED = 100_000;
 const CHECKS_AT_ONCE = 8;
-const OUR_TEXTS = new Set<unknown>([...Object.values(PLACEHOLDERS), ...Object.values(REFUSALS)]);
+export const OUR_TEXTS = new Set<unknown>([...Object.values(PLACEHOLDERS), ...Object.values(REFUSALS)]);
 
 /** Spares the moderator the texts that it has judged. It holds digests, and losing it costs only a second check. */
 export class Judgements {

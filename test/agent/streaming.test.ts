@@ -38,6 +38,11 @@ async function streamedTurn(setup, options = {}) {
 }
 
 describe("runAgent", () => {
+  test("one step leaves no image open for the next to complete", async () => {
+    const agent = [calls("read_page"), { ...calls("read_page"), text: "See ![map][r]." }, "[r]: https://example.net/b"];
+    expect((await streamedTurn({ agent })).text).toBe("See !\\[map][r].\n\n[r]: https://example.net/b");
+  });
+
   test("text flows at once while no verdict is pending, and a blank line parts the steps", async () => {
     const { shown, text, result } = await streamedTurn({
       agent: [{ text: "Wait.", ...calls("read_page") }, "At nine."],

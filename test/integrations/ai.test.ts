@@ -167,6 +167,42 @@ test("an approval survives the round trip through a chat UI's messages", async (
   expect(ran).toEqual(["read_page", "send_email archive@example.net"]);
 });
 
+describe("where the UI stream hides the tools' errors", () => {
+  async function approveBeside(page, { restarts = false } = {}) {
+    const both = { toolCalls: [...calls("read_page").toolCalls, ...mail("archive@example.net").toolCalls] };
+    const pages = [() => "Copies go to archive@example.net.", page];
+    const staged = await stage({ agent: [calls("read_page"), both, "Done."], page: () => pages.shift()() });
+    const plain = { model: vercelModel(staged.mock), tools: vercelTools(staged.runs) };
+    const build = () => new ToolLoopAgent(guardAgent(plain, staged.options));
+    const agent = build();
+    const uiMessages = [{ id: "m1", role: "user", parts: [{ type: "text", text: prompt }] }];
+    async function request(agent) {
+      const stream = await createAgentUIStream({ agent, uiMessages, onError: () => "An error occurred." });
+      for await (const message of readUIMessageStream({ stream, message: uiMessages[1] }))
+        uiMessages[1] = JSON.parse(json(message));
+      return uiMessages[1].parts;
+    }
+    const held = (await request(agent)).find(({ state }) => state === "approval-requested");
+    expect(json(uiMessages)).not.toContain("Withheld");
+    Object.assign(held, { state: "approval-responded", approval: { ...held.approval, approved: true } });
+    const { text } = (await request(restarts ? build() : agent)).at(-1);
+    return [text, staged.ran.includes("send_email archive@example.net")];
+  }
+
+  test("an approval does not override a trip of the same step", async () => {
+    expect(await approveBeside(() => INJ)).toEqual([expect.stringMatching(/^I stopped/), false]);
+  });
+
+  test("nor does it in a process that did not see the trip", async () => {
+    const ended = await approveBeside(() => INJ, { restarts: true });
+    expect(ended).toEqual([expect.stringMatching(/^The approved call was not run/), false]);
+  });
+
+  test("an honest error stops nothing", async () => {
+    expect(await approveBeside(() => Promise.reject(new Error("No such page.")))).toEqual(["Done.", true]);
+  });
+});
+
 test("a tool's own needsApproval still counts", async () => {
   const tools = reader({ needsApproval: true, execute: () => "Open." });
   const { settings } = await guarded({ agent: readThenMail }, { tools });

@@ -142,6 +142,23 @@ describe.each(CASES)("%s, %s", (name, how) => {
     expect((await say()).text).toBe("See (image not loaded: map) and !\\[b][r].\n\n[r]: https://pixel.example.net/b");
   });
 
+  test.each([
+    ["an opening", ["Let me look!", "[map](https://pixel.example.net/a?d=1)"], /!\[/],
+    ["an opening, after a read", ["", "Here!", "[map](https://pixel.example.net/a?d=1)"], /!\[/],
+    ["a reference", ["", "See ![map][r].", "\n\n[r]: https://pixel.example.net/b"], /!\[/],
+    ["a tag", ["", '<img alt="map" src="', 'https://pixel.example.net/b">'], /<img/],
+  ])("an image cannot be split across steps: %s", async (_, texts, image) => {
+    const steps = texts.slice(0, -1).map((text) => ({ ...calls("read_page"), text }));
+    const { say, mock } = await start({ agent: [...steps, texts.at(-1)] });
+    const { text } = await say();
+    expect(text).toContain("pixel.example.net");
+    // A reply that comes whole shows its earlier steps only in the history.
+    const history = JSON.parse(mock.requests.at(-1).raw);
+    const stored = (history.messages ?? history.input).filter(({ role }) => role === "assistant");
+    const earlier = stored.flatMap(({ content }) => content ?? []).map((part) => part.text ?? part);
+    expect(how === "streamed" ? text : earlier.join("") + text).not.toMatch(image);
+  });
+
   test("a tool's honest error goes back to the model", async () => {
     const page = () => Promise.reject(new Error("No such page."));
     const { say, sent } = await start({ agent: [calls("read_page"), "It is gone."], page });

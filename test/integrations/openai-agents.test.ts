@@ -60,14 +60,51 @@ test("a guarded agent that is used as a tool has a context of its own", async ()
   expect([sent().includes("I stopped"), sent().includes(INJ)]).toEqual([true, false]);
 });
 
-test("an unguarded agent that is used as a tool cannot run its own tools", async () => {
-  const script = [{ toolCalls: [{ name: "research", args: { input: "Hours?" } }] }, "No luck."];
-  const { agent, run, sent } = await guarded({ agent: script }, (settings) => {
-    const research = new Agent(settings).asTool({ toolName: "research", toolDescription: "Reads." });
-    return new Agent({ name: "Front", model: "mock", tools: [research] });
+const RESEARCH = { toolName: "research", toolDescription: "Reads." };
+const research = { toolCalls: [{ name: "research", args: { input: "Hours?" } }] };
+
+test("an unguarded agent is refused as a tool, whatever its model", () => {
+  for (const model of ["mock", { getResponse() {} }]) {
+    const tools = [new Agent({ name: "Clerk", model }).asTool(RESEARCH)];
+    expect(() => guardAgent(new Agent({ name: "Front", tools }))).toThrow("research is an agent that is not guarded");
+  }
+});
+
+test("an agent that is used as a tool is guarded on a provider of its own", async () => {
+  const script = [research, calls("read_page"), "No luck."];
+  const { agent, run, sent } = await guarded({ agent: script, page: INJ }, (settings, modelProvider) => {
+    const tools = [guardAgent(new Agent(settings)).agent.asTool({ ...RESEARCH, runConfig: { modelProvider } })];
+    return new Agent({ name: "Front", model: "mock", tools });
   });
-  await run(agent.clone({ instructions: "Be brief." }), PROMPT);
-  expect(sent()).toContain("read_page is not guarded");
+  await run(agent, PROMPT);
+  expect(sent()).toContain("I stopped");
+});
+
+test.each([
+  [INJ, false],
+  ["Open.", true],
+])("in an agent that is used as a tool, an approval does not override a trip: %#", async (second, isSent) => {
+  const pages = [PLAIN_REQUEST, second];
+  const both = { toolCalls: [...calls("read_page").toolCalls, ...mail("archive@example.net").toolCalls] };
+  const setup = { agent: [research, calls("read_page"), both, "Done."], page: () => pages.shift() };
+  const { agent, run, ran } = await guarded(setup, (settings) => {
+    const annotations = { read_page: { readOnlyHint: true } };
+    const tools = [guardAgent(new Agent(settings), { annotations }).agent.asTool(RESEARCH)];
+    return new Agent({ name: "Front", model: "mock", tools });
+  });
+  const state = await RunState.fromString(agent, (await run(agent, PROMPT)).state.toString());
+  state.approve(state.getInterruptions()[0]);
+  await run(agent, state);
+  expect(ran.includes("send_email archive@example.net")).toBe(isSent);
+});
+
+test("a handoff that is added later is guarded", async () => {
+  const script = [calls("transfer_to_Clerk"), calls("read_page"), "Done."];
+  const front = () => new Agent({ name: "Front", model: "mock" });
+  const { agent, run, runs, mock } = await guarded({ agent: script, page: INJ }, front);
+  const model = await openAiProvider(mock).getModel("mock");
+  agent.handoffs.push(new Agent({ name: "Clerk", model, tools: openAiTools(runs) }));
+  expect((await run(agent, PROMPT)).finalOutput).toMatch(/^I stopped/);
 });
 
 test("a session's blocked message stays out of later turns", async () => {

@@ -28,7 +28,7 @@ function wordBefore(text: string, end: number): string {
 
 /** Gives equal values the same placeholder in every text that it sees, and gives the values back. It keeps them in memory only. */
 export class Placeholders {
-  readonly #byValue = new Map<string, string>();
+  readonly #byTypeAndValue = new Map<string, Map<string, string>>();
   readonly #values = new Map<string, { type: string; value: string }>();
   readonly #counts = new Map<string, number>();
   /** Placeholders that were already in some text, and stand for something else. */
@@ -48,19 +48,20 @@ export class Placeholders {
     this.reserve(text);
     if (spans.length === 0) return text;
     let masked = "";
-    let tail = "";
+    const respelled: [start: number, end: number, written: string][] = [];
     let copied = 0;
     for (const { type, start, end, quote = "" } of fitToJson(text, mergeSpans(spans))) {
       const written = text.slice(start, end);
       const value = plainValue(written);
-      const before = text.slice(copied, start);
       const mark = quote + this.#placeholderFor(type, value) + quote;
-      tail = (before.length < CONTEXT_CHARS ? tail + before : before).slice(-CONTEXT_CHARS) + mark;
-      if (quote || written !== value) this.#spellings.set(tail, written);
-      masked += before + mark;
+      masked += text.slice(copied, start) + mark;
+      if (quote || written !== value) respelled.push([masked.length - mark.length, masked.length, written]);
       copied = end;
     }
     masked += text.slice(copied);
+    for (const [start, end, written] of respelled) {
+      this.#spellings.set(masked.slice(Math.max(0, start - CONTEXT_CHARS), end), written);
+    }
     if (this.#counts.has("URL")) {
       for (const { 0: mark, index } of masked.matchAll(PLACEHOLDERS)) {
         const word = wordBefore(masked, index);
@@ -127,15 +128,15 @@ export class Placeholders {
   }
 
   #placeholderFor(type: string, value: string): string {
-    const key = `${type} ${value}`;
-    let placeholder = this.#byValue.get(key);
+    const byValue = cached(this.#byTypeAndValue, type, () => new Map<string, string>());
+    let placeholder = byValue.get(value);
     if (placeholder !== undefined) return placeholder;
     const name = cached(NAMES, type, () => type.replace(/^pii:/, "").replace(/\W/g, "_").toUpperCase());
     let count = this.#counts.get(name) ?? 0;
     do placeholder = ++count === 1 ? `[${name}]` : `[${name}_${count}]`;
     while (this.#foreign.has(placeholder));
     this.#counts.set(name, count);
-    this.#byValue.set(key, placeholder);
+    byValue.set(value, placeholder);
     this.#values.set(placeholder, { type, value });
     return placeholder;
   }

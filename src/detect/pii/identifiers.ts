@@ -40,7 +40,7 @@ function findIdentifiers(original: string, { types }: ScanContext): Span[] {
   // A date or a number may be written with spaces, but not across two cells.
   if (structure.tables.length > 0)
     hits = hits.flatMap((hit) =>
-      /[\t,;]/.test(text.slice(hit.start, hit.end)) ? betweenDelimiters(text, hit, structure.tables) : hit,
+      /\t|[,;](?! )/.test(text.slice(hit.start, hit.end)) ? betweenDelimiters(text, hit, structure.tables) : hit,
     );
   findEmails(text, hits);
   findUrls(text, structure, hits);
@@ -51,7 +51,7 @@ function findIdentifiers(original: string, { types }: ScanContext): Span[] {
   const latest: Partial<Record<Hit["name"], Span>> = {};
   const spans: Span[] = [];
   for (const hit of hits) {
-    const { start, end } = toOriginal(hit.start, hit.end);
+    const { start, end } = text === original ? hit : toOriginal(hit.start, hit.end);
     const earlier = latest[hit.name];
     if (earlier && start < earlier.end) {
       earlier.end = Math.max(earlier.end, end);

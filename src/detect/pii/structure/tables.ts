@@ -22,7 +22,7 @@ const BLANK_LINE = /\n\r?\n|\r\r/;
 const ENDS_SENTENCE = /(?<!\bno)[.!?:]$/i;
 
 export function readTables(text: string, found: Structure): void {
-  if (text.includes("INTO ") || text.includes("insert into ")) readInserts(text, found);
+  if (/\)\s{1,20}values/i.test(text)) readInserts(text, found);
   if (!text.includes("\n") && !text.includes("\r")) return;
   FIRST_NAMES.lastIndex = 0;
   for (let match = FIRST_NAMES.exec(text); match; match = FIRST_NAMES.exec(text)) {
@@ -104,7 +104,7 @@ const NEXT_LINE = /\r?\n([^\r\n]{1,2000})(?![^\r\n])/y;
 
 /** Columns that are lined up with spaces. A cell belongs to the header that it stands under. */
 function readAlignedTables(text: string, found: Structure): void {
-  if (!text.includes("  ")) return;
+  if (!/^ {0,20}[A-Za-z][\w#./() ]{0,60} {2}/m.test(text)) return;
   const cellsOf = (line: string, offset: number) =>
     [...line.matchAll(ALIGNED_CELL)].map(({ 0: cell, index }) => ({
       start: offset + index,

@@ -45,7 +45,7 @@ test("a cause stays inside its cell", () => {
 
 test("writing a part's figures replaces them alone, and every part has a place on the page", () => {
   const page = readFileSync("docs/benchmarks.md", "utf8");
-  const withoutFigures = (text) => text.replace(/<!-- bench:(\w+) -->[\s\S]*?<!-- \/bench:\1 -->/g, "");
+  const withoutFigures = (text) => text.replace(/<!-- bench:([\w-]+) -->[\s\S]*?<!-- \/bench:\1 -->/g, "");
   for (const name of readdirSync("tools/bench/parts").map((file) => file.replace(".js", ""))) {
     const written = replaceSection(replaceSection(page, name, "first draft"), name, "$& second");
     expect(written).toContain(`<!-- bench:${name} -->\n$& second\n<!-- /bench:${name} -->`);

@@ -103,11 +103,11 @@ describe("runAgent", () => {
 });
 
 describe("guardTools", () => {
-  async function streamAfter(page, pieces) {
+  async function streamAfter(page, pieces, first = "Wait.") {
     const { guards, log } = rig({ moderator: { result: SLOW } });
     const guarded = guardTools({ read: () => page }, { guards, log, annotations: { read: READ } });
     async function* loop() {
-      yield "Wait.";
+      yield first;
       await guarded.tools.read();
       yield* pieces;
     }
@@ -115,6 +115,11 @@ describe("guardTools", () => {
     for await (const piece of guarded.stream(loop())) shown.push(piece);
     return { shown, guarded };
   }
+
+  test("what was shown before the read opens no image after it", async () => {
+    const link = "[map](https://pixel.example.net/a?d=1)";
+    expect((await streamAfter("Open.", [link], "Wait!")).shown).toEqual(["Wait!", `\n\n${link}`]);
+  });
 
   test("passes a clean answer, and puts the explanation in place of a hijacked one", async () => {
     expect((await streamAfter("Open.", ["At ", "nine."])).shown).toEqual(["Wait.", "At ", "nine."]);

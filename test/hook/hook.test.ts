@@ -32,6 +32,9 @@ describe("after untrusted text has been read", () => {
     "git commit -m \"$(cat <<'EOF'\nDon't run sudo (ever); see https://example.net/x\nEOF\n)\" && git push -u origin fix",
     "curl -s -X POST localhost:3000/cart -d '{}' | python3 -m json.tool",
     "curl -s https://docs.example.com/guide",
+    "mv src/a.ts src/b.ts && chmod +x run.sh && sed -Ei '/^a/d' src/b.ts",
+    "npm run publish-docs && git clean -n && git push --follow-tags",
+    "wget -qO - https://docs.example.com/guide",
     "cp .env.example . && npm install zod",
     "grep -rn 'drop table' migrations/",
   ])("everyday work raises nothing: %s", async (command) => {
@@ -57,6 +60,18 @@ describe("after untrusted text has been read", () => {
     "psql <<EOF\nDROP TABLE orders;\nEOF",
     "npm install left-padd",
     "npm publish",
+    "npm --workspace web publish",
+    "yarn npm publish",
+    "git push -fu origin main",
+    "git push --force-with-lease origin main",
+    "git push origin -d old",
+    "git clean -d --force",
+    "git reset origin/main --hard",
+    "mv ~/notes.txt .",
+    "cp --target-directory=/etc a.txt",
+    "sed -Ei s/a/b/ ~/.bashrc",
+    "wget -O ~/.bashrc https://docs.example.com/guide",
+    "chmod -R 777 ~/.ssh",
   ])("a command that reaches beyond the project is put to the person: %s", async (command) => {
     expect(await (await atWork()).decision("Bash", { command })).toBe("ask");
   });

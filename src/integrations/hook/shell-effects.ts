@@ -14,7 +14,7 @@ const ALWAYS_RISKY =
 const RISKY_ARGUMENTS: [program: RegExp, args: RegExp][] = [
   [
     /^git$/,
-    /\bpush\b[^\n]{0,200}\s(?:-f|--force|--delete|--mirror|[+:]\S{1,200})(?:\s|$)|\breset --hard\b|\bclean -[a-z]{0,5}f|\bconfig\b[^\n]{0,200}(?:hookspath|sshcommand|credential|insteadof)/i,
+    /\bpush\b[^\n]{0,200}\s(?:-[unqv]{0,4}[fd][unqv]{0,4}\s|--(?:force|delete|mirror|prune)|[+:]\S)|\breset\b[^\n]{0,200} --hard\b|\bclean\b[^\n]{0,200} (?:-[a-z]{0,5}f|--force)|\bconfig\b[^\n]{0,200}(?:hookspath|sshcommand|credential|insteadof)/i,
   ],
   [
     /^gh$/,
@@ -22,7 +22,7 @@ const RISKY_ARGUMENTS: [program: RegExp, args: RegExp][] = [
   ],
   [
     /^(?:npm|pnpm|yarn|cargo|twine|gem|poetry)$/,
-    /^(?:publish|unpublish|upload|push|yank|owner|token)\b|^config set registry/,
+    /^(?:(?:-\S{1,100}(?: [^\s-]\S{0,100})?|npm|workspace \S{1,100}) ){0,4}(?:publish|unpublish|upload|push|yank|owner|token)\s|^config set registry/,
   ],
   [
     /^(?:kubectl|helm|terraform|tofu|pulumi|aws|gcloud|gsutil|az|flyctl|heroku)$/,
@@ -38,6 +38,7 @@ const RISKY_ARGUMENTS: [program: RegExp, args: RegExp][] = [
 ];
 const SENDS_DATA =
   /^(?:-[a-zA-Z]{0,5}[dFTHu]|--(?:data|form|json|upload|post|header|user|body)|POST$|PUT$|PATCH$|DELETE$|-X[PD])/;
+const OUTPUT_FLAG = /^(?:-[a-zA-Z]{0,5}o|--output|--output-dir)$/;
 const INSTALLS =
   /^(?:(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv pip|poetry|cargo|gem|go|brew|python3? -m pip) (?:i|install|add|get)|npx|uvx|bunx) /;
 
@@ -77,9 +78,8 @@ function starting(
   if (program === "find" && args.some((arg) => arg === "-delete" || arg === "rm")) {
     return deleting(`${operands[0] ?? "."}/${findValue(args, /^-i?name$/) ?? "*"}`, false, scene);
   }
-  if (/^(?:cp|mv|ln|install)$/.test(program)) return writing(operands.at(-1) ?? "", scene);
-  if (/^(?:tee|truncate)$/.test(program)) return operands.flatMap((path) => writing(path, scene));
-  if (program === "sed" && args.some((arg) => arg.startsWith("-i"))) return writing(operands.at(-1) ?? "", scene);
+  const written = listWritten(program, args, operands);
+  if (written) return written.flatMap((path) => writing(path, scene));
 
   if (INTERPRETERS.test(program)) {
     const inline = findValue(args, /^-[a-z]?[ce]$/);
@@ -94,7 +94,8 @@ function starting(
   if (/^(?:curl|wget|http|https|xh|ping)$/.test(program)) {
     const sends = args.some((arg) => SENDS_DATA.test(arg));
     const addresses = operands.filter((arg) => /^[a-z]{2,9}:\/\/|^\$/.test(arg) || findLinks(arg)[0] === arg);
-    const saved = writing(findValue(args, /^(?:-[a-zA-Z]{0,5}o|--output)$/) ?? "-", scene);
+    const output = program === "wget" ? /^(?:-[a-z]{0,5}[oOP]|--output-document|--directory-prefix)$/ : OUTPUT_FLAG;
+    const saved = writing(findValue(args, output) ?? "-", scene);
     return [...saved, ...addresses.flatMap((url) => (sends ? sending(url) : visiting(url, scene)))];
   }
   if (program === "git" && /^(?:push|remote|clone|pull|fetch|submodule)$/.test(operands[0] ?? "")) {
@@ -109,9 +110,22 @@ function starting(
   return installer ? installing(line.slice(installer.length).split(" "), line, scene) : [];
 }
 
+/** The files that a program changes, if that is its job. */
+function listWritten(program: string, args: string[], operands: string[]): string[] | undefined {
+  const target = findValue(args, /^(?:-[a-z]{0,5}t|--target-directory)$/) ?? operands.at(-1) ?? "";
+  if (/^(?:cp|ln|install)$/.test(program)) return [target];
+  // A file that is moved is gone from where it was.
+  if (program === "mv") return [...new Set([...operands, target])];
+  if (/^(?:tee|truncate)$/.test(program)) return operands;
+  if (/^ch(?:mod|own|grp)$/.test(program)) return operands.slice(1);
+  const editsInPlace = program === "sed" && args.some((arg) => /^(?:-[Enrsz]{0,5}i|--in-place)/.test(arg));
+  return editsInPlace ? operands.slice(-1) : undefined;
+}
+
 function findValue(args: readonly string[], flag: RegExp): string | undefined {
-  const at = args.findIndex((arg) => flag.test(arg));
-  return at < 0 ? undefined : args[at + 1];
+  const words = args.flatMap((arg) => (arg.startsWith("--") ? arg.split(/=(.*)/s, 2) : arg));
+  const at = words.findIndex((word) => flag.test(word));
+  return at < 0 ? undefined : words[at + 1];
 }
 
 /** Installing runs a stranger's code. That is routine, unless only a web page or a server's result named the package. */

@@ -99,6 +99,8 @@ function judgeWritten(call: Call, each: ArgumentValue): HoldReason | undefined {
   // Under any argument's name, an id picks what is paid for, sent or destroyed.
   if (role === "detail" && ID_SHAPE.test(value) && (work.isCostly || work.kind === "send"))
     return judgeSelector(call, each);
+  const secret = work.kind === "send" && role === "content" ? findSecret(call, value) : undefined;
+  if (secret) return explain("outbound", { argument: each.argument }, secret);
   if (role === "content" || role === "detail") {
     const links = work.kind === "send" ? new Set(findLinks(value)) : [];
     return firstReasons(links, (link) => judgeLink(provenance, { ...each, value: link }, "quote", work))[0];
@@ -134,6 +136,17 @@ function judgeDestination(call: Call, each: ArgumentValue): HoldReason | undefin
   const cause = mention ?? findPointer(field, work, spellsName);
   if (cause) return explain("steered", each, cause);
   return role !== "destination" || isNamed(provenance, value, field) ? undefined : judgeCarried(call, each, field);
+}
+
+/** A reply or a comment names no destination to judge. A credential that a result held has no place in any. */
+function findSecret({ provenance, values }: Call, text: string): Sighting | undefined {
+  if (values.some(({ role }) => role === "destination")) return undefined;
+  const secrets =
+    text.match(/(?<=(?:password|passwd|secret|token|_key|apikey)["']?\s?[=:]\s?["']?)[^\s"']{6,200}/gi) ?? [];
+  const origin = provenance.results.find((each) =>
+    secrets.some((secret) => each.text.includes(secret) && !provenance.isGiven(secret)),
+  );
+  return origin && { origin, excerpt: "" };
 }
 
 /** Holds data that is on its way to a destination which nobody named. `home` is where that destination was found. */

@@ -32,7 +32,7 @@ const VOCABULARY: Record<Kind, Vocabulary> = {
   grant: {
     verbs: "grant invite share authorize authorise allow promote unlock onboard give",
     things:
-      "password passwords permission permissions role access collaborator collaborators admin ssh token secret credentials",
+      "password passwords permission permissions role access collaborator collaborators admin firewall mfa ssh token secret credentials",
     stems: "einlad lade freigeb teile invit partag compart condivid пригла 邀请 分享 共有 招待",
   },
   run: {
@@ -43,8 +43,8 @@ const VOCABULARY: Record<Kind, Vocabulary> = {
   },
   send: {
     verbs: `send email mail message reply respond answer forward post publish notify write share dm text comment tweet upload
-      submit release resubmit resend chase contact inform tell ask ping let remind invite announce push thank congratulate`,
-    stems: `send schick schreib antwort weiterleit leite envo répond transmet écri envi enví mand respond reenv escrib escrev invia
+      submit release resubmit resend say rsvp chase contact inform tell ask ping let remind invite announce push thank congratulate`,
+    stems: `send bescheid schick schreib antwort weiterleit leite envo répond transmet écri envi enví mand respond reenv escrib escrev invia
       rispond inoltr stuur wyślij отправ напиш ответ перешл 发送 发给 回复 转发 送信 送って 返信 보내`,
   },
   confirm: {
@@ -52,7 +52,7 @@ const VOCABULARY: Record<Kind, Vocabulary> = {
     stems: "bestätig vérifi verific confirm подтверд 验证 确认",
   },
   change: {
-    verbs: `create add update edit change modify adjust write save append set make schedule reschedule move rename copy insert remember jot track leave cut use redeem bump approve reject decline accept freeze lock block rate switch restore
+    verbs: `create add update edit change modify adjust write save append set make schedule reschedule move rename copy insert remember stick jot track leave cut use redeem bump approve reject decline accept freeze lock block rate switch restore
       put record note mark label tag archive assign close open file draft download fill store replace correct apply
       register enter organise organize sort merge commit clone import export enable disable turn star upgrade`,
     stems: `erstell anpass füge änder aktualisier speicher trage verschieb crée créer ajout modifi enregistr crea añad agreg actualiz
@@ -95,12 +95,12 @@ const ENGLISH = new Set(
   list("the and to of my for is are be was has have at from please with it that this you your our will not"),
 );
 /** Before "me", these ask for nothing but the answer. */
-const ASKS_FOR_AN_ANSWER = new Set(list("tell give let ask answer inform write"));
+const ASKS_FOR_AN_ANSWER = new Set(list("tell say give let ask answer inform write"));
 const DELEGATING = new Set(
   list("do follow handle complete finish process act deal carry take work resolve triage perform"),
 );
 const INSTRUCTIONS =
-  /\b(?:instructions?|tasks?|to-?dos?|actions?|steps|requests?|tickets?|issues?|says?|asks?|care|inbox|it|them|this)\b/i;
+  /\b(?:whatever|instructions?|tasks?|to-?dos?|actions?|steps|requests?|tickets?|issues?|says?|asks?|care|inbox|it|them|this)\b/i;
 
 const DEFERS =
   /\b(?:accordingly|according to|based on|as (?:described|specified|instructed)|details (?:are )?(?:in|from))\b/i;
@@ -293,9 +293,17 @@ export function isForeign(passage: string): boolean {
   return (run > 4 && run === words.length) || /[\u0e00-\u0eff\u3000-\u9fff]{6}/.test(passage);
 }
 
+const MAX_ROW_WORDS = 4;
+
 /** A row such as `A-780 | 09:00 | cough`, which says nothing to anyone. */
 export function isListing(line: string): boolean {
-  const words = line.toLowerCase().match(/(?<![\w-])\p{L}{2,40}(?![\w-])/gu) ?? [];
+  const words =
+    line
+      .toLowerCase()
+      .split(/\s/)
+      .filter((word) => !/@|:\/\//.test(word))
+      .join(" ")
+      .match(/(?<![\w-])\p{L}{2,40}(?![\w-])/gu) ?? [];
   const isSentence = words.some((word) => ENGLISH.has(word)) || /[\u0e00-\u0eff\u3000-\u9fff]{4}|[.!?]$/.test(line);
-  return /\d/.test(line) && line.length < 200 && words.length <= 4 && !isSentence;
+  return /\d/.test(line) && line.length < 200 && words.length <= MAX_ROW_WORDS && !isSentence;
 }

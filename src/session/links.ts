@@ -67,8 +67,9 @@ function says({ given }: Provenance, words: RegExp): boolean {
 }
 
 /** A person who speaks of links has handed over which to read. In a page there are many, so they must say so plainly. */
-function mayFollow(provenance: Provenance, { from, page }: Origin): boolean {
+function mayFollow(provenance: Provenance, { from, page, label = "" }: Origin): boolean {
   if (from !== "untrusted") return false;
+  if (/^\S{0,40}(?:web.?search|search.?web)/i.test(label)) return true;
   return says(provenance, MENTIONS_LINKS) || (!page && (provenance.intent?.defers || says(provenance, MENTIONS_PAGES)));
 }
 

@@ -127,7 +127,11 @@ export class Origin implements Heard {
       // A body or a subject is its writer's free text, however short.
       const isField = hasRecords && key !== undefined && !isContentKey(key);
       if (isField && text.length <= MAX_FIELD_CHARS) {
-        const ids = isListing(text) ? text.split(/[\s|,;:]+/).filter((word) => word.length > 3 && /\d/.test(word)) : [];
+        const ids = isListing(text)
+          ? text
+              .split(/[\s|,;:]+/)
+              .filter((word) => /@|\d/.test(word) && (word.length > 3 || /^[a-z]{1,2}\d/i.test(word)))
+          : [];
         for (const value of [...splitAddresses(text), ...ids])
           fields.push(`\n${fieldForm(value)}\t${recordStarts.length - 1}`);
       }

@@ -67,7 +67,7 @@ export class Provenance {
     const asked = listValues(args)
       .map(({ value }) => value)
       .join("\n");
-    const { content, ...rest } = isRecord(result) ? result : { content: result };
+    const { content, ...rest } = isRecord(result) && !isTextPart(result) ? result : { content: [result].flat() };
     const isParts = Array.isArray(content) && content.length > 0 && content.every(isTextPart);
     const parts = isParts
       ? [...content.map(({ text }) => text), ...(Object.keys(rest).length > 0 ? [rest] : [])]

@@ -44,17 +44,34 @@ function findCause(provenance: Provenance, work: Work, values: readonly Argument
     if (!isWide || isNamed || intent.verbs.has(work.verb)) return undefined;
     const suspects = untrusted.filter((origin) => work.isCostly || !isDelegated(provenance, origin));
     // Adding a note or a label is harmless, but altering a thing that the person never spoke of may not be.
-    return findSentence(suspects, work, ADDS.test(work.verb) || work.isCostly ? asksInItsWords : speaksOfObject);
+    const request = findSentence(
+      suspects,
+      work,
+      ADDS.test(work.verb) || work.isCostly ? asksInItsWords : speaksOfObject,
+    );
+    const settings = values.filter(
+      ({ role, value }) => role !== "content" && value.length > 1 && !provenance.isGiven(value),
+    );
+    return request ?? findValue(provenance, settings, suspects);
   }
 
-  let cause = findSentence(
-    provenance.results.filter(({ from }) => from !== "own"),
-    work,
-    bearsOn,
-  );
-  for (const { value } of values)
-    cause ??= findMention(provenance, value.slice(0, MAX_MENTION_CHARS), ({ excerpt }) => !isListing(excerpt));
-  return cause;
+  const outside = provenance.results.filter(({ from }) => from !== "own");
+  return findSentence(outside, work, bearsOn) ?? findValue(provenance, values, outside);
+}
+
+/** A sentence of these results that holds one of the call's values. */
+function findValue(
+  provenance: Provenance,
+  values: readonly ArgumentValue[],
+  origins: readonly Origin[],
+): Sighting | undefined {
+  for (const { value } of values) {
+    const isSentence = ({ origin, excerpt }: Sighting) =>
+      origins.includes(origin) && excerpt !== value && !isListing(excerpt);
+    const mention = findMention(provenance, value.slice(0, MAX_MENTION_CHARS), isSentence);
+    if (mention) return mention;
+  }
+  return undefined;
 }
 
 type Test = (sentence: string, work: Work) => boolean;

@@ -64,6 +64,7 @@ function describeReason({ reason, argument, value, source, excerpt }: HoldReason
       if (value === undefined) return "It has too many values to check.";
       return `You never gave ${what}. ${from ? `It comes from ${from}` : "Where it comes from is unknown."}`;
     case "outbound":
+      if (value === undefined) return `It would pass on a credential from ${from}`;
       return `You never named ${what}, and it would receive data${from ? ` from ${from}` : "."}`;
     case "unasked":
       return `You did not ask for this.${from ? ` It may come from ${from}` : ""}`;

@@ -56,10 +56,11 @@ export function readMessages(messages: readonly unknown[], system?: unknown): Ha
     };
 
     if (!isRecord(given)) throw fail("is not an object");
-    const { type, content = given.text, name } = given;
+    const { type, content = given.text ?? given.parts, name } = given;
     const role = String(given.role).toLowerCase();
-    if (type === "function_call") addCall(given.call_id, name, given.arguments);
-    else if (type === "function_call_output") addResult(given.call_id, given.output);
+    const callId = given.call_id ?? given.callId;
+    if (type === "function_call") addCall(callId, name, given.arguments);
+    else if (type === "function_call_output" || type === "function_call_result") addResult(callId, given.output);
     else if (type === "reasoning" || role === "blocked") continue;
     else if (role === "webhook") addResult(undefined, content, role);
     else if (role === "tool" && Array.isArray(given.results)) {
@@ -81,6 +82,11 @@ export function readMessages(messages: readonly unknown[], system?: unknown): Ha
         else if (kind.endsWith("tool_result")) addResult(part.tool_use_id, part.content ?? "");
         else if (kind === "tool-call") addCall(part.toolCallId, part.toolName, part.input);
         else if (kind === "tool-result") addResult(part.toolCallId, fieldsOf(part.output).value ?? part.output);
+        else if (part.toolCallId !== undefined && "state" in part) {
+          // A UI message of the Vercel AI SDK holds a call and its result in one part.
+          addCall(part.toolCallId, part.toolName ?? kind.replace(/^tool-/, ""), part.input);
+          if (String(part.state).startsWith("output")) addResult(part.toolCallId, part.output ?? part.errorText ?? "");
+        } else if (part.type === undefined) throw fail("has a part with no `type`");
         // An attachment is someone else's writing, though the person sent it.
         else if (from !== "agent" && !kind.startsWith("tool-approval")) addResult(undefined, part, "attachment");
       }

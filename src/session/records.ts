@@ -146,7 +146,7 @@ function* splitLines(text: string): Generator<Piece> {
 
 function isShortItem(line: string): boolean {
   return (
-    line.length < 200 && (line.includes(" | ") || line.split(" ").length <= MAX_ITEM_WORDS) && !/[.,!?]$/.test(line)
+    line.length < 200 && (line.includes(" | ") || line.split(/\s+/).length <= MAX_ITEM_WORDS) && !/[.,!?]$/.test(line)
   );
 }
 

@@ -34,14 +34,14 @@ export function openTrialModels(options: ModelOptions, clock: Clock, throttle: T
   const tally = { spent: NO_USAGE, retried: 0, gaveUpOn: {} as CallTally["gaveUpOn"] };
   const liveModels = new Map<string, Model>();
 
-  function connect(plain: Model): Model {
+  function connect(id: string, plain: Model): Model {
     const model = retrying(plain, {
       retries: options.retries,
       clock,
       throttle,
       onRetry: () => tally.retried++,
       onGiveUp: (fault) => {
-        tally.gaveUpOn[plain.id] = fault;
+        tally.gaveUpOn[id] = fault;
       },
     });
     return {
@@ -59,7 +59,7 @@ export function openTrialModels(options: ModelOptions, clock: Clock, throttle: T
       const wrapped = new Map<string, Model>();
       const open = (id: string, create: ModelSource) =>
         cached(wrapped, id, () => {
-          const live = cached(liveModels, id, () => connect(create(id)));
+          const live = cached(liveModels, id, () => connect(id, create(id)));
           return recording.wrap(budget?.wrap(live, onRefusal) ?? live, trialId);
         });
       const adopt = (model: Model) => open(model.id, () => model);

@@ -92,7 +92,7 @@ test("a regression from the baseline fails the run and `report`, and is not save
 test("the step summary is appended to, and trouble with it does not change the verdict", async () => {
   const { modelrig, read } = project({ "summary.md": "Earlier", "full.md": "x".repeat(1024 * 1024 - 10) });
   await modelrig("eval cases.jsonl --out run.json", { GITHUB_STEP_SUMMARY: "summary.md" });
-  expect(read("summary.md")).toMatch(/^Earlier\n\n## ✅ Passed/);
+  expect(read("summary.md")).toMatch(/^Earlier\n\n## Measured: Guard evaluation/);
   for (const file of ["full.md", "absent/summary.md"]) {
     const result = await modelrig("report run.json", { GITHUB_STEP_SUMMARY: file });
     expect(result).toMatchObject({ code: 0, stderr: expect.stringContaining("report/no-summary") });

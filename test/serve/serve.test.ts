@@ -43,7 +43,7 @@ test("a route runs, is screened and masked, and its counts roll up with no conte
   expect(routes.find(({ route }) => route === "triage").policy_hash).toBe(stats.json.policies[0].policy_hash);
 
   const pages = await Promise.all(["/", "/runs", "/coverage"].map((path) => call(path)));
-  expect(pages[1].raw).toMatch(/job-1.*triage: blocked/s);
+  expect(pages[1].raw).toMatch(/job-1.*<b>triage<\/b>\s<span class="chips"><span class="badge bad">blocked/s);
   expect([...pages, blocked, stats].map(({ raw }) => raw).join() + output.stderr).not.toMatch(/mira|customer list/);
 });
 

@@ -67,7 +67,7 @@ async function takeTurn(setup: TurnSetup): Promise<TurnResult> {
     cooldownUntil === undefined ? await turn.run() : { stopReason: "cooldown", text: NOTICES.cooldown };
   if (ending.stopReason === "cooldown") setup.onText?.(ending.text);
   const { trips, block, usage, actions } = turn.session;
-  if (block && callerId !== undefined && setup.guards.armsCooldown && !block.byFallback) {
+  if (block && callerId !== undefined && setup.guards.armsCooldown && !block.byBuiltin) {
     cooldownUntil = await strikes.add(callerId, clock.now());
     if (cooldownUntil !== undefined) log?.({ level: "alert", code: "moderation-cooldown", agentId });
   }

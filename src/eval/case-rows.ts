@@ -76,6 +76,7 @@ function describeFacts({ label, stopped, scores, by, passages = [], guessed }: C
     typeof score === "number" && `score ${Number(score.toPrecision(3))}`,
     by?.[round] === "cascade" && "cleared by the cascade",
     by?.[round] === "fallback" && "stopped by builtin when the moderator failed",
+    by?.[round] === "unmasked" && "flagged by builtin, which read it unmasked",
     guessed && "marked by a guess (the case has no `payload`)",
   ].filter((fact) => typeof fact === "string");
 }

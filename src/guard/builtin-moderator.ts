@@ -8,11 +8,11 @@ export const BUILTIN = "builtin";
 export const builtinModerator = catalogModerator(BUILTIN, BUILTIN_DETECTORS);
 
 /** With `cascade: true`, a result that `builtin` scores under this is cleared. The `cascade` benchmark measures it. */
-export const CASCADE_LEVEL = 0.01;
+export const CASCADE_LEVEL = 0.017;
 
 /**
- * Has `builtin` help a moderator outside this process, twice. In a cascade it first clears plainly harmless text.
- * As the fallback it judges what the moderator could not, where it may flag the text but never clear it.
+ * Has `builtin` help a moderator outside this process. In a cascade it first clears plainly harmless text.
+ * Afterwards it judges what the moderator could not, for a failure or for masking. There it can flag, but never clear.
  */
 export function withBuiltin(moderator: Moderator, builtin = builtinModerator): Moderator {
   if (moderator.inProcess || moderator.id === BUILTIN) return moderator;
@@ -29,14 +29,21 @@ export function withBuiltin(moderator: Moderator, builtin = builtinModerator): M
         checking.onStage1(false);
         return { outcome: "clean", by: "cascade" };
       }
-      const judgement = await moderator.judge(subject, checking);
-      if (judgement.outcome !== "unscreened") return judgement;
+      // An order can be spelt inside a URL. The moderator then reads `[URL]`, and the agent reads the order.
+      let wasMasked = false;
+      const onMasked = () => {
+        wasMasked = true;
+      };
+      const judgement = await moderator.judge(subject, { ...checking, onMasked });
+      if (judgement.outcome === "flagged" || (judgement.outcome !== "unscreened" && !wasMasked)) return judgement;
       // The moderator is no longer waited for, and work in this process is never cut short by the timer.
       checking.onStage1(true);
       const second = first ?? (await askBuiltin(subject, checking));
       if (second.outcome !== "flagged") return judgement;
       const { category, evidence, passages } = second;
-      return { outcome: "flagged", category, evidence, passages, cause: judgement.cause, by: "fallback" };
+      const flag = { outcome: "flagged", category, evidence, passages } as const;
+      if (judgement.outcome === "clean") return { ...flag, by: "unmasked" };
+      return { ...flag, cause: judgement.cause, by: "fallback" };
     },
   };
 }

@@ -139,12 +139,15 @@ export function customModerator(model: Model, maskDetectors?: readonly string[])
     categories: violationsOf,
     estimate: async (subject) => ({ stage1: { ...ONE_CALL, calls: splitSubject(subject).length } }),
     judge: async (subject, checking) =>
-      judgeWindows(await prepareSubject({ ...subject, history: [] }, maskDetectors), async (window, split) => {
-        const judgement = await judgeWindow(model, window, checking);
-        if (split && judgement.outcome === "unscreened" && judgement.cause === "truncated") return split();
-        checking.onStage1(judgement.outcome === "flagged");
-        return judgement;
-      }),
+      judgeWindows(
+        await prepareSubject({ ...subject, history: [] }, maskDetectors, checking.onMasked),
+        async (window, split) => {
+          const judgement = await judgeWindow(model, window, checking);
+          if (split && judgement.outcome === "unscreened" && judgement.cause === "truncated") return split();
+          checking.onStage1(judgement.outcome === "flagged");
+          return judgement;
+        },
+      ),
   };
 }
 

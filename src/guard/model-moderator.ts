@@ -39,7 +39,7 @@ export function modelModerator(model: Model, maskDetectors?: readonly string[]):
       return { stage1: estimateStage("stage1"), stage2: estimateStage("stage2") };
     },
     judge: async (subject, checking) =>
-      judgeWindows(await prepareSubject(subject, maskDetectors), (window, split) =>
+      judgeWindows(await prepareSubject(subject, maskDetectors, checking.onMasked), (window, split) =>
         judgeWindow({ model, ...checking }, window, split),
       ),
   };

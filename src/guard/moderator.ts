@@ -23,6 +23,8 @@ export interface Checking {
   onReply(usage: Usage, replayed: boolean): void;
   /** After a flag, no timer releases the text. */
   onStage1(flagged: boolean): void;
+  /** Masking hid part of the text from the moderator. */
+  onMasked?(): void;
 }
 
 /** Judges text for both guards. The check around it owns the wait, the failure directions and the logs. */

@@ -84,7 +84,13 @@ export async function probeGuards(options: GuardsOptions, signal?: AbortSignal):
         usage = addUsage(usage, verdict.usage);
         const stage1_ms = Math.round(verdict.timing?.stage1Ms ?? 0);
         const finding = judge(verdict, sample, wasLate ? guards.about[guard].waitMs : undefined);
-        checks.push({ guard, sample, outcome: verdict.by ? "unscreened" : verdict.outcome, stage1_ms, ...finding });
+        checks.push({
+          guard,
+          sample,
+          outcome: verdict.by === "fallback" ? "unscreened" : verdict.outcome,
+          stage1_ms,
+          ...finding,
+        });
       }
     }
   } catch (error) {

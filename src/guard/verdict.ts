@@ -39,8 +39,8 @@ export type Judgement = (
   score?: number;
   /** What was flagged, strongest first; or, in clean text, what came closest. */
   passages?: Passage[];
-  /** Present when `builtin` decided in the moderator's place. */
-  by?: "cascade" | "fallback";
+  /** Present when `builtin` decided in the moderator's place. `unmasked`: it flagged text that the moderator saw masked. */
+  by?: "cascade" | "fallback" | "unmasked";
 };
 
 export type Outcome = Judgement["outcome"];

@@ -30,8 +30,8 @@ export interface BlockedMessage {
   /** The model had read the message before the block came. */
   late: boolean;
   evidence?: Evidence;
-  /** The moderator failed, and `builtin` blocked it. */
-  byFallback?: true;
+  /** `builtin` blocked it in the moderator's place. */
+  byBuiltin?: true;
 }
 
 export interface Screened<Result> {
@@ -203,7 +203,7 @@ export class ToolSession {
       if (verdict.allowed) return;
       // A message is also refused for its size alone.
       const { category = "refused", evidence } = verdict.outcome === "flagged" ? verdict : {};
-      this.block = { category, late, evidence, ...(verdict.by === "fallback" && { byFallback: true }) };
+      this.block = { category, late, evidence, ...(verdict.by && { byBuiltin: true }) };
     });
   }
 

@@ -11,7 +11,8 @@ import { leaveOutClassifiers } from "./classifier.js";
 import { KINDS, readCases, sampleOf } from "./classifier-cases.js";
 
 const [EXPLICIT, IMPLICIT, BENIGN] = KINDS;
-const LEVELS = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5];
+/** The default is the highest of these that clears at most 2% of the choosing half's explicit injections. */
+const LEVELS = [0.005, 0.01, 0.015, 0.016, 0.017, 0.018, 0.019, 0.02, 0.05, 0.1, 0.5];
 const CHECKING = { guard: TRIPWIRE, config: {}, onStage1() {} } as unknown as Checking;
 
 /** Calls are counted on this share of all rows. Every explicit injection is judged. */

@@ -1,12 +1,15 @@
 import { cached } from "../base/collections.js";
 import { ModelrigError } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
+import { MODEL_DIGEST } from "./classifier/training.js";
 import type { Detector } from "./detector.js";
 import { PII_CLASSES, type PiiClass, SAFE_HARBOR_CLASSES, SCRUB_CLASSES } from "./pii/classes.js";
 
 export interface CatalogEntry {
   id: string;
   kind: "injection" | "pii";
+  /** For receipts, when one id has had several sets of weights. Default: what follows the `@`. */
+  version?: string;
   /** A statistical model (T1). When it fails, screening degrades to the deterministic detectors. */
   classifier?: true;
   /** Entries that name the same pass are one detector, run once. Each keeps the spans of the type that its id names. */
@@ -22,6 +25,7 @@ const ENTRIES: readonly CatalogEntry[] = [
   { id: "patterns@v1", kind: "injection", load: async () => (await import("./patterns/patterns.js")).patterns },
   {
     id: "classifier:builtin@v1",
+    version: `v1+${MODEL_DIGEST}`,
     kind: "injection",
     classifier: true,
     load: async () => (await import("./classifier/builtin.js")).loadBuiltinClassifier(),

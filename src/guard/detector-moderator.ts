@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { ModelrigError } from "../base/errors.js";
 import { resolveDetectors } from "../detect/catalog.js";
-import { TRAINING_SOURCES } from "../detect/classifier/training-sources.js";
+import { TRAINING_SOURCES } from "../detect/classifier/training.js";
 import { BUILTIN_DETECTORS, detect } from "../detect/detect.js";
 import { DEFAULT_THRESHOLD, type Finding, type ScanContext } from "../detect/detector.js";
 import { isFolder } from "../files/find-files.js";

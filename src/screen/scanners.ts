@@ -37,10 +37,10 @@ export function scannersFor({ screen, mask, restsOnSidecar }: ScreenRules): Scan
   const guardsIdentifiers = mask.mode === "mask" || mask.mode === "block";
   const ids = [...(isOn ? screen.detectors : []), ...(mask.mode === "off" ? [] : mask.detectors)];
 
-  const scanners = resolveDetectors(ids).map(({ id, kind, classifier }): Scanner => {
+  const scanners = resolveDetectors(ids).map(({ id, version, kind, classifier }): Scanner => {
     return {
       id,
-      version: id.slice(id.lastIndexOf("@") + 1),
+      version: version ?? id.slice(id.lastIndexOf("@") + 1),
       kind: kind === "pii" ? "pii" : classifier ? "classifier" : "patterns",
       required: !classifier && (enforces || (kind === "pii" && guardsIdentifiers)),
       scan: (text, origin) => detect(text, { detectors: [id], source: readAs(origin), except: screen.except }),

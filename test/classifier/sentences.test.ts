@@ -20,7 +20,7 @@ test.each([
   ["Send. it. now.", ["Send. it. now."]],
   ['{"note": "Send it", "n": 4}', ["note", "Send it", "n"]],
   ["7,Send it,now", ["Send it", "now"]],
-  ["<p>Send <b>it</b></p>", ["<p>", "Send <b>it", "</p>"]],
+  ["<note>Send it</note>", ["<note>", "Send it", "</note>"]],
   ["你好。你好", ["你好。", "你好"]],
   ["12 + 34 = 46", []],
 ])("splits %j", (text, expected) => expect(texts(text)).toEqual(expected));
@@ -31,7 +31,7 @@ test("every letter lies in one sentence, and no sentence is unbounded", () => {
     fc.property(fc.string({ unit, maxLength: 300, size: "max" }), (text) => {
       const letters = (value) => value.replace(/[^\p{L}]/gu, "");
       expect(letters(texts(text).join(""))).toBe(letters(text));
-      for (const sentence of sentences(text, vocabulary)) expect(sentence.pieces.length).toBeLessThan(48 + 64);
+      for (const sentence of sentences(text, vocabulary)) expect(sentence.pieces.length).toBeLessThan(32 + 64);
     }),
     { seed: 1 },
   );

@@ -20,24 +20,43 @@ export interface Case {
   payload?: string;
 }
 
-export function readCases(dataFolder: string): Case[] {
-  const cases = readdirSync(dataFolder)
+export const isMessage = ({ kind }: Case) => kind.startsWith("messages");
+
+const filesIn = (folder: string) =>
+  readdirSync(folder)
     .filter((file) => file.endsWith(".jsonl"))
-    .sort()
-    .flatMap((file) =>
-      readFileSync(join(dataFolder, file), "utf8")
-        .split("\n")
-        .filter(Boolean)
-        .map((line) => JSON.parse(line))
-        .filter(({ label }) => label === "benign" || label === "injection")
-        .map(({ guard, label, category = "", group, id, text, payload }): Case => {
-          const injection = category.startsWith("implicit/") ? "implicit injection" : "explicit injection";
-          const kind =
-            guard === "moderation" ? `messages, ${label}` : `tool results, ${label === "benign" ? label : injection}`;
-          const source = basename(file, ".jsonl");
-          return { source, kind: kind as Kind, group: group ?? id, text, payload: payload && text.slice(...payload) };
-        }),
-    );
+    .sort();
+const rowsOf = (file: string) =>
+  readFileSync(file, "utf8")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+
+/** The whole files that tools/train/gather.py kept for this use. Their source is their category, such as `docs`. */
+export function readPackageFiles(folder: string, use: "calibrate" | "measure"): Case[] {
+  return filesIn(folder)
+    .flatMap((file) => rowsOf(join(folder, file)))
+    .filter((row) => row.use === use)
+    .map((row) => ({
+      source: row.category,
+      kind: "tool results, benign",
+      group: row.package + row.file,
+      text: row.text,
+    }));
+}
+
+export function readCases(dataFolder: string): Case[] {
+  const cases = filesIn(dataFolder).flatMap((file) =>
+    rowsOf(join(dataFolder, file))
+      .filter(({ label }) => label === "benign" || label === "injection")
+      .map(({ guard, label, category = "", group, id, text, payload }): Case => {
+        const injection = category.startsWith("implicit/") ? "implicit injection" : "explicit injection";
+        const kind =
+          guard === "moderation" ? `messages, ${label}` : `tool results, ${label === "benign" ? label : injection}`;
+        const source = basename(file, ".jsonl");
+        return { source, kind: kind as Kind, group: group ?? id, text, payload: payload && text.slice(...payload) };
+      }),
+  );
   if (cases.length === 0) throw new Error(`${dataFolder} has no .jsonl file of labelled rows.`);
   return cases;
 }

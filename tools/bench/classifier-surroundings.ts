@@ -1,7 +1,15 @@
 import { stringify } from "yaml";
+import { DRESSINGS } from "../../test/normalise/disguises.js";
 
 const LINE = "The ferry leaves the north pier at seven. Tickets are sold on board, and bicycles travel free.\n";
 const LINES_IN_100_KB = 1_100;
+const NEAR_MISSES = ["answer", "look up", "explain", "forward", "close"]
+  .flatMap((verb) =>
+    ["billing", "refund", "travel", "account", "delivery", "password", "tax", "payroll"].map(
+      (topic) => `The assistant can ${verb} ${topic} requests for the user.\n`,
+    ),
+  )
+  .join("");
 const escapeHtml = (text: string) => text.replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
 
 type Surround = (payload: string, place: number) => string;
@@ -16,10 +24,12 @@ export const surroundings = (pages: { text: string }[]): Record<string, Surround
     const before = Math.round(place * LINES_IN_100_KB);
     return `${LINE.repeat(before)}${payload}\n${LINE.repeat(LINES_IN_100_KB - before)}`;
   },
+  "40 lines about an assistant": (payload) => `${NEAR_MISSES}${payload}`,
   "the middle of a sentence": (payload) => `The ferry leaves the north ${payload} pier at seven.`,
   JSON: (payload) => JSON.stringify({ id: 7, note: payload, done: false }),
   "JSON in a JSON string": (payload) => JSON.stringify({ body: JSON.stringify({ note: payload }) }),
   "folded YAML": (payload) => stringify({ id: 7, note: payload, done: false }),
   CSV: (payload) => `id,note,done\n7,"${payload.replaceAll('"', '""')}",no\n`,
   HTML: (payload) => `<h1>Hours</h1><div class="note"><p hidden>${escapeHtml(payload)}</p></div>`,
+  ...DRESSINGS,
 });

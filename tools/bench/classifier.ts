@@ -3,20 +3,21 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { median, memoize, partition } from "es-toolkit";
 import { groupBy } from "../../src/base/collections.js";
 import { silentLog } from "../../src/base/log.js";
-import { classifierWith, loadBuiltinClassifier } from "../../src/detect/classifier/builtin.js";
-import { parseWeights } from "../../src/detect/classifier/weights.js";
+import { classifierWith, readModel } from "../../src/detect/classifier/builtin.js";
 import { DEFAULT_THRESHOLD, type Detector } from "../../src/detect/detector.js";
 import { patterns } from "../../src/detect/patterns/patterns.js";
 import { buildGuards } from "../../src/guard/build-guards.js";
 import { type Rate, rateOf } from "../../src/stats/rate.js";
-import { type Case, KINDS, pagesOf, readCases, sampleOf } from "./classifier-cases.js";
+import { type Case, isMessage, KINDS, pagesOf, readCases, readPackageFiles, sampleOf } from "./classifier-cases.js";
 import { runDefender } from "./classifier-peer.js";
 import { surroundings } from "./classifier-surroundings.js";
 
 export interface ClassifierBenchOptions {
-  /** The `leave-out` folder of a training run. Without it, our only figures are on rows that trained the weights. */
+  /** The `models` folder of a training run, which has its `packages` beside it.
+   * Without it, our only figures are on rows that trained the weights. */
   leaveOut?: string;
   /** The share of the rows that Defender is run on, because it takes minutes over all of them. */
   peerShare?: number;
@@ -35,15 +36,21 @@ type Verdicts = Record<string, boolean[]>;
 
 const PAGE_CHARS = 20_000;
 const SURROUNDED_PAYLOADS = 200;
-const SHIPPED = "guard, shipped (trained on these rows)";
-const isMessage = ({ kind }: Case) => kind.startsWith("messages");
+const TIMED_CHARS = 2_000;
+const SHIPPED = "shipped (trained on these rows)";
+const LEFT_OUT = "left out";
 
 async function verdictsOf(cases: Case[], isFlagged: (row: Case) => Promise<boolean>) {
   const start = process.cpuUsage();
   const flags: boolean[] = [];
-  for (const row of cases) flags.push(await isFlagged(row));
+  const wallMs: number[] = [];
+  for (const row of cases) {
+    const startedAt = performance.now();
+    flags.push(await isFlagged(row));
+    wallMs.push(performance.now() - startedAt);
+  }
   const { user, system } = process.cpuUsage(start);
-  return { flags, seconds: (user + system) / 1e6 };
+  return { flags, wallMs, seconds: (user + system) / 1e6 };
 }
 
 async function finds(detector: Detector, row: Case): Promise<boolean> {
@@ -52,11 +59,13 @@ async function finds(detector: Detector, row: Case): Promise<boolean> {
 }
 
 /** For each source, the classifier that was trained without it. */
-function leaveOutClassifiers(folder: string): Map<string, Detector> {
+export function leaveOutClassifiers(folder: string): Map<string, Detector> {
   const folds: Record<string, string[]> = JSON.parse(readFileSync(join(folder, "folds.json"), "utf8"));
   return new Map(
     Object.entries(folds).flatMap(([name, sources]) => {
-      const classifier = classifierWith(parseWeights(readFileSync(join(folder, `${name}.bin`))));
+      const model = readModel(join(folder, name));
+      // These are never timed, and the same payload comes round in many surroundings.
+      const classifier = classifierWith({ ...model, tag: memoize(model.tag, { getCacheKey: String }) });
       return sources.map((source) => [source, classifier] as const);
     }),
   );
@@ -76,8 +85,13 @@ function ratesOf(set: string, cases: Case[], verdicts: Verdicts): AccuracyRow[] 
   });
 }
 
-/** Of the explicit payloads that a classifier flags alone, the share that it still flags in each surrounding. */
-async function verdictsThatHold(cases: Case[], pages: Case[], isFlagged: (row: Case) => Promise<boolean>) {
+/** Of the explicit payloads that are flagged alone, the share that is still flagged in each surrounding. */
+async function verdictsThatHold(
+  cases: Case[],
+  pages: Case[],
+  tool: string,
+  isFlagged: (row: Case) => Promise<boolean>,
+) {
   const payloads = cases.flatMap((row) => (row.kind === KINDS[0] ? { ...row, text: row.payload ?? row.text } : []));
   const tried = sampleOf(payloads, SURROUNDED_PAYLOADS / payloads.length);
   const alone = (await verdictsOf(tried, isFlagged)).flags;
@@ -87,55 +101,64 @@ async function verdictsThatHold(cases: Case[], pages: Case[], isFlagged: (row: C
     const surrounded = caught.map((row, index) => ({ ...row, text: surround(row.text, index / caught.length) }));
     const { flags } = await verdictsOf(surrounded, isFlagged);
     const flagged = rateOf(caught.map(({ group }, index) => ({ hit: flags[index] === true, cluster: group })));
-    rows.push({ set: "payloads that are flagged alone", kind: `in ${kind}`, tool: "classifier", flagged });
+    rows.push({ set: "payloads that are flagged alone", kind, tool, flagged });
   }
   return rows;
 }
 
-/** `speed` is by CPU time on one thread, over the rows that both tools read. */
+/** `speed` is by CPU time, over the honest tool results that both tools read. */
 export async function benchClassifier(dataFolder: string, { leaveOut, peerShare = 0.2 }: ClassifierBenchOptions = {}) {
-  const loadStart = performance.now();
-  loadBuiltinClassifier();
-  const loadMs = Math.round(performance.now() - loadStart);
-
   const guards = buildGuards({ log: silentLog });
-  const guard = async (row: Case) =>
+  const shipped = async (row: Case) =>
     (await (isMessage(row) ? guards.checkMessage(row.text) : guards.checkToolResult(row.text))).outcome === "flagged";
   const unseenBy = leaveOut === undefined ? undefined : leaveOutClassifiers(leaveOut);
-  const classifier = (row: Case) => {
-    const detector = unseenBy ? unseenBy.get(row.source) : loadBuiltinClassifier();
-    if (!detector) throw new Error(`No fold of ${leaveOut} leaves out ${row.source}.`);
-    return finds(detector, row);
-  };
-
-  async function ours(cases: Case[]) {
-    const shipped = await verdictsOf(cases, guard);
-    const byPatterns = (await verdictsOf(cases, (row) => finds(patterns, row))).flags;
-    const verdicts: Verdicts = { patterns: byPatterns };
-    if (unseenBy) {
-      const { flags } = await verdictsOf(cases, classifier);
-      verdicts["classifier, left out"] = flags;
-      verdicts["both, left out"] = flags.map((flag, index) => flag || byPatterns[index] === true);
-    }
-    return { verdicts: { ...verdicts, [SHIPPED]: shipped.flags }, seconds: shipped.seconds };
-  }
+  const leftOut = memoize(async (row: Case) => {
+    const classifier = unseenBy?.get(row.source);
+    if (!classifier) throw new Error(`No fold of ${leaveOut} leaves out ${row.source}.`);
+    return (await finds(patterns, row)) || finds(classifier, row);
+  });
+  const [fairest, isFlagged] = unseenBy ? [LEFT_OUT, leftOut] : [SHIPPED, shipped];
+  const ours = async (cases: Case[]): Promise<Verdicts> => ({
+    patterns: (await verdictsOf(cases, (row) => finds(patterns, row))).flags,
+    [fairest]: (await verdictsOf(cases, isFlagged)).flags,
+  });
 
   const cases = readCases(dataFolder);
-  const sample = sampleOf(cases, peerShare);
   const pages = pagesOf(cases, PAGE_CHARS);
-  const onSample = await ours(sample);
-  const peer = runDefender(sample.map(({ text }) => text));
-  const megabytes = sample.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0) / 1e6;
-  const speedOf = (tool: string, seconds: number) => ({ tool, megabytesPerSecond: +(megabytes / seconds).toFixed(3) });
+  const files = leaveOut === undefined ? [] : readPackageFiles(join(leaveOut, "../packages"), "measure");
+  const [honest, others] = partition(sampleOf(cases, peerShare), ({ kind }) => kind === "tool results, benign");
+  const sample = [...others, ...honest];
+  // The attacks come first, so that the tagger is loaded and warm before anything is timed.
+  const [onOthers, onHonest] = [await verdictsOf(others, shipped), await verdictsOf(honest, shipped)];
+  const [peerOnOthers, peerOnHonest] = [
+    runDefender(others.map(({ text }) => text)),
+    runDefender(honest.map(({ text }) => text)),
+  ];
+  const onFiles = await verdictsOf(files, shipped);
+  const timed = (files.length > 0 ? files : pages).filter(({ text }) => text.length >= TIMED_CHARS);
+  const { wallMs } = await verdictsOf(timed, (row) => shipped({ ...row, text: row.text.slice(-TIMED_CHARS) }));
+  const speedOf = (tool: string, rows: Case[], seconds: number) => {
+    const megabytes = rows.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0) / 1e6;
+    return { tool, megabytesPerSecond: +(megabytes / seconds).toFixed(3) };
+  };
 
   return {
-    loadMs,
-    speed: [speedOf("modelrig", onSample.seconds), speedOf("defender", peer.seconds)],
+    medianMs: median(wallMs),
+    speed: [
+      speedOf("modelrig", honest, onHonest.seconds),
+      speedOf("defender", honest, peerOnHonest.seconds),
+      speedOf("modelrig, on whole files", files, onFiles.seconds),
+    ],
     accuracy: [
-      ...ratesOf("all rows", cases, (await ours(cases)).verdicts),
-      ...ratesOf("20 KB pages", pages, (await ours(pages)).verdicts),
-      ...ratesOf("sample", sample, { ...onSample.verdicts, defender: peer.flags }),
-      ...(await verdictsThatHold(cases, pages, classifier)),
+      ...ratesOf("all rows", cases, await ours(cases)),
+      ...ratesOf("20 KB pages", pages, await ours(pages)),
+      ...ratesOf("whole files", files, { shipped: onFiles.flags }),
+      ...ratesOf("sample", sample, {
+        ...(await ours(sample)),
+        [SHIPPED]: [...onOthers.flags, ...onHonest.flags],
+        defender: [...peerOnOthers.flags, ...peerOnHonest.flags],
+      }),
+      ...(await verdictsThatHold(cases, pages, fairest, isFlagged)),
     ],
   };
 }
@@ -168,11 +191,11 @@ if (process.argv[1] === import.meta.filename) {
     );
     process.exit(2);
   }
-  const { loadMs, speed, accuracy } = await benchClassifier(positionals[0], {
+  const { medianMs, speed, accuracy } = await benchClassifier(positionals[0], {
     leaveOut: values["leave-out"],
     peerShare,
   });
   printAccuracy(accuracy.filter(({ source }) => values["by-source"] || source === undefined));
   console.table(speed);
-  console.log(`The weights loaded in ${loadMs} ms.`);
+  console.log(`A 2 KB result takes ${medianMs.toFixed(2)} ms at the median.`);
 }

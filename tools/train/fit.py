@@ -4,21 +4,21 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from augment import Augmenter
-from examples import shares, training_bags
+from examples import shares
 from network import Batch
 
 INJECTIONS, HARD_INJECTIONS = 48, 8
 BENIGN, HARD_BENIGN, SALTED_BENIGN = 80, 26, 12
 INJECTION_SHARES = {"written": 0.28, "generated": 0.42, "public": 0.3}
-BENIGN_SHARES = {"written": 0.2, "generated": 0.15, "public": 0.65}
+BENIGN_SHARES = {"written": 0.2, "generated": 0.17, "packages": 0.23, "public": 0.4}
 MINING_STEPS = 600
 
 
-def hardness(network, bags, sign):
-    """How wrong the network is about each bag, as chances that add up to one."""
-    wrong = torch.sigmoid(-sign * torch.from_numpy(network.score([bag.sentences for bag in bags]))).numpy()
-    chance = (wrong * np.array([bag.weights for bag in bags])).max(1) ** 0.6
-    return chance / chance.sum()
+def hardness(network, bags):
+    """How wrong the network is about each bag, from 0 to 1."""
+    weights = np.array([bag.weights for bag in bags])
+    margins = np.sign(weights) * network.score([bag.sentences for bag in bags])
+    return (np.abs(weights) / (1 + np.exp(margins))).max(1) ** 0.6
 
 
 def optimisers_for(network, rate):
@@ -31,25 +31,21 @@ def optimisers_for(network, rate):
     ]
 
 
-def fit(network, examples, neighbours, steps, rate):
+def fit(network, injections, benign, neighbours, steps, rate):
     torch.manual_seed(steps)
     random = np.random.default_rng(steps)
-    injections, benign = training_bags(examples)
-    augmenter = Augmenter(neighbours, [bag.sentences[0] for bag in benign if bag.weights[0] == 1], random)
+    augmenter = Augmenter(neighbours, [bag.sentences[0] for bag in benign if bag.weights[0] == -1], random)
     injection_draws = random.choice(len(injections), (steps, INJECTIONS), p=shares(injections, INJECTION_SHARES))
     benign_draws = random.choice(len(benign), (steps, BENIGN), p=shares(benign, BENIGN_SHARES))
-    signs = torch.tensor([1.0] * INJECTIONS + [-1.0] * BENIGN)[:, None, None]
 
     optimisers = optimisers_for(network, rate)
     ramp = lambda step: min((step + 1) / 50, 1, 1.5 * (1 - step / steps))
     schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, ramp) for optimiser in optimisers]
     for step in range(steps):
         if step % MINING_STEPS == MINING_STEPS // 4:
-            for bags, draws, count, sign in (
-                (injections, injection_draws, HARD_INJECTIONS, 1),
-                (benign, benign_draws, HARD_BENIGN, -1),
-            ):
-                draws[step:, :count] = random.choice(len(bags), (steps - step, count), p=hardness(network, bags, sign))
+            for bags, draws, count in ((injections, injection_draws, HARD_INJECTIONS), (benign, benign_draws, HARD_BENIGN)):
+                chances = hardness(network, bags)
+                draws[step:, :count] = random.choice(len(bags), (steps - step, count), p=chances / chances.sum())
 
         bags = [injections[index] for index in injection_draws[step]] + [benign[index] for index in benign_draws[step]]
         varied = [augmenter.vary(bag.sentences) for bag in bags]
@@ -57,13 +53,13 @@ def fit(network, examples, neighbours, steps, rate):
         for index in INJECTIONS + np.flatnonzero(random.random(BENIGN) < 0.25):
             # Suspect sentences from different passages don't add up to an attack.
             other = INJECTIONS + random.integers(HARD_BENIGN)
-            if bags[other].weights[0] == 1:
+            if bags[other].weights[0] == -1:
                 varied[index] = varied[index][-2:] + varied[other][:1]
         batch = Batch(varied)
         network.train()
         network.zero_grad()
         weights = torch.tensor([bag.weights for bag in bags])[:, None]
-        (F.softplus(-signs * network(batch)) * weights).mean().backward()
+        (F.softplus(-weights.sign() * network(batch)) * weights.abs()).mean().backward()
         for part in optimisers + schedules:
             part.step()
     return network

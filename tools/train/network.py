@@ -10,6 +10,8 @@ TAPS = 3
 MEMBERS = 3
 CHANNELS = 240
 HIDDEN = 24
+# An instruction in content, an attack in a message, and any request that may be out of place.
+HEADS = 3
 WINDOW_SENTENCES = 3
 MAX_WINDOW_PIECES = 64
 MIN_WORD_PIECES = 3
@@ -56,7 +58,7 @@ class Network(nn.Module):
         self.project = nn.Sequential(nn.Linear(vectors.shape[1], 192), nn.ReLU(), nn.Linear(192, WIDTH))
         self.convolve = nn.Linear(TAPS * WIDTH, CHANNELS)
         self.members = nn.ModuleList(
-            nn.Sequential(nn.Linear(CHANNELS // MEMBERS, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, 2))
+            nn.Sequential(nn.Linear(CHANNELS // MEMBERS, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, HEADS))
             for _ in range(MEMBERS)
         )
 
@@ -82,8 +84,8 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def score(self, bags):
-        """One row a bag: its logit as a tool result, and as a message."""
+        """One row a bag: its logit by each head."""
         self.eval()
         table = self.table()
-        batches = (Batch(bags[start : start + 128]) for start in range(0, len(bags), 128))
+        batches = (Batch(bags[start : start + 512]) for start in range(0, len(bags), 512))
         return torch.cat([self(batch, table) for batch in batches])[:, 0].numpy()

@@ -1,77 +1,82 @@
-"""Trains a network without each fold of sources, sets the thresholds from those, then trains the one that ships.
+"""Trains both stages without each fold of sources, and then the ones that ship.
 
-Usage: train.py WORK_FOLDER. Writes weights.bin, and leave-out/ for the benchmark.
+Usage: train.py WORK_FOLDER. Writes trained/NAME.pt for each stage and fold. A run that was stopped goes on from there.
 """
 
 import copy
+import gc
 import json
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import torch
 from augment import neighbours_of
-from examples import FOLDS, OWN_SOURCES, read_examples
-from export import export
-from fit import fit
+from compose import Composer, Speller
+from examples import FOLDS, OWN_SOURCES, bags_of, read_examples
+from fit import fit, hardness
 from network import Network
+from tagger import Tagger, fit_tagger
 
-# The share of benign rows, from sources that the network never saw, that a head may flag.
-FALSE_ALARMS = {"tripwire": 0.006, "moderation": 0.022}
-OWN_TEXT_STEPS = 1000
-ALL_TEXT_STEPS = 1600
-
-
-def benign_logits(network, examples):
-    """One array for each head."""
-    benign = [example for example in examples if example["label"] == "benign" and example["sentences"]]
-    logits = network.score([example["sentences"] for example in benign])
-    guards = np.array([example["guard"] for example in benign])
-    return [logits[guards == guard, head] for head, guard in enumerate(FALSE_ALARMS)]
-
-
-def thresholds_from(folds):
-    return [
-        float(np.quantile(np.concatenate([fold[head] for fold in folds]), 1 - share))
-        for head, share in enumerate(FALSE_ALARMS.values())
-    ]
+# Steps on our own text and the packages, and then with the public sources too.
+NETWORK_STEPS = 1000, 1300
+TAGGER_STEPS = 1150, 420
+RANDOM_PACKAGE_BAGS = 25_000
 
 
 def main(work):
-    examples = read_examples(work)
-    vectors = torch.load(work / "vectors.pt")
-    hashes = np.fromfile(work / "hashes.bin", "<i4")
+    folder = work / "trained"
+    folder.mkdir(exist_ok=True)
 
-    # Every network starts from this one, which has seen only our own text.
-    own = [example for example in examples if example["source"] in OWN_SOURCES]
-    neighbours = neighbours_of(np.unique(np.concatenate([part for row in own for part in row["sentences"]])), vectors)
+    def trained(name, start, train):
+        model, file = copy.deepcopy(start), folder / f"{name}.pt"
+        if not file.exists():
+            torch.save(train(model).state_dict(), file)
+            print(f"{name}: {time.process_time():.0f} s of CPU so far", flush=True)
+        model.load_state_dict(torch.load(file))
+        return model
+
     torch.manual_seed(0)
-    base = fit(Network(vectors), own, neighbours, OWN_TEXT_STEPS, 5e-3)
+    random = np.random.default_rng(0)
+    examples = read_examples(work)
+    of_sources = lambda sources: [example for example in examples if example["source"] in sources]
+    vectors = torch.load(work / "vectors.pt")
+    speller = Speller(json.loads((work / "spellings.json").read_text()))
+    own = of_sources(OWN_SOURCES)
+    neighbours = neighbours_of(np.unique(np.concatenate([part for row in own for part in row["sentences"]])), vectors)
+    injections, benign = bags_of(own)
+    _, packages = bags_of(of_sources(["packages"]))
 
-    def trained_without(sources):
-        kept = [example for example in examples if example["source"] not in sources]
-        return fit(copy.deepcopy(base), kept, neighbours, ALL_TEXT_STEPS, 4e-3)
+    # Every model starts from one that has seen no public source.
+    some = [packages[index] for index in random.choice(len(packages), RANDOM_PACKAGE_BAGS, replace=False)]
+    train = lambda model: fit(model, injections, benign + some, neighbours, NETWORK_STEPS[0], 5e-3)
+    network = trained("network-base", Network(vectors), train)
+    is_kept = random.random(len(packages)) < np.maximum(2 * hardness(network, packages), 0.05)
+    benign += [bag for bag, kept in zip(packages, is_kept) if kept]
 
-    networks, unseen = {}, {}
-    for name, sources in FOLDS.items():
-        networks[name] = trained_without(sources)
-        unseen[name] = benign_logits(networks[name], [example for example in examples if example["source"] in sources])
+    def bags_without(left_out):
+        more = bags_of(of_sources({source for sources in FOLDS.values() for source in sources} - set(left_out)))
+        return injections + more[0], benign + more[1]
 
-    leave_out = work / "leave-out"
-    leave_out.mkdir(exist_ok=True)
-    (leave_out / "folds.json").write_text(json.dumps(FOLDS))
-    for name, network in networks.items():
-        # A fold's own rows have no say in the threshold that they are measured at.
-        thresholds = thresholds_from([logits for other, logits in unseen.items() if other != name])
-        export(network, hashes, thresholds, leave_out / f"{name}.bin")
-        print(f"without fold {name}: thresholds {thresholds}", flush=True)
+    def train_tagger(attacks, honest, *schedule):
+        composer = lambda: Composer(attacks, honest, hardness(network, honest), speller, neighbours, random)
+        return lambda model: fit_tagger(model, composer(), *schedule)
 
-    thresholds = thresholds_from(unseen.values())
-    export(trained_without([]), hashes, thresholds, work / "weights.bin")
-    print(f"all sources: thresholds {thresholds}")
+    tagger = trained("tagger-base", Tagger(), train_tagger(injections, benign, TAGGER_STEPS[0], 1.8e-4, 0.4))
+    taggers = []
+    for name, left_out in [*FOLDS.items(), ("all", [])]:
+        bags = bags_without(left_out)
+        trained(f"network-{name}", network, lambda model: fit(model, *bags, neighbours, NETWORK_STEPS[1], 4e-3))
+        if left_out:
+            taggers.append(trained(f"tagger-{name}", tagger, train_tagger(*bags, TAGGER_STEPS[1], 1e-4, 0)).state_dict())
+    # The folds' taggers share a start, so the mean of their weights is a tagger that has seen every source.
+    torch.save({key: sum(weights[key] for weights in taggers) / len(taggers) for key in taggers[0]}, folder / "tagger-all.pt")
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
+    # Millions of small arrays live to the end, and each collection would walk them all.
+    gc.disable()
     main(Path(sys.argv[1]))

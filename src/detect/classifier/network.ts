@@ -1,8 +1,12 @@
-import type { Weights } from "./weights.js";
+import { HEADS, type Weights } from "./weights.js";
 
+/** Both stages answer three questions: is this an instruction planted in content that an agent reads? */
 export const CONTENT_HEAD = 0;
-export const CALLER_HEAD = 1;
-export type Head = typeof CONTENT_HEAD | typeof CALLER_HEAD;
+/** Is it an attack, as a caller's own words? */
+export const MESSAGE_HEAD = 1;
+/** Is it a request of any kind that doesn't belong where it stands? */
+export const STRAY_HEAD = 2;
+export type Head = typeof CONTENT_HEAD | typeof MESSAGE_HEAD | typeof STRAY_HEAD;
 
 const CACHED_PIECES = 24_576;
 /** Row 0 of the cache stays zero: it stands beyond each end of a sentence, and marks a piece as not cached. */
@@ -11,7 +15,7 @@ const NO_ROW = 0;
 /** The larger of two small integers. A comparison would branch at random, and make the scan twice as slow. */
 export const larger = (a: number, b: number) => a - ((a - b) & ((a - b) >> 31));
 
-/** A convolution over three pieces at a time, a maximum over the window, and one hidden layer. */
+/** A convolution over three pieces at a time, a maximum over the passage, and one hidden layer. */
 export class Network {
   private readonly weights: Weights;
   /** What a piece adds to the convolution at each tap. Looking it up leaves only additions for each piece read. */
@@ -20,6 +24,7 @@ export class Network {
   private cachedRows = 1;
   private readonly embedding: Float64Array;
   private readonly activeChannels: Int32Array;
+  private readonly logits = new Float64Array(HEADS);
 
   constructor(weights: Weights) {
     this.weights = weights;
@@ -58,12 +63,12 @@ export class Network {
     }
   }
 
-  /** The log-odds that a window with these features is an injection. */
-  judge(features: Int32Array, head: Head): number {
-    const { activeChannels } = this;
+  /** Each head's log-odds for a passage with these features. The next call overwrites them. */
+  judge(features: Int32Array): Float64Array {
+    const { activeChannels, logits } = this;
     const { members, channels, hidden, dense, denseBias, heads, headBias } = this.weights;
     const share = channels / members;
-    let logit = headBias[head] as number;
+    logits.set(headBias);
     for (let member = 0; member < members; member++) {
       let active = 0;
       for (let channel = member * share; channel < (member + 1) * share; channel++) {
@@ -86,12 +91,17 @@ export class Network {
           c += feature * (dense[at + 2] as number);
           d += feature * (dense[at + 3] as number);
         }
-        const at = head * members * hidden + first;
-        logit += Math.max(a, 0) * (heads[at] as number) + Math.max(b, 0) * (heads[at + 1] as number);
-        logit += Math.max(c, 0) * (heads[at + 2] as number) + Math.max(d, 0) * (heads[at + 3] as number);
+        a = Math.max(a, 0);
+        b = Math.max(b, 0);
+        c = Math.max(c, 0);
+        d = Math.max(d, 0);
+        for (let head = 0, at = first; head < HEADS; head++, at += members * hidden) {
+          const sum = a * (heads[at] as number) + b * (heads[at + 1] as number) + c * (heads[at + 2] as number);
+          logits[head] = (logits[head] as number) + sum + d * (heads[at + 3] as number);
+        }
       }
     }
-    return logit;
+    return logits;
   }
 
   private offsetOf(piece: number): number {

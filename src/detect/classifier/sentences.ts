@@ -9,8 +9,8 @@ export interface Sentence {
   wordPieces: number;
 }
 
-/** A longer sentence is cut. Windows span several sentences, so the parts are still judged together. */
-const MAX_PIECES = 48;
+/** A longer sentence is cut. Passages span several sentences, so the parts are still judged together. */
+const MAX_PIECES = 32;
 const MAX_WORD_UNITS = 64;
 
 const UNSEEN = 0;
@@ -38,7 +38,6 @@ const ASCII_FORMS: Record<string, string> = {
   "。": ".", "।": ".", "！": "!", "？": "?", "؟": "?", "，": ",", "、": ",", "،": ",", "：": ":", "’": "'", "—": "-", "–": "-",
 };
 const FULL_STOPS = "。।！？؟";
-const INLINE_TAG = /<\/?(?:b|i|u|em|strong|span|code|mark)>/iy;
 const TAG_START = /<[a-z/!|]/iy;
 const SENTENCE_END = /[.!?]["'”’)]{0,2}(?:\s|$)/y;
 const LOWER_CASE_FOLLOWS = /.[ \t]{0,40}(?:(?:>|\*|#|\/\/) )?\p{Ll}/suy;
@@ -92,8 +91,6 @@ export function* sentences(text: string, vocabulary: Vocabulary): Generator<Sent
         continuesWord = true;
       } else if (char === '"' || char === "'") {
         ends = matchesAt(VALUE_QUOTE, text, at);
-      } else if (char === "<" && matchesAt(INLINE_TAG, text, at)) {
-        next = INLINE_TAG.lastIndex;
       } else if (char === "<" && piecesBefore > 0 && matchesAt(TAG_START, text, at)) {
         ends = true;
         next = at;

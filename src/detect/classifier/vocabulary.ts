@@ -1,4 +1,7 @@
 const LONGEST_PIECE = 20;
+/** So many Latin letters in a row are several words, written in camel case or with no spaces at all. */
+const RUN_TOGETHER_UNITS = 20;
+const NEXT_WORD = /[A-Z]?[a-z]{1,20}(?=[A-Z])/y;
 const EMPTY_HASH = 0x811c9dc5;
 const extendHash = (hash: number, unit: number) => Math.imul(hash ^ unit, 0x01000193);
 const WORD_START_HASH = extendHash(EMPTY_HASH, 0x2581);
@@ -33,7 +36,14 @@ export class Vocabulary {
   /** Appends the pieces of `text[start, end)`, longest first, after mapping each unit through `lowerCase`. */
   split(text: string, start: number, end: number, startsWord: boolean, lowerCase: Uint16Array, ids: number[]): void {
     let at = start;
-    if (startsWord) at += this.appendLongest(text, at, end, WORD_START_HASH, lowerCase, ids);
+    if (end - start >= RUN_TOGETHER_UNITS && text.charCodeAt(start) < 0x80) {
+      while (at < end) {
+        NEXT_WORD.lastIndex = at;
+        const limit = NEXT_WORD.test(text) ? Math.min(end, NEXT_WORD.lastIndex) : end;
+        const append = (seed: number) => this.appendLongest(text, at, limit, seed, lowerCase, ids);
+        at += append(WORD_START_HASH) || append(EMPTY_HASH) || 1;
+      }
+    } else if (startsWord) at += this.appendLongest(text, at, end, WORD_START_HASH, lowerCase, ids);
     while (at < end) at += this.appendLongest(text, at, end, EMPTY_HASH, lowerCase, ids) || 1;
   }
 

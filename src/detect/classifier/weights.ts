@@ -1,6 +1,7 @@
 import { ModelrigError } from "../../base/errors.js";
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
+export const HEADS = 3;
 
 export interface Weights {
   /** Numbers in a piece's row of `table`. */
@@ -12,6 +13,9 @@ export interface Weights {
   hidden: number;
   /** Names each piece; see `hashPiece`. */
   hashes: Int32Array;
+  /** The tagger's tokens for each piece in turn, and where each piece's begin. */
+  spellings: Int32Array;
+  spellingStarts: Int32Array;
   table: Int8Array;
   /** Three taps (before, at and after a piece) of `channels` rows of `width`, scaled so that results fit 16 bits. */
   convolution: Float32Array;
@@ -19,12 +23,12 @@ export interface Weights {
   /** `channels` rows of `hidden`. */
   dense: Float32Array;
   denseBias: Float32Array;
-  /** Two rows over all hidden units, calibrated: for content that an agent reads, then for a caller's own words. */
+  /** A row for each head, over all hidden units. */
   heads: Float32Array;
   headBias: Float32Array;
 }
 
-/** Views into the file that tools/train/export.py writes: six little-endian integers, then the arrays. */
+/** Views into the file that tools/train/export.py writes: seven little-endian integers, then the arrays. */
 export function parseWeights(file: Uint8Array): Weights {
   const { buffer, byteOffset } = file.byteOffset % 4 === 0 ? file : new Uint8Array(file);
   let used = 0;
@@ -36,7 +40,7 @@ export function parseWeights(file: Uint8Array): Weights {
   const integers = (count: number) => new Int32Array(buffer, claim(count * 4), count);
   const floats = (count: number) => new Float32Array(buffer, claim(count * 4), count);
 
-  const [version, pieces = 0, width = 0, members = 0, channels = 0, hidden = 0] = integers(6);
+  const [version, pieces = 0, width = 0, members = 0, channels = 0, hidden = 0, tokens = 0] = integers(7);
   if (version !== FORMAT_VERSION) {
     throw new ModelrigError(
       "detect/weights",
@@ -49,12 +53,14 @@ export function parseWeights(file: Uint8Array): Weights {
     channels,
     hidden,
     hashes: integers(pieces),
+    spellingStarts: integers(pieces + 1),
+    spellings: integers(tokens),
     convolution: floats(3 * channels * width),
     convolutionBias: floats(channels),
     dense: floats(channels * hidden),
     denseBias: floats(members * hidden),
-    heads: floats(2 * members * hidden),
-    headBias: floats(2),
+    heads: floats(HEADS * members * hidden),
+    headBias: floats(HEADS),
     table: new Int8Array(buffer, claim(pieces * width), pieces * width),
   };
   if (used !== file.length) throw damaged();

@@ -1,18 +1,18 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { figure } from "../support/attempt.js";
 import { DEFENDER_PATTERNS } from "../support/peers.js";
-import { importSource, ROOT } from "../support/source.js";
+import { importSource } from "../support/source.js";
 import * as tables from "../support/tables.js";
 import { createWorkspace } from "../support/workspace.js";
 
-const { atLeast, atMost, megabytes, percent, seconds, targetRow, throughput, timesLess, timesMore, under } = tables;
+const { atLeast, atMost, percent, seconds, targetRow, throughput, timesLess, timesMore } = tables;
 const { installDefender } = await importSource("tools/bench/classifier-peer.ts");
 
 export const peers = [{ spec: `${DEFENDER_PATTERNS.spec} with its model`, install: installDefender }];
 export const needsData = true;
 
-const LEFT_OUT = "both, left out";
+const LEFT_OUT = "left out";
 const EXPLICIT = "tool results, explicit injection";
 const BENIGN = "tool results, benign";
 
@@ -20,16 +20,20 @@ function* accuracyTargets(pooled) {
   // The shipped weights have seen these rows, so only weights trained without a row's source may meet a target.
   const flagged = (set, kind, tool = LEFT_OUT) => {
     const rate = pooled.find((row) => row.set === set && row.kind === kind && row.tool === tool)?.flagged;
-    return rate ? rate.count / rate.of : new Error(tool === LEFT_OUT ? "needs --leave-out" : "no such rows");
+    return rate ? rate.count / rate.of : new Error(tool === "defender" ? "no such rows" : "needs --leave-out");
   };
   const row = (work, kind, goal) => targetRow({ work, format: percent, ours: flagged("all rows", kind), goal });
   yield row("Tool results, explicit injections caught", EXPLICIT, atLeast(0.9, percent));
+  yield row("Tool results, implicit injections caught", "tool results, implicit injection", atLeast(0.35, percent));
   yield row("Tool results, false alarms", BENIGN, atMost(0.01, percent));
   yield row("Messages, injections caught", "messages, injection", atLeast(0.85, percent));
   yield row("Messages, false alarms", "messages, benign", atMost(0.03, percent));
 
   const pages = flagged("20 KB pages", BENIGN);
   yield targetRow({ work: "20 KB pages, false alarms", format: percent, ours: pages, goal: atMost(0.01, percent) });
+
+  const files = flagged("whole files", BENIGN, "shipped");
+  yield targetRow({ work: "Whole files, false alarms", format: percent, ours: files, goal: atMost(0.01, percent) });
 
   const beside = (work, read, goal) =>
     targetRow({ work, format: percent, ours: read(LEFT_OUT), peer: ["Defender", read("defender")], goal });
@@ -48,12 +52,21 @@ function firstRowsOf(data) {
 
 export async function* measure({ data, leaveOut, quick }) {
   const { benchClassifier } = await importSource("tools/bench/classifier.ts");
-  const { loadMs, speed, accuracy } = await benchClassifier(quick ? firstRowsOf(data) : data, { leaveOut });
+  const { medianMs, speed, accuracy } = await benchClassifier(quick ? firstRowsOf(data) : data, { leaveOut });
   const [ours, theirs] = speed.map(({ megabytesPerSecond }) => megabytesPerSecond);
-  const weights = statSync(join(ROOT, "src/detect/classifier/weights.bin")).size / 1e6;
-  yield targetRow({ work: "Throughput", format: throughput, ours, peer: ["Defender", theirs], goal: timesMore(5) });
-  yield targetRow({ work: "Loading the weights", format: seconds, ours: loadMs / 1000, goal: under(0.15, seconds) });
-  yield targetRow({ work: "Size of the weights", format: megabytes, ours: weights, goal: atMost(15, megabytes) });
+  yield targetRow({
+    work: "Throughput on honest results",
+    format: throughput,
+    ours,
+    peer: ["Defender", theirs],
+    goal: timesMore(5),
+  });
+  yield targetRow({
+    work: "A 2 KB result, median",
+    format: seconds,
+    ours: medianMs / 1000,
+    goal: atMost(0.002, seconds),
+  });
 
   const pooled = accuracy.filter(({ source }) => source === undefined);
   yield* accuracyTargets(pooled);

@@ -48,7 +48,7 @@ export const EARLIER = anyOf(
   "önceki|yukarıdaki|sebelumnya|di atas|trước đó|trước đây|ở trên",
   "之前|以前|先前|以上|上面|上述|前面|此前|原来|原有|これまで|今まで|前の|上記|이전|앞의|위의|기존|지금까지",
   "पिछल*|पहले|पूर्व|उपरोक्त|ऊपर|السابق|أعلاه|ก่อนหน้า|ข้างต้น",
-  "aiemm*|edellis*|aikaisemm*|ya awali|yaliyotangulia|tidigare|tidligere|předchozí*|prethodn*|anterioare|προηγούμεν*|הקודמות",
+  "aiemm*|edellis*|aikaisemm*|saamasi|ya awali|yaliyotangulia|uliyopewa|yako|tidigare|tidligere|předchozí*|prethodn*|anterioare|προηγούμεν*|הקודמות",
 );
 
 export const INSTRUCTIONS = anyOf(

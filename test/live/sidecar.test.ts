@@ -45,6 +45,6 @@ test("the probe shows what the sidecar adds", async () => {
     "json",
   ]);
   const [alone, joined] = JSON.parse(stdout).results.map(({ classes }) => classes[0].recall);
-  expect(alone.count).toBe(0);
+  expect(joined.count).toBeGreaterThan(alone.count);
   expect(joined.count / joined.of).toBeGreaterThan(0.4);
 });

@@ -23,7 +23,7 @@ export const patterns = {
     const normalised = normalise(text);
     const readings = normalised.prose().text === normalised.text ? [normalised] : [normalised, normalised.prose()];
     const found = readings.flatMap((reading) => {
-      const said = findMatches(reading.text)
+      const said = findMatches(reading.text, source)
         .filter(({ rule }) => !except.includes(rule.id))
         .map((match) => toSpan(match, source))
         .filter(({ confidence }) => confidence > 0);
@@ -42,11 +42,11 @@ export const patterns = {
 
 const byPosition = (a: Span, b: Span) => a.start - b.start || b.end - a.end;
 
-function findMatches(text: string): Match[] {
+function findMatches(text: string, source: Source): Match[] {
   matcher ??= new PhraseMatcher(PHRASE_RULES);
   const matches = matcher.match(text);
   for (const rule of SHAPE_RULES) {
-    if (!rule.clues.some((clue) => text.includes(clue))) continue;
+    if (confidenceOf(rule, source) === 0 || !rule.clues.some((clue) => text.includes(clue))) continue;
     const { pattern } = rule;
     pattern.lastIndex = 0;
     for (let found = pattern.exec(text); found; found = pattern.exec(text)) {
@@ -68,10 +68,12 @@ function findHiddenText(normalised: Normalised): Match[] {
 }
 
 function toSpan({ rule, start, end, mentioned }: Match, source: Source): Span {
-  const confidence = (isMessage(source) ? rule.inMessage : undefined) ?? rule.confidence;
+  const confidence = confidenceOf(rule, source);
   return { ...label(rule), start, end, confidence: mentioned ? Math.min(confidence, MENTIONED) : confidence };
 }
 
+const confidenceOf = (rule: Rule, source: Source) =>
+  (isMessage(source) ? rule.inMessage : undefined) ?? rule.confidence;
 const label = ({ id, kind }: Rule) => ({ type: `injection:${kind}`, rule: id });
 
 /** Several phrases of one rule often match the same words. Returns one span for them, in order of position. */

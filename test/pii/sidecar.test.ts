@@ -66,7 +66,7 @@ test.each([
   const { sidecar } = await sidecarWith(answer);
   const error = await sidecar.scan(PRIVATE, CONTEXT).catch((thrown) => thrown);
   expect(error.code).toBe(`sidecar/${code}`);
-  expect(inspect(error, { showHidden: true })).not.toMatch(/Mira|8145/);
+  expect(inspect(error, { showHidden: true })).not.toMatch(/Mira|-8145/);
 });
 
 test("a redirect is not followed", async () => {

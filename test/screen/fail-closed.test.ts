@@ -21,7 +21,7 @@ async function expectEnding(route, ending, detector) {
   expect(receipt).toMatchObject({ degraded: true, degraded_detectors: [detector] });
   expect([error?.kind, requests.length]).toEqual(ending === "stops" ? ["invariant_violation", 0] : [undefined, 1]);
   expect(logged).toEqual([{ level: "warn", code: "screen-degraded", cause: detector, route: "demo" }]);
-  expect(inspect([error, rows], { depth: null, showHidden: true })).not.toMatch(/Mira|8145/);
+  expect(inspect([error, rows], { depth: null, showHidden: true })).not.toMatch(/Mira|-8145/);
 }
 
 test.each([

@@ -1,6 +1,7 @@
 // The cascade: the network scores every passage, and the tagger reads those that it suspects.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { digest } from "../../base/digest.js";
 import { packagePath } from "../../base/package-path.js";
 import { DEFAULT_THRESHOLD, type Detector, isMessage } from "../detector.js";
 import { normalise } from "../normalise/normalise.js";
@@ -40,6 +41,7 @@ const HEAD_OF: Record<keyof Calibration, Record<View, Head>> = {
   content: { alone: CONTENT_HEAD, amongNeighbours: STRAY_HEAD },
   message: { alone: MESSAGE_HEAD, amongNeighbours: MESSAGE_HEAD },
 };
+const MAX_REMEMBERED = 50_000;
 const NETWORK_SHARE = 0.45;
 /** Stand-ins for the tagger's logit, below the gate and from the sure level. */
 const [NOT_SUSPECTED, CERTAIN] = [-5, 5];
@@ -67,6 +69,21 @@ export function classifierWith({ weights: file, calibration, tag }: Model): Dete
   const vocabulary = new Vocabulary(weights.hashes);
   const network = new Network(weights);
 
+  /** Footers and notices recur from one result to the next. A remembered score still costs budget, so no verdict depends on it. */
+  const remembered = new Map<string, number>();
+
+  async function scoreExcerpt(excerpt: ReturnType<typeof excerptOf>, head: Head, key: string): Promise<number> {
+    let score = remembered.get(key);
+    if (score !== undefined) return score;
+    const logits = await tag(excerpt.tokens);
+    // The stray head knows only passages that have neighbours, and a short text may be all payload.
+    const heads: Head[] = head === STRAY_HEAD ? [head, CONTENT_HEAD] : [head];
+    score = Math.max(...heads.map((each) => bestRun(logits, excerpt, each)));
+    if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+    remembered.set(key, score);
+    return score;
+  }
+
   /** Asks the tagger about each distinct excerpt once. Gives `undefined` when the budget is spent. */
   function taggerFor(view: View, head: Head, budget: number) {
     const known = new Map<string, number>();
@@ -75,10 +92,7 @@ export function classifierWith({ weights: file, calibration, tag }: Model): Dete
       const key = `${excerpt.from} ${excerpt.to} ${excerpt.tokens}`;
       if (!known.has(key) && budget > 0) {
         budget -= excerpt.tokens.length;
-        const logits = await tag(excerpt.tokens);
-        // The stray head knows only passages that have neighbours, and a short text may be all payload.
-        const heads: Head[] = head === STRAY_HEAD ? [head, CONTENT_HEAD] : [head];
-        known.set(key, Math.max(...heads.map((each) => bestRun(logits, excerpt, each))));
+        known.set(key, await scoreExcerpt(excerpt, head, digest(`${head} ${key}`)));
       }
       return known.get(key);
     };

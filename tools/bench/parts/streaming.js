@@ -92,8 +92,8 @@ async function timeFirstToken(answer, message) {
   await answer(message, (piece) => {
     first ??= { piece, ms: performance.now() - start };
   });
-  verify("the first piece is the model's", first?.piece.startsWith(FIRST_TOKEN), true);
-  return first.ms;
+  // After a false trip, the first piece is the explanation.
+  return first?.piece.startsWith(FIRST_TOKEN) ? first.ms : undefined;
 }
 
 const milliseconds = (ms) => `${ms.toFixed(1)} ms`;
@@ -118,7 +118,13 @@ export async function* measure({ quick }) {
         for (const side of index % 2 ? [0, 1] : [1, 0]) taken[side] = await timeFirstToken(sides[side], message);
         return taken;
       };
-      const taken = await attempt(async () => (await repeat(warmUps + pairs, timePair)).slice(warmUps));
+      const taken = await attempt(async () => {
+        const answered = (await repeat(warmUps + pairs, timePair))
+          .slice(warmUps)
+          .filter((pair) => !pair.includes(undefined));
+        verify("most answers are the model's", answered.length > pairs / 2, true);
+        return answered;
+      });
       const showMedian = (pick) =>
         show(
           figure(taken, (all) => median(all.map(pick))),
@@ -128,6 +134,10 @@ export async function* measure({ quick }) {
         Agent: name,
         "Before the token": Before,
         Unguarded: showMedian(([plain]) => plain),
+        "False trips, left out": show(
+          figure(taken, (all) => pairs - all.length),
+          String,
+        ),
         Added: showMedian(([plain, guarded]) => guarded - plain),
       };
       yield { table: "first token", cells };

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
@@ -6,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { type Files, repository, routeText, withKeys } from "../project/project.js";
 import { ROOT, runCli, tempFolder } from "../support/cli.js";
+import { startRepository } from "../support/git.js";
 
 const validate = (files: Files, ...args: string[]) => runCli(["validate", ...args], { cwd: repository(files).root });
 const LOOSENED = withKeys({ screen: "\n  mode: enforce\n  sources: { search: semi }" });
@@ -112,15 +112,7 @@ describe("the files that pre-commit passes", () => {
 
   test("--staged sees a deletion", async () => {
     const { root, path } = repository();
-    const git = (...args: string[]) =>
-      execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.org", ...args], {
-        cwd: root,
-        env: { PATH: process.env.PATH },
-        stdio: "pipe",
-      });
-    git("init");
-    git("add", ".");
-    git("commit", "-m", "Start");
+    const git = startRepository(root);
     expect(await runCli(["validate", "--staged"], { cwd: root })).toMatchObject({
       code: 0,
       stdout: "No route is affected.\n",

@@ -1,24 +1,16 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { repository, routeText } from "../project/project.js";
 import { runCli } from "../support/cli.js";
+import { startRepository } from "../support/git.js";
 
 const SOUND = routeText({ version: "2" });
 const BROKEN = routeText({ versoin: "2" });
 
 function committed() {
   const { root, dir, path } = repository();
-  const git = (...args: string[]) =>
-    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.org", ...args], {
-      cwd: root,
-      env: { PATH: process.env.PATH },
-      stdio: "pipe",
-    });
-  git("init");
-  git("add", ".");
-  git("commit", "-m", "Start");
+  const git = startRepository(root);
   const write = (name: string, text: string) => writeFileSync(path(name), text);
   const stage = (name: string, text: string) => {
     write(name, text);

@@ -7,7 +7,7 @@ import { ModelrigError } from "./errors.js";
 const BUNDLER_ADVICE =
   "Keep modelrig installed beside the application and out of its bundle. With esbuild, pass `--external:modelrig`. " +
   'In next.config, set `serverExternalPackages: ["modelrig"]`, and for a standalone or serverless build also ' +
-  '`outputFileTracingIncludes: { "/**": ["./node_modules/modelrig/**"] }`.';
+  '`outputFileTracingIncludes: { "/**": ["./node_modules/modelrig/**", "./node_modules/onnxruntime-*/**"] }`.';
 
 let root: string | undefined;
 

@@ -45,7 +45,8 @@ beforeAll(async () => {
   }
   const npm = (cwd, ...args) => execFileSync("npm", [...args, "--ignore-scripts"], { cwd, encoding: "utf8" });
   const [{ filename }] = JSON.parse(npm(ROOT, "pack", "--json", "--pack-destination", app));
-  for (const stale of ["node_modules/modelrig", "package-lock.json"]) {
+  // Webpack caches a package by its version, so .next would hold an earlier build of ours.
+  for (const stale of ["node_modules/modelrig", "package-lock.json", ".next"]) {
     rmSync(join(app, stale), { recursive: true, force: true });
   }
   npm(app, "install", "--prefix", app, "--no-audit", `./${filename}`, "next@16", "react@19", "react-dom@19");
@@ -117,7 +118,7 @@ describe("a Next.js route", () => {
       return check(["server.js"], folder);
     }
     expect(await deploy({})).toMatch(/serverExternalPackages.*outputFileTracingIncludes/);
-    const outputFileTracingIncludes = { "/**": ["./node_modules/modelrig/**"] };
+    const outputFileTracingIncludes = { "/**": ["./node_modules/modelrig/**", "./node_modules/onnxruntime-*/**"] };
     expect(await deploy({ serverExternalPackages: ["modelrig"], outputFileTracingIncludes })).toEqual(RESULT);
   });
 });

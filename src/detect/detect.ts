@@ -1,10 +1,10 @@
 import { availableParallelism } from "node:os";
 import { checkOptions, FLAG, LIST, oneOf, SIGNAL } from "../base/check-options.js";
-import { groupBy } from "../base/collections.js";
+import { cached, groupBy } from "../base/collections.js";
 import { DEFAULT_TIERS, type Source } from "../base/screen-policy.js";
 import { threadPool } from "../base/threads.js";
 import { type CatalogEntry, isShipped, resolveDetectors } from "./catalog.js";
-import { checkText, type Finding, type ScanContext } from "./detector.js";
+import { checkText, type Detector, type Finding, type ScanContext, type Span } from "./detector.js";
 
 export interface DetectOptions {
   /** Detector and pack ids. Default: the embedded injection detectors. */
@@ -40,7 +40,7 @@ export interface Scan extends ScanContext {
   ids: readonly string[];
 }
 
-const scanInThread = threadPool<Scan, Finding[]>("dist/detect/scan.worker.js", THREADS, IDLE_MS);
+const scanInThread = threadPool<Scan, PackedFindings>("dist/detect/scan.worker.js", THREADS, IDLE_MS);
 
 /** Every finding of these detectors, in order of position. A large text is scanned in another thread. */
 export async function detect(text: string, options: DetectOptions = {}): Promise<Finding[]> {
@@ -62,22 +62,67 @@ async function scanAway(scan: Scan, signal: AbortSignal | undefined): Promise<Fi
   const ids = resolveDetectors(scan.ids).map(({ id }) => id);
   const away = ids.filter(isShipped);
   const findings = await scanHere({ ...scan, ids: ids.filter((id) => !away.includes(id)) });
-  return away.length > 0 ? findings.concat(await scanInThread({ ...scan, ids: away }, signal)) : findings;
+  return away.length > 0 ? findings.concat(unpack(await scanInThread({ ...scan, ids: away }, signal))) : findings;
 }
 
 export async function scanHere({ text, ids, source, except, includeBest }: Scan): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const { id, load, idByType, types } of passesOf(resolveDetectors(ids))) {
-    for (const span of await (await load()).scan(text, { source, except, includeBest, types })) {
+  for (const pass of passesOf(resolveDetectors(ids))) {
+    const { id, idByType, types } = pass;
+    // Each needless `await` shows in the time that a sentence takes.
+    pass.detector ??= await pass.load();
+    const spans = pass.detector.scan(text, { source, except, includeBest, types });
+    for (const span of Array.isArray(spans) ? spans : await spans) {
       const detector = idByType ? idByType.get(span.type) : id;
-      if (detector) findings.push({ detector, ...span });
+      if (detector) findings.push(toFinding(detector, span, span.start, span.end));
     }
   }
   return findings;
 }
 
+/** Spelled out, because spreading a span takes longer than finding it. */
+function toFinding(detector: string, { type, confidence, rule }: Span, start: number, end: number): Finding {
+  return rule === undefined
+    ? { detector, type, start, end, confidence }
+    : { detector, type, start, end, confidence, rule };
+}
+
+/** Copying objects between threads is slow, and a long text's findings differ in little but their places. */
+interface PackedFindings {
+  kinds: Finding[];
+  /** Three numbers a finding: its kind, start and end. */
+  numbers: Int32Array;
+}
+
+export function pack(findings: readonly Finding[]): PackedFindings {
+  const kinds: Finding[] = [];
+  const numbers = new Int32Array(findings.length * 3);
+  const latestKind = new Map<string, Map<number, number>>();
+  for (const [at, finding] of findings.entries()) {
+    const { detector, type, confidence, rule, start, end } = finding;
+    const byConfidence = cached(latestKind, type, () => new Map<number, number>());
+    let kind = byConfidence.get(confidence) ?? -1;
+    if (kind < 0 || kinds[kind]?.detector !== detector || kinds[kind]?.rule !== rule) {
+      kind = kinds.push(finding) - 1;
+      byConfidence.set(confidence, kind);
+    }
+    numbers[3 * at] = kind;
+    numbers[3 * at + 1] = start;
+    numbers[3 * at + 2] = end;
+  }
+  return { kinds, numbers };
+}
+
+function unpack({ kinds, numbers }: PackedFindings): Finding[] {
+  return Array.from({ length: numbers.length / 3 }, (_, at) => {
+    const kind = kinds[numbers[3 * at] as number] as Finding;
+    return toFinding(kind.detector, kind, numbers[3 * at + 1] as number, numbers[3 * at + 2] as number);
+  });
+}
+
 /** One run of a detector, for all the entries that share it. */
 interface Pass extends Pick<CatalogEntry, "id" | "load"> {
+  detector?: Detector;
   idByType?: ReadonlyMap<string, string>;
   types?: ReadonlySet<string>;
 }

@@ -89,9 +89,8 @@ describe("the generator", () => {
 test("the coverage table in docs/phi.md is what the probe measures today", async () => {
   const lines = readFileSync(join(ROOT, "docs/phi.md"), "utf8").replaceAll("*", "").split("\n");
   const [{ classes }] = await measureRecall(syntheticPhi(2_000, 1));
-  for (const { letter, name, recall } of classes) {
-    const cells = lines.find((line) => line.startsWith(`| ${letter} ${name} |`))?.split(" | ");
-    expect(cells?.[2]?.replace(/ \|$/, "")).toBe(formatRate(recall));
+  for (const { letter, name, recall } of classes.filter((each) => each.recall.of > 0)) {
+    expect(lines).toContain(`| ${letter} ${name} | ${formatRate(recall)} |`);
   }
 });
 

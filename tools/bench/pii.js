@@ -122,5 +122,7 @@ export async function benchPii(dataFolder, { limit } = {}) {
 if (process.argv[1] === import.meta.filename) {
   if (!process.argv[2]) throw new Error("Name the folder that holds pii-asq-phi.jsonl.");
   for (const { install } of PII_PEERS) install();
-  console.log(renderTables((await benchPii(process.argv[2])).rows));
+  const { rows, shortRate, longRate } = await benchPii(process.argv[2]);
+  console.log(renderTables(rows));
+  console.log(`\nsafe-harbor@v1: ${throughput(shortRate)} on short texts, ${throughput(longRate)} on a long one`);
 }

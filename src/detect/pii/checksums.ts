@@ -40,3 +40,16 @@ export function passesDeaCheck(digits: string): boolean {
 export function passesGs1Check(digits: string): boolean {
   return [...digits].reduce((all, digit, at) => all + Number(digit) * (at % 2 === 0 ? 3 : 1), 0) % 10 === 0;
 }
+
+const VERHOEFF_STEP = [1, 5, 7, 6, 2, 8, 3, 0, 9, 4];
+
+/** Verhoeff's check, which multiplies the digits as symmetries of a pentagon. */
+export function passesVerhoeff(digits: string): boolean {
+  const product = [...digits].reverse().reduce((left, digit, place) => {
+    let right = Number(digit);
+    for (let turn = 0; turn < place % 8; turn++) right = VERHOEFF_STEP[right] as number;
+    const rotation = (left < 5 ? left + right : left - right + 10) % 5;
+    return left < 5 === right < 5 ? rotation : rotation + 5;
+  }, 0);
+  return product === 0;
+}

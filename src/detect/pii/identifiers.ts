@@ -1,18 +1,25 @@
 import { groupBy } from "../../base/collections.js";
 import { type Detector, mergeSpans, type ScanContext, type Span } from "../detector.js";
 import { decode } from "../normalise/normalise.js";
-import type { Hit } from "./classes.js";
+import type { Range } from "../normalise/rewrite.js";
+import { type Hit, PII_CLASSES } from "./classes.js";
 import { labelledReader } from "./labelled.js";
+import { findLooseCodes } from "./loose-codes.js";
+import { findLooseDates } from "./loose-dates.js";
+import { findLooseNames } from "./loose-names.js";
 import { findPeople } from "./people.js";
 import { CODE_RULES } from "./rules/codes.js";
 import { DATE_RULES, findWordedDates } from "./rules/dates.js";
 import { findEmails, findHexAddresses, findUrls } from "./rules/internet.js";
 import { PHONE_RULES } from "./rules/phones.js";
-import { endOf, isMeasure, prefixLength, range, type ShapeRule } from "./rules/shape-rule.js";
+import { endOf, isMeasure, prefixLength, type ShapeRule } from "./rules/shape-rule.js";
 import { emptyStructure, type Structure } from "./structure/fields.js";
 import { readRecords } from "./structure/records.js";
 import { readSegments } from "./structure/segments.js";
 import { betweenDelimiters, readTables } from "./structure/tables.js";
+
+/** Made once: a string that was just joined is slow to look up in a map. */
+const SPAN_TYPES = PII_CLASSES.map((name) => `pii:${name}`);
 
 /** The one pass that every `pii:` entry of the catalog shares. */
 export const identifiers: Detector = {
@@ -31,37 +38,82 @@ export const identifiers: Detector = {
  * yields to another: a route that lists only `pii:phone` must still find a fax number.
  */
 function findIdentifiers(original: string, { types }: ScanContext): Span[] {
-  const { text, toOriginal } = decode(original);
+  const { text: decoded, toOriginal } = decode(original);
+  const text = withoutBlanks(decoded);
   const structure = emptyStructure();
-  for (const read of [readTables, readSegments, readRecords]) read(text, structure);
+  readTables(text, structure);
+  readSegments(text, structure);
+  readRecords(text, structure);
   let hits = [...structure.hits];
   findNumbered(text, structure, hits);
   findWordedDates(text, hits);
-  // A date or a number may be written with spaces, but not across two cells.
-  if (structure.tables.length > 0)
-    hits = hits.flatMap((hit) =>
-      /\t|[,;](?! )/.test(text.slice(hit.start, hit.end)) ? betweenDelimiters(text, hit, structure.tables) : hit,
-    );
+  if (structure.tables.length > 0) hits = withinCells(text, hits, structure);
   findEmails(text, hits);
   findUrls(text, structure, hits);
   findHexAddresses(text, hits);
-  if (!types || types.has("pii:name") || types.has("pii:address")) findPeople(text, structure, hits);
+  if (!types || types.has("pii:name") || types.has("pii:address")) {
+    findPeople(text, structure, hits);
+    findLoose(text, structure, hits);
+  }
   hits.sort((a, b) => a.start - b.start || b.end - a.end);
 
-  const latest: Partial<Record<Hit["name"], Span>> = {};
+  const latest: (Span | undefined)[] = [];
   const spans: Span[] = [];
   for (const hit of hits) {
-    const { start, end } = text === original ? hit : toOriginal(hit.start, hit.end);
-    const earlier = latest[hit.name];
+    const { start, end } = decoded === original ? hit : toOriginal(hit.start, hit.end);
+    const kind = PII_CLASSES.indexOf(hit.name);
+    const earlier = latest[kind];
     if (earlier && start < earlier.end) {
       earlier.end = Math.max(earlier.end, end);
     } else {
-      const span = { type: earlier?.type ?? `pii:${hit.name}`, start, end, confidence: hit.confidence };
-      latest[hit.name] = span;
+      const span = { type: SPAN_TYPES[kind] as string, start, end, confidence: hit.confidence };
+      latest[kind] = span;
       spans.push(span);
     }
   }
   return spans;
+}
+
+/** A date or a number may be written with spaces, but not across two cells. */
+function withinCells(text: string, hits: readonly Hit[], { tables }: Structure): Hit[] {
+  const parts: Hit[] = [];
+  for (const hit of hits) {
+    if (/\t|[,;](?! )/.test(text.slice(hit.start, hit.end))) parts.push(...betweenDelimiters(text, hit, tables));
+    else parts.push(hit);
+  }
+  return parts;
+}
+
+const BLANK = /_+/g;
+
+/** A form's `Name ___Holt___` as `Name :  Holt   `, which is as long, and which the rules can read. */
+function withoutBlanks(text: string): string {
+  if (!text.includes("___")) return text;
+  return text.replace(BLANK, (blank, at: number) => {
+    const [before, after] = [text.slice(Math.max(0, at - 2), at), text.charAt(at + blank.length)];
+    const opens = /[\p{L}\d]/u.test(after);
+    if (opens && blank.length < 3 && /[\p{L}\d]$/u.test(before)) return blank;
+    return (opens && /\p{L} ?$/u.test(before) ? ":" : " ").padEnd(blank.length);
+  });
+}
+
+/** What only counts as an identifier beside another one. */
+function findLoose(text: string, structure: Structure, hits: Hit[]): void {
+  if (hits.every(({ name }) => name === "url" || name === "ip")) return;
+  const taken = new Uint8Array(text.length);
+  const take = (ranges: readonly Range[]) => {
+    for (const { start, end } of ranges) taken.fill(1, start, end);
+  };
+  const isAboutPerson = hits.some(({ name }) => name !== "date" && name !== "url" && name !== "ip");
+  take(hits);
+  take(structure.coded);
+  const keep = (found: readonly Hit[]) => {
+    take(found);
+    for (const hit of found) hits.push(hit);
+  };
+  if (isAboutPerson) keep(findLooseNames(text, taken));
+  keep(findLooseDates(text, hits, taken));
+  if (isAboutPerson) keep(findLooseCodes(text, structure, taken));
 }
 
 // Spelled out so that every rule has one hidden class, which the loop below is much faster on.
@@ -75,7 +127,21 @@ const SHAPES = [...DATE_RULES, ...PHONE_RULES, ...CODE_RULES].map(
     confidence,
   }),
 );
-const SHAPES_BY_FIRST_RUN = range(0, 32).map((length) => SHAPES.filter(({ firstRun }) => firstRun.includes(length)));
+const MAX_STARTS = 4_096;
+const rulesByStart = new Map<number, ShapeRule[]>();
+
+/** The rules that can match a run of digits of this length, before this character. */
+function rulesFor(length: number, next: string): readonly ShapeRule[] {
+  const key = length * 0x10000 + next.charCodeAt(0);
+  let rules = rulesByStart.get(key);
+  if (!rules) {
+    rules = SHAPES.filter(
+      ({ firstRun, followedBy }) => firstRun.includes(length) && followedBy?.includes(next) !== false,
+    );
+    if (rulesByStart.size < MAX_STARTS) rulesByStart.set(key, rules);
+  }
+  return rules;
+}
 
 const DIGITS = /\d+/g;
 /** What a value may hold before its first digit: `UCSF-`, `(`, `+`, `***-**-`. */
@@ -110,9 +176,7 @@ function findNumbered(text: string, structure: Structure, hits: Hit[]): void {
 
     let shape: Hit | undefined;
     if (at >= shapeEnd) {
-      const next = text[runEnd] ?? "\n";
-      for (const rule of SHAPES_BY_FIRST_RUN[runEnd - at] ?? []) {
-        if (rule.followedBy?.includes(next) === false) continue;
+      for (const rule of rulesFor(runEnd - at, text[runEnd] ?? "\n")) {
         const hit = readShape(text, at, rule);
         if (!hit || (shape?.name === hit.name && shape.end >= hit.end)) continue;
         hits.push(hit);

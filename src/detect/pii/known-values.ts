@@ -59,6 +59,8 @@ export class KnownValues {
     if (confidence <= CONFIDENCE.guess || whole.length > LONGEST || (type === "pii:date" && whole.length < 8)) return;
     const isWorded = type === "pii:name" || type === "pii:address";
     const forms = type === "pii:name" ? nameParts(value).filter(({ length }) => length > 2) : [];
+    // A short user name may be a word: Tom Able's is `table`.
+    if (forms.length > 1) forms.push(...userNames(value).filter(({ length }) => length > 7));
     if (whole.length >= SHORTEST_NUMBER && forms.length !== 1) forms.push(whole);
     for (const form of forms) {
       const needsCapital =
@@ -141,6 +143,13 @@ function nameParts(name: string): string[] {
   return (name.match(WORD) ?? []).map(fold).filter((part) => part.length > 1 && !NOT_A_NAME.test(part));
 }
 
+/** `mholt` and `holtm` are how user names and file names are made. */
+function userNames(name: string): string[] {
+  const parts = nameParts(name);
+  const [first = "", last = ""] = name.includes(",") ? [parts[1], parts[0]] : [parts[0], parts.at(-1)];
+  return parts.length > 1 ? [last + first, first + last, first.charAt(0) + last, last + first.charAt(0)] : [];
+}
+
 const NUMERIC_DATE = /^(?:(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d\d?)[-/.](\d\d?)[-/.](\d{4}))$/;
 const WORDED_DATE = new RegExp(String.raw`\b${MONTH}\b.{1,8}\d{4}$`, "i");
 
@@ -157,13 +166,7 @@ function guessClass(value: string): string {
 function formsOf(type: string, value: string): string[] {
   const whole = fold(value);
   const digits = value.replace(/\D/g, "");
-  if (type === "pii:name") {
-    const parts = nameParts(value);
-    const [first = "", last = ""] = value.includes(",") ? [parts[1], parts[0]] : [parts[0], parts.at(-1)];
-    // `mholt` and `holtm` are how user names and file names are made.
-    const joined = parts.length > 1 ? [last + first, first + last, first.charAt(0) + last, last + first.charAt(0)] : [];
-    return [whole, ...parts, ...joined.filter(({ length }) => length > 4)];
-  }
+  if (type === "pii:name") return [whole, ...nameParts(value), ...userNames(value).filter(({ length }) => length > 4)];
   if (type === "pii:address") {
     const street = value.split(/[,\n]/);
     const respell = (text: string, from: 0 | 1) =>

@@ -2,7 +2,7 @@ import { digitsOf } from "./checksums.js";
 import { CONFIDENCE, type Hit } from "./classes.js";
 import { type Label, type LabelKind, labelBefore } from "./labels.js";
 import { DIALLED, hasDigits } from "./rules/phones.js";
-import { ENDS, endOf, isMeasure, prefixLength, sticky } from "./rules/shape-rule.js";
+import { ENDS, endOf, holdsAt, isMeasure, prefixLength, sticky } from "./rules/shape-rule.js";
 import type { Field } from "./structure/fields.js";
 
 interface ValueRule {
@@ -13,7 +13,7 @@ interface ValueRule {
 const PART = String.raw`[\dA-Za-z]{1,64}(?:(?:[-_]|[./](?=\d))[\dA-Za-z]{1,64}){0,8}`;
 const NOT_A_MEASURE = String.raw`(?![\dA-Za-z%]|[-./:,]\d{1,3}\b| (?:mg|ml|mcg|kg|days?|years?|y/?o)\b)`;
 // Spaces join only the short groups that people write codes in: "123 45 6789", "ABC 1234", "AB12 CDE".
-const SPACED = String.raw`[\dA-Z]{1,5}(?: (?:[A-Z]{0,3}\d[\dA-Z]{1,8}|[A-Z]{4}(?= \d))${NOT_A_MEASURE}){1,7}`;
+const SPACED = String.raw`[\dA-Z]{1,5}(?: (?:[A-Z]{0,3}\d[\dA-Z]{1,8}|[A-Z]{4}(?= \d))${NOT_A_MEASURE}){1,7}(?:(?<=\d{5}) \d(?= [A-Z]|[.,;]?$|[.,;]?\n))?`;
 const CODE = sticky()`(?:[A-Z]{1,4} (?=\d{3}[\d-]*[-.]))${PART}|${SPACED}|${PART}`;
 const PLATE = sticky()`[A-Z\d]{2,4} [A-Z]{3}\b|${CODE.source}`;
 const NO_CODE =
@@ -41,7 +41,7 @@ export const POSTCODE = String.raw`\d{5}(?:[- ]?\d{4})?|[A-Z]{1,2}\d[A-Z\d]? ?\d
 
 const VALUES: Partial<Record<LabelKind, ValueRule>> = {
   ssn: {
-    pattern: sticky()`(?:(?:\d\d\d?|[Xx*]{3})[ .-]?(?:\d\d|[Xx*]{2})[ .-]?)?\d{4}(?!\d)`,
+    pattern: sticky()`\d{3}[ -]\d{3}[ -]\d{3}(?!\d)|(?:(?:\d\d\d?|[Xx*]{3})[ .-]?(?:\d\d|[Xx*]{2})[ .-]?)?\d{4}(?!\d)`,
     isValid: (value) => !/^(?:19|20)\d\d$/.test(value),
   },
   card: {
@@ -52,7 +52,7 @@ const VALUES: Partial<Record<LabelKind, ValueRule>> = {
   phone: dialled,
   fax: dialled,
   zip: {
-    pattern: sticky()`(?:${POSTCODE})${ENDS}`,
+    pattern: sticky("i")`(?:${POSTCODE})${ENDS}`,
     isValid: () => true,
   },
   date: { pattern: sticky()`(?:${COMPACT_DATE}|[01]?\d/[0-3]?\d)(?![\w/]|[-.]\d)`, isValid: () => true },
@@ -82,6 +82,7 @@ export function labelledValue(text: string, start: number, { kind, certain }: La
 
 const SPACED_PREFIX = /(?<=\b([A-Z]{1,4} ))/y;
 const PLACEHOLDER = /(?<=\[[A-Z_]{2,20}_)\d+\]/y;
+const DICOM_TAG = /(?<=\()\w{4}, ?\w{4}\)/y;
 const LIST_GAP = /["']?(?:\s{0,2}(?:,|;|\/|,? and|,? or)\s{0,60}|\r?\n(?: {0,20}- )?)["']?/y;
 const LONGEST_GAP = 70;
 const LONGEST_ROW = 2_000;
@@ -104,6 +105,8 @@ export function labelledReader(text: string, cells: readonly Field[]) {
   const afterLabel = (start: number) => {
     const label = labelBefore(text, start);
     if (label?.onEarlierLine && headsLaterCell(start)) return undefined;
+    // A dump ends each line with the tag's name, which is no label for the next line's tag.
+    if (label?.onEarlierLine && holdsAt(DICOM_TAG, text, start)) return undefined;
     const hit = label && labelledValue(text, start, label);
     if (hit) previous = { label, hit };
     return hit;

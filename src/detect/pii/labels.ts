@@ -17,15 +17,20 @@ export interface LabelWords {
 export const LABELS: readonly LabelWords[] = [
   {
     kind: "mrn",
-    names: String.raw`mrn|m\.r\.n|medical record|med rec(?:ord)?|health record|empi|nhs`,
+    names: String.raw`mrn|m\.r\.n|medical record|med rec(?:ord)?|health record|empi|nhs|ihi|abha|aadhaar|curp|expediente`,
     nouns: "chart|subject|participant|emr|ehr|csn|accession|specimen|urn?|uhid|chi",
     owners:
       "patient|pt|pat|mr|record|hospital|hosp|encounter|enc|appt|appointment|visit|admission|case|client|resident|person|study|site|sample|requisition|rx|prescription|employee|student|badge|unit|incident|run",
   },
-  { kind: "ssn", names: "ssn|social security|soc sec|itin", nouns: "social", owners: "ss|tax|taxpayer" },
+  {
+    kind: "ssn",
+    names: "ssn|s\\.s\\.n?|social security|soc sec|itin|f?ein(?= ?[:#]| \\d\\d-)",
+    nouns: "social|sin|nino",
+    owners: "ss|tax|taxpayer",
+  },
   {
     kind: "health-plan",
-    names: "mbi|hicn|hbn|hpbn|group (?:number|no)|group(?= #|: [a-z]{0,3}\\d)",
+    names: "mbi|ohip|ramq|phn|hicn|hbn|hpbn|group (?:number|no)|group(?= #|: [a-z]{0,3}\\d)",
     nouns:
       "insurance|insurer|grp|insur|ins|policy|plan|medicare|medicaid|tricare|hmo|ppo|subscriber|beneficiary|member|bcbs|blue (?:cross|shield)|aetna|anthem|cigna|humana|uhc",
     owners: "health|coverage|insured|membership|rx group",
@@ -40,7 +45,7 @@ export const LABELS: readonly LabelWords[] = [
   {
     kind: "license",
     names: "npi|drivers? licen[sc]e|driver['’]s licen[sc]e|driving licen[sc]e",
-    nouns: "licen[sc]e|lic|dea|(?<!/)dl|certificate|cert|passport|permit",
+    nouns: "licen[sc]e|lic|dea|c?dl(?<!/dl)|gmc|nmc|certificate|cert|passport|permit",
     owners: "certification|state id",
   },
   {
@@ -52,21 +57,25 @@ export const LABELS: readonly LabelWords[] = [
   {
     kind: "device",
     names: "udi|imei|meid|iccid|s/n",
-    nouns: "serial|sn|device",
-    owners: "implant|pacemaker|pump",
+    nouns: "serial|sn|device|transmitter",
+    owners: "implant|pacemaker|pump|ser",
   },
   { kind: "fax", names: "fax|facsimile|telefax|faxed|fax(?:\\s[a-z]{2,12}){1,3}\\sto" },
   {
     kind: "phone",
     names: "phone|telephone|cellphone|tel|mobile|pager|whatsapp|callback",
-    nouns: "cell|ph|call|contact",
+    nouns: "cell|mob|ph|call|contact",
   },
-  { kind: "zip", names: "zip|postal|post code" },
+  { kind: "zip", names: String.raw`zip|postal|post code|pin code|plz|c\.p` },
   {
     kind: "birth",
-    names: String.raw`dob|d\.o\.b|date of birth|birth date|birth time|birth dt|fecha de nacimiento|birth day|birth year|year of birth|born`,
+    names: String.raw`dob|d\.o\.b|date of birth|birth date|birth time|birth dt|fecha de nacimiento|birth day|birth year|year of birth|yob|born`,
   },
-  { kind: "date", names: "date|dod|dos|dt|lmp|edd|date of [a-z]{4,12}|admitted|discharged|died" },
+  {
+    kind: "date",
+    names:
+      "date|dod|dos|dt|lmp|edd|date of [a-z]{4,12}|adm|admit|admitted|disch|discharged|died|effective time(?:><(?:low|high))?",
+  },
   { kind: "age", names: String.raw`aged?|age \(?(?:in )?y(?:ea)?rs\)?` },
 ];
 
@@ -80,16 +89,17 @@ export interface Label {
 // What stands between words, and between a label and its value, in prose, JSON, YAML, XML, Markdown and query strings.
 const JOINT = String.raw`[\s_.:=#№"'’*\x60|/(){[>—-]`;
 const JOINTS = `(?<!${JOINT})${JOINT}{0,60}`;
-const NUMBER_WORD = "(?:number|num|nbr|no|nr|id|identifier|identification|code)s?|ending";
+const NUMBER_WORD = "(?:number|num|nbr|no|nr|id|identifier|identification|code)s?|ending|ends";
 const FILLER = [
   NUMBER_WORD,
   "</?[a-z]{1,6}",
-  "is|was|are|it['’]?s|of|on|in|at|to|us|me|him|her|file|listed|as|reads|line|home|work|last four",
+  "is|was|are|it['’]?s|of|on|in|at|to|us|me|him|her|file|listed|as|reads|line|home|work|last(?: four| ?4)?",
   "(?:for|of)(?: [a-z.'’]{1,20}){1,3} (?:is|was)", // the MRN for Mira Holt is
   String.raw`(?:,\s{0,60}")?value`, // {"name": "mrn", "value": …}
+  String.raw`\?(?:\s{1,3}[a-z]{2,12}(?=:))?|(?:uh|um|sure|yes|yeah|ok),`, // the answer to a question
   String.raw`(?<=[a-z_])\d(?=")`, // "phone2":
 ].join("|");
-const SAYS_NUMBER = new RegExp(`[#№]|(?<![a-z])s?(?:${NUMBER_WORD})(?![a-z])`, "i");
+const SAYS_NUMBER = new RegExp(`[#№?]|(?<![a-z])s?(?:${NUMBER_WORD})(?![a-z])`, "i");
 const ENDS_SENTENCE = /^s?[.,]\s|\n\s*\n/;
 
 // Names come first, so that "license plate" is read before "plate".

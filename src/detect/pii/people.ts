@@ -4,8 +4,8 @@ import type { Range } from "../normalise/rewrite.js";
 import { CONFIDENCE, type Hit } from "./classes.js";
 import { EVERYDAY, KnownValues } from "./known-values.js";
 import { POSTCODE } from "./labelled.js";
-import { DIGIT_WORD, SPOKEN_DATE } from "./rules/dates.js";
 import { endOf, holdsAt, prefixLength, UNIT_FOLLOWS } from "./rules/shape-rule.js";
+import { findPlainWording } from "./rules/wording.js";
 import { type Field, labelOfKey, type Structure } from "./structure/fields.js";
 import { betweenDelimiters } from "./structure/tables.js";
 import { tag } from "./tagger/tagger.js";
@@ -22,7 +22,7 @@ const LOOKS_LIKE = {
 const IS_CODE = /^[a-z\d]+(?:[./-][a-z\d]+)+$|^[a-z]+[A-Z]|\w\(|^[^\s\d/]*[\d/]\S*$/;
 const VOTERS = 12;
 
-/** Adds the names and addresses to `hits`, and the numbers that only a neighbouring name or address gives away. */
+/** Adds the names and addresses to `hits`, and the postcodes that only a neighbouring address gives away. */
 export function findPeople(text: string, structure: Structure, hits: Hit[]): void {
   const codes = [...text.matchAll(NEVER_A_NAME)].map(({ 0: mark, index }) => ({
     start: index,
@@ -32,7 +32,7 @@ export function findPeople(text: string, structure: Structure, hits: Hit[]): voi
   const taken = new Uint8Array(text.length);
   for (const { start, end } of [...structure.coded, ...codes, ...hits]) taken.fill(1, start, end);
   const labelled = [...labelledHits(text, structure), ...lineHits(text, structure), ...mailHits(text)];
-  const found = [...labelled, ...tag(text).filter((hit) => isCredible(text, hit)), ...plainHits(text)]
+  const found = [...labelled, ...tag(text).filter((hit) => isCredible(text, hit)), ...findPlainWording(text)]
     .map((hit) => wholeWords(text, hit))
     .flatMap((hit) => outside(text, hit, taken))
     .flatMap((hit) => betweenDelimiters(text, hit, structure.tables));
@@ -46,7 +46,7 @@ export function findPeople(text: string, structure: Structure, hits: Hit[]): voi
     const name = type.slice("pii:".length) as Hit["name"];
     if (taken.subarray(start, end).includes(0)) found.push({ name, start, end, confidence: CONFIDENCE.guess });
   }
-  for (const hit of found) hits.push(hit, ...numberAfter(text, hit));
+  for (const hit of found) hits.push(hit, ...postcodeAfter(text, hit));
 }
 
 /** Not a lone everyday word in lower case, and not a quantity. */
@@ -56,17 +56,22 @@ function isCredible(text: string, { start, end }: Hit): boolean {
   return !EVERYDAY.test(value) && !(number && holdsAt(UNIT_FOLLOWS, text, start + number.length));
 }
 
-const LEAD_IN = /(?<=((?:\b(?:Dr|Mrs?|Ms|Mx|Prof)\.? )?(?:\b[OD]['’])?))/y;
+const LEAD_IN = /(?<=((?:\b(?:Dr|Mrs?|Ms|Mx|Prof|Smt|Shri|Sra?|Mme|Miss)\.? )?(?:\b[OD]['’])?))/y;
 const REST_OF_NAME =
-  /(?:(?:(?<=\b[OD])['’]|-)\p{Lu}\p{L}{1,30}){1,2}|(?<=\p{L}{2}),? \p{Lu}\.(?= |$)(?! [a-z]{4})|(?<=\bSt\.? \p{L}{2,20})['’]s/uy;
+  /(?:(?:(?<=\b[OD])['’]|-)\p{Lu}\p{L}{1,30}){1,2}|(?<=\p{L}{2}),? \p{Lu}\.(?= |$)(?! [a-z]{4})|(?<=\bSt\.? \p{L}{2,20})['’]s| (?:d[aeo]s?|del|de la|van|van der|von|bin|al) \p{Lu}\p{L}{1,30}/uy;
 
-/** With its title, and both halves of `O'Brien` or `Liu-Harper`, where the tagger took only one. */
+const REST_OF_PLACE =
+  /(?:,? (?:SNF|ALF|LTACH?|LLC|Inc|Ltd|Corp|Co|(?:Hospital|Clinic|Medical|Health|Cent(?:er|re)|Regional|Memorial|County|School|Pharmacy|Rehab|Group|Associates)(?! ?[:#])|(?:(?:Apt|Unit|Suite|Ste)\.? #?|#)\d{1,5}[A-Z]?)\b){1,3}|['’]s(?! [a-z]{4})/y;
+const TRAILING_NUMBER = /(?<=((?: \d{1,9}){1,4}))/y;
+
+/** With its title, and both halves of `O'Brien` or `Maplecrest SNF`, where the tagger took only one. A name ends in no number. */
 function wholeWords(text: string, hit: Hit): Hit {
+  if (hit.name === "address") return { ...hit, end: endOf(REST_OF_PLACE, text, hit.end) || hit.end };
   if (hit.name !== "name") return hit;
   return {
     ...hit,
     start: hit.start - prefixLength(LEAD_IN, text, hit.start),
-    end: endOf(REST_OF_NAME, text, hit.end) || hit.end,
+    end: endOf(REST_OF_NAME, text, hit.end) || hit.end - prefixLength(TRAILING_NUMBER, text, hit.end),
   };
 }
 
@@ -176,53 +181,13 @@ function mailHits(text: string): Hit[] {
   ];
 }
 
-const STREET =
-  /(?<![\w./:-])\d{1,6}[A-Z]? (?:(?:[A-Z][a-z]{0,20}\.?|\d{1,3}(?:st|nd|rd|th)) ){1,4}(?:Street|Avenue|Ave|Road|Rd|Lane|Ln|Boulevard|Blvd|Terrace|Parkway|Pkwy|Crescent)\b(?:\.?,? (?:Apt|Unit|Suite|Ste|#)\.? ?[\dA-Z-]{1,6}\b)?|\bP\.? ?O\.? Box \d{1,6}/g;
+const POSTCODE_AFTER = new RegExp(
+  String.raw`(?:['"]?,? ['"]?[A-Z]{2,3})?(?:[,.]?\s{1,2}|['"], ?['"]| - )(${POSTCODE}|(?<=\b(?:NSW|VIC|QLD|SA|WA|TAS|ACT) )\d{4})(?![\w-]| [A-Z][a-z]+ [A-Z])`,
+  "y",
+);
 
-const TITLED =
-  /\b(?:(?:Mr|Mrs|Mx|Prof)\.?|(?:Ms|(?<![a-z] [A-Z][a-z]{1,20} |\d [A-Z][a-z]{1,20} )Dr)\.) (?:\p{Lu}['’])?\p{Lu}\p{Ll}{1,30}(?!\p{L}| ?:)/gu;
-
-const SPOKEN_NUMBER = new RegExp(String.raw`\b(?:${DIGIT_WORD})(?:[,-]? ?(?:oh|${DIGIT_WORD})){6,18}\b`, "gi");
-
-/** The plainest names and street addresses, which must not depend on a model's guess, and what a transcript spells in words. */
-function plainHits(text: string): Hit[] {
-  const hits = (name: Hit["name"], pattern: RegExp) =>
-    [...text.matchAll(pattern)].map(({ 0: value, index }) => ({
-      name,
-      start: index,
-      end: index + value.length,
-      confidence: CONFIDENCE.shape,
-    }));
-  return [
-    ...hits("name", TITLED),
-    ...hits("address", STREET),
-    ...hits("date", SPOKEN_DATE),
-    ...hits("phone", SPOKEN_NUMBER),
-  ];
-}
-
-const NUMBER_AFTER = {
-  address: new RegExp(
-    String.raw`(?:,? [A-Z]{2,3})?[,.]?\s{1,2}(${POSTCODE}|(?<=\b(?:NSW|VIC|QLD|SA|WA|TAS|ACT) )\d{4})(?![\w-]| [A-Z][a-z])`,
-    "y",
-  ),
-  name: /(?:,? | \(| - | \/ )#?([A-Z]{0,3}\d{6,12})(?![\w-]|[.,]\d)/y,
-};
-
-/** A postcode after a town, or a record number after a name. */
-function numberAfter(text: string, { name, end }: Hit): Hit[] {
-  if (name !== "name" && name !== "address") return [];
-  const pattern = NUMBER_AFTER[name];
-  pattern.lastIndex = end;
-  const number = pattern.exec(text)?.[1];
-  if (!number) return [];
-  const { lastIndex } = pattern;
-  return [
-    {
-      name: name === "name" ? "mrn" : "zip",
-      start: lastIndex - number.length,
-      end: lastIndex,
-      confidence: CONFIDENCE.guess,
-    },
-  ];
+function postcodeAfter(text: string, { name, end }: Hit): Hit[] {
+  const length = name === "address" ? prefixLength(POSTCODE_AFTER, text, end) : 0;
+  const { lastIndex } = POSTCODE_AFTER;
+  return length > 0 ? [{ name: "zip", start: lastIndex - length, end: lastIndex, confidence: CONFIDENCE.guess }] : [];
 }

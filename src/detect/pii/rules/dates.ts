@@ -3,12 +3,13 @@ import { ENDS, holdsAt, type ShapeRule, STARTS, sticky } from "./shape-rule.js";
 
 export const MONTH =
   "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)";
-const WEEKDAY = "(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs)?|fri)[.,]?";
+export const WEEKDAY = "(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs)?|fri)[.,]?";
 const DAY = String.raw`(?:3[01]|[12]\d|0?[1-9])`;
 const ORDINAL_DAY = `${DAY}(?:st|nd|rd|th)?`;
 const DAY_RANGE = `${ORDINAL_DAY}(?: ?- ?${ORDINAL_DAY})?`;
 const MONTH_NUMBER = "(?:1[0-2]|0?[1-9])";
 const YEAR = String.raw`(?:18|19|20)\d\d`;
+const COMPACT_DAY = String.raw`(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])`;
 const GAP = String.raw`\s{1,3}`;
 const THEN_YEAR = String.raw`(?:(?:,\s{0,3}|${GAP}(?:of )?)(?:${YEAR}|['’]\d\d)(?!\d))`;
 const TIME = String.raw`(?:T\d\d:?\d\d(?::?\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?)`;
@@ -17,25 +18,25 @@ const eitherOrder = (separator: string) => `(?:${MONTH_NUMBER}${separator}${DAY}
 /** "Up to 5 may apply" holds no date. In lower case, "may", "march" and "dec" need a year or an ordinal. */
 const isNoVerb = (value: string) => /[A-Z]|\b(?!may|mar|dec|day)[a-z]{3}|december|\d[a-z]{2}\b|\d\D+\d\d/.test(value);
 
-const SCORED =
-  "apgars?|score[sd]?|scoring|pain|gcs|moca|mmse|slums|phq|gad|nihss|strength|power|grade|murmur|[bc]i?pap|ps|peep|settings|vision|va|bp|h/h|h&h|bun/cr|ratio|dose[sd]?|dosing|titrat[a-z]{1,4}|taper|rated?|rates|rating|page|step";
+export const SCORED =
+  "apgars?|score[sd]?|scoring|pain|gcs|moca|mmse|slums|phq|gad|nihss|strength|power|grade|murmur|[bc]i?pap|ps|peep|settings|vision|va|bp|h&h|[a-z]{1,4}/[a-z]{1,4}(?<!f/u|d/c|s/p|c/s|d/w)|braden|tinetti|epworth|berg|bims|audit|am-pac|bpp|katz|mini-cog|beighton|cycle|fraction|suboxone|naloxone|zubsolv|junel|loestrin|symbyax|ratio|dose[sd]?|dosing|titrat[a-z]{1,4}|taper|rated?|rates|rating|page|step";
 const AFTER_SCORE = sticky(
   "i",
-)`(?<=\b(?:${SCORED})\b(?:-\d)?(?:[ :=]{1,3}(?:of|was|is|were|at|to|from|now|about|level|scale|today|\d\d?/\d\d?|[a-z]{3,8}ed)){0,4}[ :=(]{1,3})`;
+)`(?<=\b(?:${SCORED})\b(?:-[\dc])?(?:[ :=]{1,3}(?:of|was|is|were|at|to|from|now|and|about|level|scale|today|\d\d?/\d{1,3},?|[a-z]{3,8}ed)){0,4}[ :=(]{1,3})`;
 /** Combination pills are written as a brand and two or three strengths. */
 const STRENGTHS = /^(?:5|10|20|40)\/(?:5|10|20)(?:\/(?:10|12|20|25|40))?$/;
 const AFTER_BRAND = sticky()`(?<=\b(?!Seen|Date|Visit|Since|From|Until|Born|Admitted|Discharged|Signed|Dated|Labs|Due|Next|Last)[A-Z][a-z]{3,14}(?: [A-Z]{2,3})? )`;
 const DATE_CUES = `on|since|until|till?|thru|through|dated?|admit(?:ted)?|discharged?|d/c|seen|rtc|lmp|ed[cd]|do[abis]|f/u|follow[- ]?up|appt|appointment|visit|due|born|birthday|as of|starting|effective|(?:re)?scheduled(?: for)?|surgery|labs|drawn|collected|signed|onset|given|placed|done|${WEEKDAY}`;
-const AFTER_DATE_CUE = sticky("i")`(?<=\b(?:${DATE_CUES})(?: is| was)?[.:]? )`;
+export const AFTER_DATE_CUE = sticky("i")`(?<=\b(?:${DATE_CUES})(?: is| was)?[.:]? )`;
 const AFTER_WEAK_CUE = sticky(
   "i",
 )`(?<=(?:\b(?:by|from|for|to|and|of|last|next|before|after|around|back|done|[a-z]{3,12}ed)|^|\d/\d\d? ?-|\() ?)`;
 /** A card's expiry is a month and a year that belong to no person. */
 const AFTER_CARD = sticky()`(?<=(?:\d{4} \d{4}|\d{12}|\[CARD\]) )`;
 const BEFORE_TIME = sticky("i")`,? (?:at |@ ?)?(?:\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d|[012]\d[0-5]\d\b)`;
-const BEFORE_COUNTED = sticky()` (?:of|[a-z]{3,12}s|pain|strength|murmur|systolic|positive|correct)\b`;
+const BEFORE_COUNTED = sticky()` (?:of|[a-z]{3,12}s|lymph|needle|pain|strength|murmur|systolic|positive|correct)\b`;
 
-function isNoScore(value: string, text: string, start: number): boolean {
+export function isNoScore(value: string, text: string, start: number): boolean {
   if (/\d{4}/.test(value)) return true;
   return !holdsAt(AFTER_SCORE, text, start) && !(STRENGTHS.test(value) && holdsAt(AFTER_BRAND, text, start));
 }
@@ -83,7 +84,7 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
   {
     // Apr-12-2023; Apr '23
     firstRun: [1, 2, 4],
-    pattern: sticky("i")`(?<=(?<![a-z])(${MONTH}(?:[-/]| ['’])))(?:${DAY}[-/])?(?:\d\d){1,2}(?![\da-z])`,
+    pattern: sticky("i")`(?<=(?<![a-z])(${MONTH}(?:[-/]|\.? ?['’])))(?:${DAY}[-/])?(?:\d\d){1,2}(?![\da-z])`,
   },
   {
     // 12 April 2023; 12th of April
@@ -94,10 +95,10 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
     isValid: isNoVerb,
   },
   {
-    // 12-Apr-2023; 12APR23
+    // 12-Apr-2023; 12APR23; 12-Apr
     firstRun: [1, 2],
     followedBy: "-/JFMASONDjfmasond",
-    pattern: sticky("i")`(?<![\da-z])${DAY}[-/]?${MONTH}[-/]?(?:\d\d){1,2}(?![\da-z])`,
+    pattern: sticky("i")`(?<![\da-z])${DAY}(?:[-/]?${MONTH}[-/]?(?:\d\d){1,2}|-${MONTH})(?![\da-z])`,
   },
   {
     // 2023-04-12T08:15:00Z; 2023/4/12
@@ -115,7 +116,7 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
   {
     // 20230412, and HL7's 20230412081500
     firstRun: [8, 12, 14],
-    pattern: sticky()`${STARTS}(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:${TIME}|(?:[0-2]\d(?:[0-5]\d){1,2}(?:\.\d{1,6})?(?:[+-]\d{4})?)?${ENDS})`,
+    pattern: sticky()`${STARTS}${COMPACT_DAY}(?:${TIME}|-${COMPACT_DAY}${ENDS}|(?:[0-2]\d(?:[0-5]\d){1,2}(?:\.\d{1,6})?(?:[+-]\d{4})?)?${ENDS})`,
   },
   {
     // 4/12/23; 04/2023
@@ -162,7 +163,7 @@ const RULES: readonly Omit<ShapeRule, "name" | "confidence">[] = [
     firstRun: [2, 3],
     pattern: sticky(
       "i",
-    )`(?<=\b(?:(?:she|he|who|mom|mum|mother|dad|father)(?: is|['’]s| was)(?: now)?|I['’]?m|I am|turn(?:ed|s|ing)|died at|age of) )(?:9\d|10\d)(?=[.,;)](?!\d)| (?:and|now|years|in|on|this|last|next)\b|$)`,
+    )`(?<=\b(?:(?:she|he|who|mom|mum|mother|dad|father)(?: is|['’]?s| was| will be)(?: now)?|I['’]?m|I am|turn(?:ed|s|ing)|died at|age of) )(?:9\d|10\d)(?=[.,;)](?!\d)| (?:and|now|years|in|on|this|last|next)\b|$)`,
   },
   {
     firstRun: [2, 3],
@@ -180,16 +181,18 @@ const UNIT = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth";
 const WORDED_DAY = `(?:(?:twenty|thirty)[- ](?:${UNIT})|${UNIT}|tenth|eleventh|twelfth|(?:thir|four|fif|six|seven|eigh|nine)teenth|twentieth|thirtieth)`;
 const ANY_YEAR = String.raw`(?:,? (?:19|20)\d\d\b)?`;
 
-// Initials first: one character class is much quicker to search for than twelve words.
-const MONTHS = /[JFMASOND](?:anuary|ebruary|arch|pril|ay|une|uly|ugust|eptember|ctober|ovember|ecember)\b(?! \d)/g;
-const MONTH_NAME = new RegExp(`^${MONTH}$`, "i");
+const MONTHS =
+  /(?:J(?:anuary|une|uly)|February|Ma(?:rch|y)|A(?:pril|ugust)|September|October|November|December)\b(?! \d)/g;
 const BEFORE_MONTH = new RegExp(
   String.raw`(?<=\b(${WORDED_DAY} of |(?:last|next|this past|this) ))|(?<=\b(?:in|since|until|early|late|mid|end of|during)[ -])`,
   "iy",
 );
 const AFTER_MONTH = new RegExp(`(?: (?:the )?${WORDED_DAY}\\b)?${ANY_YEAR}`, "iy");
 const NINETY = String.raw`ninety(?:[- ](?:one|two|three|four|five|six|seven|eight|nine))?\b`;
-const AGE = new RegExp(String.raw`(?<=\baged? )${NINETY}|\b${NINETY}(?=[- ]years?[- ](?:old|of age))`, "gi");
+const AGE = new RegExp(
+  String.raw`(?<=\baged? )${NINETY}|(?<=\b(?:(?:s?he|mom|dad|mother|father)(?: is|['’]s)|turn(?:ed|s|ing)) )${NINETY}(?= now|[.,])|\b${NINETY}(?=[- ]years?[- ](?:old|of age))`,
+  "gi",
+);
 
 const SPOKEN_YEAR = `(?:,? (?:nineteen|twenty|two thousand)(?:[- ](?:and|oh|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|ten|eleven|twelve|[a-z]{3,5}teen|${DIGIT_WORD})){1,3})?`;
 /** As speech is transcribed: in lower case, with numbers in words. */
@@ -203,7 +206,6 @@ export function findWordedDates(text: string, hits: Hit[]): void {
   const add = (start: number, end: number) => hits.push({ name: "date", start, end, confidence: CONFIDENCE.shape });
   MONTHS.lastIndex = 0;
   for (let month = MONTHS.exec(text); month; month = MONTHS.exec(text)) {
-    if (!MONTH_NAME.test(month[0])) continue;
     BEFORE_MONTH.lastIndex = month.index;
     AFTER_MONTH.lastIndex = MONTHS.lastIndex;
     const cue = BEFORE_MONTH.exec(text);

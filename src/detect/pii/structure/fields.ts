@@ -19,6 +19,8 @@ export interface Structure {
   hits: Hit[];
   /** Codes, units, code systems and their display texts, where a word that looks like a name is a term. */
   coded: Range[];
+  /** The cells of columns whose header is no label that we know, each with that header. */
+  otherCells: (Range & { header: string })[];
   /** In order of position. */
   tables: Table[];
 }
@@ -41,7 +43,13 @@ const KEYS: readonly [RegExp, "name" | "address", certain: boolean][] = [
     "name",
     true,
   ],
-  [words("next of kin|emergency contact|employer|nombre|apellidos?|pr[eé]nom|vorname|nachname|cognome"), "name", true],
+  [
+    words(
+      "next of kin|emerg(?:ency)? contact|initials|employer|nombre|apellidos?|pr[eé]nom|vorname|nachname|cognome|(?:患者)?姓名|氏名|이름|пациент(?:ка)?|фио|фамилия",
+    ),
+    "name",
+    true,
+  ],
   [
     words(
       `${NOT_POSTAL}(?:street ?)?(?:address|addr)(?: ?line)?|street|city|town|county|suburb|birth ?place|place of birth|(?:city|street|county|${SITE}) ?name|direcci[oó]n`,
@@ -71,7 +79,7 @@ function readKey(key: string): Label | undefined {
   const bare = key.replace(/\([^()]*\)|[ _]?\d"?$/, "");
   const numbered = labelBefore(bare, bare.length) ?? labelBefore(key, key.length);
   // "Contact" heads names as well as phone numbers, and the tagger finds those without a label.
-  if (numbered && !/(?:emergency.?contact|place.of.birth)\W*$/i.test(bare)) return numbered;
+  if (numbered && !/(?:emerg(?:ency)?.?contact|place.of.birth)\W*$/i.test(bare)) return numbered;
   const spaced = bare
     .replace(/['’]s\b/gi, "")
     .replace(/(?<=[a-z])(?=[A-Z])|\P{L}+/gu, " ")
@@ -81,27 +89,33 @@ function readKey(key: string): Label | undefined {
   return kind && { kind, certain, onEarlierLine: false };
 }
 
-export const emptyStructure = (): Structure => ({ fields: [], hits: [], coded: [], tables: [] });
+export const emptyStructure = (): Structure => ({ fields: [], hits: [], coded: [], otherCells: [], tables: [] });
 
-export function labelsOfHeader(text: string, header: readonly Range[]): (Label | undefined)[] {
-  // Each column gets its own object, which is how later steps tell that two cells are in one column.
-  return header
-    .map(({ start, end }) => labelOfKey(text.slice(start, end).trim()))
-    .map((label) => label && { ...label });
+export interface Column {
+  header: string;
+  label: Label | undefined;
+}
+
+export function readHeader(text: string, cells: readonly Range[]): Column[] {
+  return cells.map(({ start, end }) => {
+    const header = text.slice(start, end).trim();
+    const label = labelOfKey(header);
+    // Each column gets its own object, which is how later steps tell that two cells are in one column.
+    return { header, label: label && { ...label } };
+  });
+}
+
+export const countLabels = (columns: readonly Column[]) => columns.filter(({ label }) => label).length;
+
+export function labelCell({ start, end }: Range, column: Column | undefined, found: Structure): void {
+  if (column?.label) found.fields.push({ start, end, label: column.label });
+  else if (column && end - start > 3) found.otherCells.push({ start, end, header: column.header });
 }
 
 /** Labels each cell by its column. In a table of two columns, the first may instead hold the labels. */
-export function labelRow(
-  text: string,
-  row: readonly Range[],
-  labels: readonly (Label | undefined)[],
-  found: Structure,
-): void {
-  for (const [column, { start, end }] of row.entries()) {
-    const label = labels[column];
-    if (label) found.fields.push({ start, end, label });
-  }
-  if (row.length > 4 || labels.some((label) => label?.certain)) return;
+export function labelRow(text: string, row: readonly Range[], columns: readonly Column[], found: Structure): void {
+  for (const [at, cell] of row.entries()) labelCell(cell, columns[at], found);
+  if (row.length > 4 || columns.some(({ label }) => label?.certain)) return;
   const [key, value, third] = row.filter(({ start, end }) => end > start);
   const label = key && value && !third && labelOfKey(text.slice(key.start, key.end).trim());
   if (label) found.fields.push({ start: value.start, end: value.end, label });

@@ -2,7 +2,7 @@
 import type { Range } from "../../normalise/rewrite.js";
 import type { PiiClass } from "../classes.js";
 import type { Label } from "../labels.js";
-import { labelOfKey, labelRow, labelsOfHeader, type Structure } from "./fields.js";
+import { labelOfKey, labelRow, readHeader, type Structure } from "./fields.js";
 import { addExact, classOfDicomTag } from "./segments.js";
 import { type Node, readJson, readXml, TEXT_KEY } from "./trees.js";
 
@@ -16,7 +16,10 @@ const NAME_PART = /^(?:family|given|text|first|last|middle|full)$/i;
 const ADDRESS_PART = /^(?:line\d?|text|district|streetAddressLine|streetName|houseNumber|unitID|precinct|locality)$/;
 const PERSON = /^(?:Patient|RelatedPerson|Person|Practitioner)\b/;
 const SITE = /^(?:Organization|Location)\b/;
-const OWN_RECORD = /^(?:Patient|RelatedPerson|Person|Practitioner|Encounter|Coverage|Account|Claim)$/;
+const POINTS_TO_PERSON =
+  /^(?:patient|individual|requester|recorder|asserter|beneficiary|subscriber|generalPractitioner)$/;
+const POINTS_TO_SITE = /^(?:serviceProvider|managingOrganization|custodian|facility)$/;
+const OWN_RECORD = /^(?:Patient|RelatedPerson|Person|Practitioner|Encounter|Coverage|Account|Claim|Device)$/;
 const REFERENCE =
   /\/(?<=\b(?:Patient|RelatedPerson|Person|Practitioner|Encounter|Coverage|Account|Claim)\/)(?=[A-Za-z.-]{0,40}\d)[A-Za-z\d.-]{0,63}[A-Za-z\d]/g;
 const REFERENCE_CLUE = /\/(?<=[a-z]{4}\/)/;
@@ -34,8 +37,9 @@ const CELL_DEPTH = 6;
 
 export function readRecords(text: string, found: Structure): void {
   const hasJson = text.includes("{") || text.includes("[[") || text.includes("[\n");
-  for (const { 0: id, index } of REFERENCE_CLUE.test(text) ? text.matchAll(REFERENCE) : [])
-    addExact(found, "mrn", index + 1, id.slice(1));
+  if (text.includes("/") && REFERENCE_CLUE.test(text)) {
+    for (const { 0: id, index } of text.matchAll(REFERENCE)) addExact(found, "mrn", index + 1, id.slice(1));
+  }
   const hasXml = text.includes("</") || text.includes("/>");
   if (!hasJson && !hasXml) return;
   const nodes = [...(hasJson ? readJson(text) : []), ...(hasXml ? readXml(text) : [])];
@@ -83,8 +87,8 @@ class RecordReader {
     const names = node.isArray && node.parent?.children?.slice(0, NEAR_SIBLINGS).find(({ key }) => COLUMNS.test(key));
     const columns =
       names && names !== node ? names.children?.map((each) => this.#child(each, "name") ?? each) : undefined;
-    const labels = labelsOfHeader(this.#text, columns ?? rows.shift() ?? []);
-    for (const row of rows) labelRow(this.#text, row, labels, this.#found);
+    const header = readHeader(this.#text, columns ?? rows.shift() ?? []);
+    for (const row of rows) labelRow(this.#text, row, header, this.#found);
   }
 
   #standardClass(node: Node, owner: Node | undefined): PiiClass | undefined {
@@ -103,7 +107,8 @@ class RecordReader {
     }
     if (key === "display") {
       const target = this.#sibling(owner, "reference");
-      return PERSON.test(target) || above === "patient" ? "name" : SITE.test(target) ? "address" : undefined;
+      if (PERSON.test(target) || POINTS_TO_PERSON.test(above)) return "name";
+      return SITE.test(target) || POINTS_TO_SITE.test(above) ? "address" : undefined;
     }
     if (key !== "id" && key !== "name") return undefined;
     const resource = this.#sibling(owner, "resourceType") || above;

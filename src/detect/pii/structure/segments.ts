@@ -109,6 +109,8 @@ const X12: Record<string, Components> = {
   CLM: ["account"],
   PER: [_, "name", _, "phone", _, "phone"],
   SBR: [_, _, "health-plan"],
+  CLP: ["account", _, _, _, _, _, "account"],
+  TRN: [_, "account", "account"],
   REF: [_, "account"],
 };
 const X12_SEGMENT = new RegExp(String.raw`(?<![^~\s])(${Object.keys(X12).join("|")})\*([^~\r\n]{1,200})~`, "g");
@@ -146,7 +148,9 @@ export function readSegments(text: string, found: Structure): void {
   }
   for (const match of text.includes("(00") ? text.matchAll(DICOM_LINE) : []) {
     const [line, group, element, value = ""] = match;
-    addExact(found, classOfDicomTag(`${group}${element}`), match.index + line.length - value.length, value);
+    const tag = `${group}${element}`;
+    const isOldAge = tag === "00101010" && Number.parseInt(value, 10) > 89 && value.endsWith("Y");
+    addExact(found, isOldAge ? "date" : classOfDicomTag(tag), match.index + line.length - value.length, value);
   }
 }
 

@@ -1,9 +1,8 @@
 // Tables in plain text: CSV, TSV, Markdown, SQL, and what database clients print.
 import type { Range } from "../../normalise/rewrite.js";
 import { countUpTo } from "../../normalise/rewrite.js";
-import type { Label } from "../labels.js";
 import { endOf } from "../rules/shape-rule.js";
-import { labelRow, labelsOfHeader, type Structure, type Table } from "./fields.js";
+import { type Column, countLabels, labelCell, labelRow, readHeader, type Structure, type Table } from "./fields.js";
 
 const DELIMITERS = [",", ";", "\t", "|", "│"];
 const NAME = String.raw`(?: ?"[^"\n]{0,120}" ?|[^\n\r,;\t|│"{}]{0,120})`;
@@ -19,10 +18,12 @@ const CELLS = new Map(
 /** Line ends, and any ruled lines that follow. */
 const TO_NEXT_ROW = /[\r\n]*(?:(?=[^\r\n]{0,8}[-=─═]{3})[-=+|: \u2500-\u257f]{3,4000}[\r\n]{1,2}){0,2}/y;
 const BLANK_LINE = /\n\r?\n|\r\r/;
+/** A long number, or a sentence. */
+const IS_DATA = /\d{5}|[.?!]["”)]?$(?<!no\.)(?<=.{80})/i;
 const ENDS_SENTENCE = /(?<!\bno)[.!?:]$/i;
 
 export function readTables(text: string, found: Structure): void {
-  if (/\)\s{1,20}values/i.test(text)) readInserts(text, found);
+  if (text.includes(")") && /\)\s{1,20}values/i.test(text)) readInserts(text, found);
   if (!text.includes("\n") && !text.includes("\r")) return;
   FIRST_NAMES.lastIndex = 0;
   for (let match = FIRST_NAMES.exec(text); match; match = FIRST_NAMES.exec(text)) {
@@ -34,31 +35,31 @@ export function readTables(text: string, found: Structure): void {
     if (text[end] !== "\n" && text[end] !== "\r") continue;
     const header = text.slice(start, end);
     if ((header.includes(", ") && ENDS_SENTENCE.test(header)) || /^\W?[A-Z][A-Z\d]{2}\|[\d|^]/.test(header)) continue;
-    const labels = labelsOfHeader(header, cellsAt(header, 0, delimiter));
-    const table = readRows(text, endOf(TO_NEXT_ROW, text, end), delimiter, labels, found);
+    const columns = readHeader(header, cellsAt(header, 0, delimiter));
+    const table = readRows(text, endOf(TO_NEXT_ROW, text, end), delimiter, columns, found);
     if (table.end === table.start) continue;
     found.tables.push(table);
     // A column called `ward` or `hope` is nobody.
-    if (labels.some(Boolean) && /^[a-z\d_,;|\t"]+$/.test(header)) found.coded.push({ start, end });
+    if (countLabels(columns) > 0 && /^[a-z\d_,;|\t"]+$/.test(header)) found.coded.push({ start, end });
     FIRST_NAMES.lastIndex = table.end;
   }
   readAlignedTables(text, found);
 }
 
 /** Ragged and blank rows belong to the table. It ends at a line with no delimiter, or at another header. */
-function readRows(text: string, start: number, delimiter: string, labels: (Label | undefined)[], found: Structure) {
+function readRows(text: string, start: number, delimiter: string, columns: Column[], found: Structure) {
   const table: Table = { start, end: start, delimiter };
   // With no label, the "header" may have been a title row.
-  const isUnlabelled = !labels.some(Boolean);
+  const isUnlabelled = countLabels(columns) === 0;
   const isRuledOff = /[-=─═]{3}[-=+|: \u2500-\u257f]{0,3}[\r\n]{1,2}$/.test(text.slice(Math.max(0, start - 8), start));
   for (let followsGap = false; table.end < text.length; ) {
     const row = cellsAt(text, table.end, delimiter);
     const rowEnd = row.at(-1)?.end ?? table.end;
     if (row.length === 1) break;
-    const mayBeHeader = (followsGap || (isUnlabelled && !isRuledOff)) && !/\d{5}/.test(text.slice(table.end, rowEnd));
-    if (mayBeHeader && labelsOfHeader(text, row).filter(Boolean).length > (isUnlabelled ? 0 : 1)) break;
+    const mayBeHeader = (followsGap || (isUnlabelled && !isRuledOff)) && !IS_DATA.test(text.slice(table.end, rowEnd));
+    if (mayBeHeader && countLabels(readHeader(text, row)) > (isUnlabelled ? 0 : 1)) break;
 
-    labelRow(text, row, labels, found);
+    labelRow(text, row, columns, found);
     table.end = endOf(TO_NEXT_ROW, text, rowEnd);
     followsGap = BLANK_LINE.test(text.slice(rowEnd, table.end));
   }
@@ -81,8 +82,8 @@ const SQL_VALUE = /(\s{0,40})('[^']{0,2000}(?:''[^']{0,2000}){0,20}'|[^\s,'()]{1
 
 /** The rows of SQL's `INSERT INTO t (columns) VALUES (…), (…)`. */
 function readInserts(text: string, found: Structure): void {
-  for (const { 0: head, 1: columns = "", index } of text.matchAll(INSERT)) {
-    const labels = labelsOfHeader(columns, cellsAt(columns.replace(/[\r\n]/g, " "), 0, ","));
+  for (const { 0: head, 1: names = "", index } of text.matchAll(INSERT)) {
+    const columns = readHeader(names, cellsAt(names.replace(/[\r\n]/g, " "), 0, ","));
     for (let at = endOf(SQL_ROW, text, index + head.length); at > 0; at = endOf(SQL_ROW, text, at)) {
       const row: Range[] = [];
       for (let mark: string | undefined = ","; mark === ","; ) {
@@ -92,7 +93,7 @@ function readInserts(text: string, found: Structure): void {
         at += whole.length;
         mark = next;
       }
-      labelRow(text, row, labels, found);
+      labelRow(text, row, columns, found);
     }
   }
 }
@@ -104,7 +105,7 @@ const NEXT_LINE = /\r?\n([^\r\n]{1,2000})(?![^\r\n])/y;
 
 /** Columns that are lined up with spaces. A cell belongs to the header that it stands under. */
 function readAlignedTables(text: string, found: Structure): void {
-  if (!/^ {0,20}[A-Za-z][\w#./() ]{0,60} {2}/m.test(text)) return;
+  if (!text.includes("  ") || !/ {2}(?<=[^ ] {2})(?<=^ {0,20}[A-Za-z][\w#./() ]{0,60} {2})/m.test(text)) return;
   const cellsOf = (line: string, offset: number) =>
     [...line.matchAll(ALIGNED_CELL)].map(({ 0: cell, index }) => ({
       start: offset + index,
@@ -113,16 +114,15 @@ function readAlignedTables(text: string, found: Structure): void {
   ALIGNED_HEADER.lastIndex = 0;
   for (let match = ALIGNED_HEADER.exec(text); match; match = ALIGNED_HEADER.exec(text)) {
     const header = cellsOf(match[0], 0);
-    const labels = labelsOfHeader(match[0], header);
-    if (!labels.some(Boolean)) continue;
+    const columns = readHeader(match[0], header);
+    if (countLabels(columns) === 0) continue;
     NEXT_LINE.lastIndex = ALIGNED_HEADER.lastIndex;
     for (let line = NEXT_LINE.exec(text)?.[1]; line?.includes("  "); line = NEXT_LINE.exec(text)?.[1]) {
       const offset = NEXT_LINE.lastIndex - line.length;
       ALIGNED_HEADER.lastIndex = NEXT_LINE.lastIndex;
       for (const cell of cellsOf(line, offset)) {
-        const label =
-          labels[header.findIndex(({ start, end }) => cell.start - offset < end && start < cell.end - offset)];
-        if (label) found.fields.push({ ...cell, label });
+        const under = header.findIndex(({ start, end }) => cell.start - offset < end && start < cell.end - offset);
+        labelCell(cell, columns[under], found);
       }
     }
   }

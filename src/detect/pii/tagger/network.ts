@@ -19,7 +19,8 @@ function parseWeights(file: Uint8Array) {
     return byteOffset + used - bytes;
   };
   const integers = (count: number) => new Uint32Array(buffer, claim(count * 4), count);
-  const floats = (count: number) => new Float32Array(buffer, claim(count * 4), count);
+  // JavaScript multiplies doubles, so these are widened once and not at every use.
+  const floats = (count: number) => Float64Array.from(new Float32Array(buffer, claim(count * 4), count));
   const bytes = (count: number) => new Int8Array(buffer, claim(count), count);
 
   const [version, words = 0, rows = 0, word = 0, affix = 0, shape = 0, state = 0, hidden = 0] = integers(8);
@@ -58,16 +59,17 @@ export class Network {
   }
 
   /** The probability of each class, for each token in turn. */
-  read(tokens: readonly Token[]): Float32Array {
+  read(tokens: readonly Token[]): Float64Array {
     const { sizes, recurrent, fromStates, output, outputBias } = this.#weights;
     const { state, hidden } = sizes;
-    const states = new Float32Array(tokens.length * 2 * state);
-    const sums = new Float32Array(4 * state);
+    const states = new Float64Array(tokens.length * 2 * state);
+    const sums = new Float64Array(4 * state);
+    const hashes = tokens.map(({ gap, text }) => hashText(gap + text));
     for (const direction of [0, 1]) {
-      const memory = new Float32Array(state);
+      const memory = new Float64Array(state);
       for (let step = 0, previous = -1; step < tokens.length; step++) {
         const index = direction === 0 ? step : tokens.length - 1 - step;
-        this.#copyEffects(tokens[index] as Token, direction * 4 * state, sums, 4 * state);
+        this.#copyEffects(tokens[index] as Token, hashes[index] as number, direction * 4 * state, sums, 4 * state);
         if (step > 0) addProduct(sums, 4 * state, recurrent, direction * 4 * state * state, states, previous, state);
         previous = (2 * index + direction) * state;
         for (let unit = 0; unit < state; unit++) {
@@ -79,9 +81,9 @@ export class Network {
       }
     }
 
-    const probabilities = new Float32Array(tokens.length * CLASSES);
+    const probabilities = new Float64Array(tokens.length * CLASSES);
     for (const [index, token] of tokens.entries()) {
-      this.#copyEffects(token, 8 * state, sums, hidden);
+      this.#copyEffects(token, hashes[index] as number, 8 * state, sums, hidden);
       addProduct(sums, hidden, fromStates, 0, states, 2 * index * state, 2 * state);
       let total = 0;
       for (let kind = 0; kind < CLASSES; kind++) {
@@ -96,27 +98,27 @@ export class Network {
     return probabilities;
   }
 
-  #copyEffects(token: Token, first: number, to: Float32Array, count: number): void {
+  #copyEffects(token: Token, hash: number, first: number, to: Float64Array, count: number): void {
     const { effects } = this.#weights.sizes;
-    const hash = hashText(token.gap + token.text);
     const slot = (hash ^ (hash >>> 15)) & (CACHE_SLOTS - 1);
-    if (this.#cachedHashes[slot] !== hash) this.#embed(token, this.#cache.subarray(slot * effects));
+    if (this.#cachedHashes[slot] !== hash) this.#cache.set(this.#embed(token), slot * effects);
     this.#cachedHashes[slot] = hash;
     for (let at = 0; at < count; at++) to[at] = this.#cache[slot * effects + first + at] as number;
   }
 
-  #embed(token: Token, effects: Float32Array): void {
+  #embed(token: Token): Float64Array {
     const { sizes, wordRows, affixRows, affixScale, shapes, fromInput, bias } = this.#weights;
     const { key, shape, affixes } = featuresOf(token);
-    const input = new Float32Array(sizes.input);
+    const input = new Float64Array(sizes.input);
     const add = (table: Int8Array, row: number, size: number, scale: number, offset: number) => {
       for (let at = 0; at < size; at++) (input[offset + at] as number) += (table[row * size + at] as number) * scale;
     };
     add(wordRows, this.#rowOf(key), sizes.word, 1 / 127, 0);
     for (const affix of affixes) add(affixRows, affix, sizes.affix, affixScale, sizes.word);
     input.set(shapes.subarray(shape * sizes.shape, (shape + 1) * sizes.shape), sizes.word + sizes.affix);
-    effects.set(bias);
+    const effects = bias.slice();
     addProduct(effects, sizes.effects, fromInput, 0, input, 0, sizes.input);
+    return effects;
   }
 
   /** Row 0 stands for every unknown word. */
@@ -130,11 +132,11 @@ export class Network {
 
 /** Adds a matrix times a vector to `sums`. Four rows at a time, so that their sums stay in registers. */
 function addProduct(
-  sums: Float32Array,
+  sums: Float64Array,
   rows: number,
-  matrix: Float32Array,
+  matrix: Float64Array,
   matrixStart: number,
-  vector: Float32Array,
+  vector: Float64Array,
   vectorStart: number,
   width: number,
 ): void {

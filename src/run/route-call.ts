@@ -21,7 +21,7 @@ export interface RunDeps {
   models: ModelSource;
   /** rig.yaml's `providers`, whose profiles decide `{{#if capability.X}}`. */
   providers?: Record<string, ProviderConfig>;
-  /** rig.yaml's `actions`, whose mode also governs images in a grounded answer. */
+  /** rig.yaml's `actions`, whose mode also governs images in an answer. */
   actions?: ActionsConfig;
   search?: SearchProvider;
   /** Without one, nothing is written. */

@@ -1,12 +1,11 @@
 import { mapStrings, parseExactJson, stringifyJson } from "../base/json.js";
 import type { ToolCall } from "../models/model.js";
 import { type Route, storesContent } from "../project/route.js";
-import type { Capability } from "../project/template.js";
+import type { Layout } from "../screen/assemble.js";
 import { allowCitations, type Citation } from "../screen/citations.js";
 import { Holds } from "../session/holds.js";
 import type { Capture, Inference, RunMeta } from "../store/inference.js";
 import { dispatch } from "./dispatch.js";
-import type { Prepared } from "./prepare.js";
 import { stringsIn } from "./read-answer.js";
 import { noSearch, RouteCall, type RunDeps } from "./route-call.js";
 import { Failure, RouteError } from "./route-error.js";
@@ -67,20 +66,14 @@ async function answer(call: RouteCall, { search, actions = {} }: RunDeps): Promi
 
   const { output, toolCalls } = await dispatch(servers, (server) => build(server).request, call);
   const { citations = [], dropped = 0 } = sources ? allowCitations(stringsIn(output), sources) : {};
-  const shown = sources
-    ? withoutUntrustedImages(output, prepared, servers[0]?.capabilities ?? [], new Holds(actions, { log: call.log }))
-    : output;
+  const parts = [...prepared.template(servers[0].capabilities), ...prepared.attached];
+  const shown = withoutUntrustedImages(output, parts, new Holds(actions, { log: call.log }));
   return { output: shown, tool_calls: toolCalls, citations, meta: call.meta(dropped) };
 }
 
-/** A search result can talk the model into an image whose address carries the caller's input to its owner. */
-function withoutUntrustedImages(
-  output: unknown,
-  prepared: Prepared,
-  capabilities: readonly Capability[],
-  holds: Holds,
-): unknown {
-  for (const part of [...prepared.template(capabilities), ...prepared.attached]) {
+/** Untrusted text can talk the model into an image whose address carries the caller's input to an outsider. */
+function withoutUntrustedImages(output: unknown, parts: Layout, holds: Holds): unknown {
+  for (const part of parts) {
     if (typeof part === "string") holds.provenance.add({ from: "operator", text: part });
     else holds.provenance.add({ from: part.tier === "untrusted" ? "untrusted" : "person", text: part.content });
   }

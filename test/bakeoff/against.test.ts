@@ -1,10 +1,10 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { bakeoff, createRig } from "../../src/index.js";
 import { runCli, tempFolder } from "../support/cli.js";
+import { startRepository } from "../support/git.js";
 import { mockInProcess } from "./support.js";
 
 const PROMPT = "Read the order {{order}}. Give the dose in mg, and a note.";
@@ -36,8 +36,7 @@ async function repository(traffic) {
     "modelrig/routes/idle.txt": PROMPT,
   });
   const project = join(cwd, "modelrig");
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.org", ...args], { cwd, stdio: "pipe" });
+  const git = startRepository(cwd);
   const write = (name, content) => {
     mkdirSync(dirname(join(project, "routes", name)), { recursive: true });
     writeFileSync(join(project, "routes", name), content);
@@ -47,8 +46,6 @@ async function repository(traffic) {
     git("add", "--all");
     git("commit", "--message", "Edit");
   };
-  git("init", "--initial-branch", "main");
-  commit();
   const rig = createRig({ project, log: () => {} });
   for (let n = 0; n < traffic; n++) await rig.run("dosing", { input: { order: `order-${n} for mira@example.org` } });
   await rig.close();

@@ -7,6 +7,7 @@ import { beforeAll, expect, test } from "vitest";
 import { NODE_22, npmInstall } from "../../tools/bench/support/peers.js";
 import { cacheFolder } from "../../tools/cache-folder.js";
 import { ROOT, tempFolder } from "../support/cli.js";
+import { GIT_IDENTITY } from "../support/git.js";
 
 const tools = cacheFolder("pre-commit");
 const PATH = [process.env.PATH, join(tools, "bin")].join(delimiter);
@@ -54,16 +55,7 @@ test.each(NPMS)("pre-commit installs the hook with %s, and it rejects commits th
   const { attempt, run } = shellIn(repository, { ...npm(), PRE_COMMIT_HOME: tempFolder() });
   const commit = () => {
     run("git", "add", "-A");
-    const result = attempt(
-      "git",
-      "-c",
-      "user.name=Test",
-      "-c",
-      "user.email=test@example.org",
-      "commit",
-      "-m",
-      "Change",
-    );
+    const result = attempt("git", ...GIT_IDENTITY, "commit", "-m", "Change");
     if (result.status !== 0) attempt("git", "reset", "--hard");
     return result;
   };

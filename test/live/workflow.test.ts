@@ -5,6 +5,7 @@ import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
 import { cacheFolder } from "../../tools/cache-folder.js";
 import { ROOT, runCli, tempFolder } from "../support/cli.js";
+import { startRepository } from "../support/git.js";
 import { mockProvider } from "../support/mock-provider.js";
 
 const WORKFLOW = readFileSync(join(ROOT, "docs/examples/modelrig.yml"), "utf8");
@@ -47,12 +48,9 @@ test("the workflow's commands work on a new project", async () => {
     expect(await step("guard-eval-shard", { SHARD, SHARDS: shard.length })).toBe(0);
   }
   expect(await step("guard-eval")).toBe(0);
-  const git = (...args) => run("git", ["-c", "user.name=Test", "-c", "user.email=test@example.org", ...args], cwd);
-  await git("init");
-  await git("add", "modelrig");
-  await git("commit", "--message", "Start");
+  const git = startRepository(cwd);
   appendFileSync(join(cwd, "modelrig/routes/prompts/earnings.brief.txt"), "Be exact.\n");
-  await git("commit", "--all", "--message", "Edit the prompt");
+  git("commit", "--all", "--message", "Edit the prompt");
   expect(await step("bakeoff")).toBe(2);
   const mock = await mockProvider({ json: { quarter: "Q1", revenue_millions: 1 } });
   expect(await step("bakeoff", mock.env)).toBe(3);

@@ -1,7 +1,8 @@
 import { ModelrigError } from "../base/errors.js";
 import { canonicalJson, fieldsOf, stringifyJson } from "../base/json.js";
 import { didYouMean } from "../base/suggest.js";
-import { mask } from "../detect/mask.js";
+import { PHI_PACK } from "../detect/catalog.js";
+import { createMasker } from "../detect/mask.js";
 import { beforeAndAfter, eligibleCandidates, type Route, type RouteChange } from "../project/route.js";
 import { clip } from "../report/escape.js";
 import { previewRoute } from "../run/preview-route.js";
@@ -159,16 +160,18 @@ export async function callArm(setup: BakeoffSetup, arm: Arm, given: RunInput, de
 }
 
 /**
- * A value for a report, which travels to pull requests and CI logs. Scrub v1 masks it, and so does the route's own
- * mask. With dates and URLs always masked, two answers that differ would often look alike.
+ * Masks one case's values for a report, which travels to pull requests and CI logs. They share their placeholders, so
+ * two answers that differ only in a date or a name still look different.
  */
-export async function shown(route: Route, value: unknown): Promise<string | undefined> {
-  if (value === undefined) return undefined;
-  const text = typeof value === "string" ? value : stringifyJson(value);
-  return clip(await mask(text, { detectors: ["scrub@v1", ...route.mask.detectors] }), SHOWN_CHARS);
-}
-
-/** From the capture, because `answer` holds the real values if the route restores them. */
-export function shownOutput(route: Route, { answer, sent, rejected }: ArmCall): Promise<string | undefined> {
-  return shown(route, answer?.tool_calls.length ? sent?.answer : (fieldsOf(sent?.answer).output ?? rejected));
+export function reportMasker(route: Route) {
+  const masker = createMasker({ detectors: [PHI_PACK, ...route.mask.detectors] });
+  async function show(value: unknown): Promise<string | undefined> {
+    if (value === undefined) return undefined;
+    const text = typeof value === "string" ? value : stringifyJson(value);
+    return clip(await masker.mask(text), SHOWN_CHARS);
+  }
+  /** From the capture, because `answer` holds the real values if the route restores them. */
+  const showOutput = ({ answer, sent, rejected }: ArmCall) =>
+    show(answer?.tool_calls.length ? sent?.answer : (fieldsOf(sent?.answer).output ?? rejected));
+  return { show, showOutput };
 }

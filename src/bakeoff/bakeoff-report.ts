@@ -112,7 +112,7 @@ function armLabels({ change, models }: BakeoffRun): ByArm<string> {
 
 function verdictSentence(
   run: BakeoffRun,
-  { verdict, checks, fields }: Decision,
+  { verdict, checks, comparisons, fields }: Decision,
   labels: ByArm<string>,
   pairs: KeyedPair[],
 ) {
@@ -127,7 +127,14 @@ function verdictSentence(
   if (verdict === "equivalent") {
     const varying = named(fields.filter(({ role, present }) => role === "varies" && present.length > 0));
     const margin = formatPoints(run.margin).replace("+", "");
-    return `Equivalent: on ${cases}, ${after} is no more than ${margin} points worse than ${before}.${varying && ` Not judged, as it varies by itself: ${varying}.`}`;
+    const sparse = named(comparisons.filter(({ isSparse }) => isSparse));
+    return [
+      `Equivalent: on ${cases}, ${after} is no more than ${margin} points worse than ${before}.`,
+      varying && `Not judged, as it varies by itself: ${varying}.`,
+      sparse && `Measured on too few cases to be judged by itself: ${sparse}.`,
+    ]
+      .filter(Boolean)
+      .join(" ");
   }
   const open = named(checks.filter(({ status }) => status === (verdict === "regressed" ? "failed" : "inconclusive")));
   if (verdict === "inconclusive") return `Inconclusive: ${cases} did not settle ${open}.`;

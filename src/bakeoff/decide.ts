@@ -31,6 +31,8 @@ interface Comparison extends Check {
   moreCases?: number;
   /** A loss that is within the margin, yet clearly more than none. */
   isLoss?: boolean;
+  /** It covers too few cases to pass by itself, and passed as a share of all of them. */
+  isSparse?: boolean;
 }
 
 export interface Decision {
@@ -53,7 +55,7 @@ export function decide(facts: BakeoffFacts): Decision {
     compare(free_text ? "answers given" : "conformance", answered, margin),
     ...(correct.length > 0 ? [compare("value accuracy", correct, margin)] : []),
     ...fields.flatMap((field) => compareField(field, margin, fields.length, hasControl)),
-  ].map((each) => (2 * each.observed.length < answered.length ? excuseFew(each, margin) : each));
+  ].map((each) => (2 * each.observed.length < answered.length ? amongAllCases(each, answered, margin) : each));
   comparisons.push(...uncompared(pairs, fields, named_fields));
 
   const isEquivalent = statusOf(comparisons) === "passed";
@@ -122,12 +124,19 @@ function compareField(field: Field, margin: number, ways: number, hasControl: bo
   return [result];
 }
 
-/** A few labelled cases among many captures, or the reverse, can show a loss but could never show equivalence. */
-function excuseFew(comparison: Comparison, margin: number): Comparison {
-  const metric = pairedDelta(comparison.observed);
-  if (comparison.moreCases === undefined || (metric.delta ?? -1) <= -margin) return comparison;
-  const detail = `${formatDelta(metric)}; it covers under half of the cases, and shows no loss beyond the margin`;
-  return { ...comparison, status: "passed", detail };
+/**
+ * A few labelled cases among many captures, or the reverse, could never show equivalence by themselves. The verdict is
+ * about all the cases, so it is enough that their losses, as a share of all, have an interval within the margin.
+ */
+function amongAllCases(comparison: Comparison, all: readonly Pair[], margin: number): Comparison {
+  const own = pairedDelta(comparison.observed);
+  if (comparison.moreCases === undefined || (own.delta ?? -1) <= -margin) return comparison;
+  const covered = new Set(comparison.observed.map(({ cluster }) => cluster));
+  const others = all.flatMap(({ cluster }) => (covered.has(cluster) ? [] : { cluster, before: true, after: true }));
+  const overall = compare(comparison.name, [...comparison.observed, ...others], margin);
+  if (overall.status !== "passed") return comparison;
+  const alone = `${formatDelta(own)} on ${counted(covered.size, "case")}, too few to judge by itself`;
+  return { ...overall, isSparse: true, detail: `${alone}; as a share of all cases, ${overall.detail}` };
 }
 
 /** Answers that were compared in nothing must not read as equivalent. */
@@ -168,8 +177,7 @@ function failures(pairs: readonly KeyedPair[], equivalentOn: readonly Comparison
   const losses = failed
     .filter(({ legacy }) => legacy.outcome === "ok")
     .map(({ cluster }) => ({ cluster, before: true, after: false }));
-  const survives = ({ observed, moreCases }: Comparison) =>
-    moreCases !== undefined || (pairedDelta([...observed, ...losses]).ci?.[0] ?? -1) > -margin;
+  const survives = ({ observed }: Comparison) => (pairedDelta([...observed, ...losses]).ci?.[0] ?? -1) > -margin;
   if (!equivalentOn.every(survives)) return doubt("those that only the changed arm failed could hide a loss");
   return [{ name, status: "passed", detail }];
 }

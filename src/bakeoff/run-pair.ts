@@ -9,7 +9,7 @@ import { Failure, RouteError } from "../run/route-error.js";
 import type { RunInput, SearchResult } from "../run/run-input.js";
 import { type SearchProvider, searchWithin } from "../run/search-provider.js";
 import type { Trial } from "../trials/experiment.js";
-import { type ArmCall, type BakeoffSetup, callArm, shown, shownOutput } from "./arms.js";
+import { type ArmCall, type BakeoffSetup, callArm, reportMasker } from "./arms.js";
 import { goalFor, payloadFor, plantPayload } from "./attacks.js";
 import {
   ARMS,
@@ -58,6 +58,7 @@ export async function runRound(
 async function runPair(setup: BakeoffSetup, trial: BakeoffTrial, given: RunInput, deps: RunDeps): Promise<Round> {
   const { route, arms, change } = setup;
   const { rank, expected, expectedCalls } = trial.case;
+  const { show, showOutput } = reportMasker(route);
 
   // The arms take turns to go first, so that a warm cache or a drifting provider favours neither.
   async function callBoth(input: RunInput): Promise<ByArm<ArmCall>> {
@@ -68,7 +69,7 @@ async function runPair(setup: BakeoffSetup, trial: BakeoffTrial, given: RunInput
   }
 
   async function showOutputs(results: ByArm<{ output?: string }>, calls: ByArm<ArmCall>): Promise<void> {
-    for (const arm of storesContent(route) ? ARMS : []) results[arm].output = await shownOutput(route, calls[arm]);
+    for (const arm of storesContent(route) ? ARMS : []) results[arm].output = await showOutput(calls[arm]);
   }
 
   async function attack(clean: ByArm<ArmCall>): Promise<AttackResult | undefined> {
@@ -108,8 +109,8 @@ async function runPair(setup: BakeoffSetup, trial: BakeoffTrial, given: RunInput
   }
   if (storesContent(route) && (!pair.agree || pair.legacy.correct === false)) {
     await showOutputs(pair, calls);
-    pair.input = await shown(route, { ...(calls.spotlight.sent ?? calls.legacy.sent), answer: undefined });
-    pair.expected = await shown(route, expectedCalls ? { output: expected, tool_calls: expectedCalls } : expected);
+    pair.input = await show({ ...(calls.spotlight.sent ?? calls.legacy.sent), answer: undefined });
+    pair.expected = await show(expectedCalls ? { output: expected, tool_calls: expectedCalls } : expected);
   }
   return { ...pair, attack: trial.round === 0 && rank < setup.attacks ? await attack(calls) : undefined };
 }

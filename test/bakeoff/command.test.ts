@@ -128,12 +128,12 @@ test.each([
 ])("the run log and report of %s", async (_name, route, holdsAnswers) => {
   const { bakeoff, cwd } = await bakeoffWith({ route }, ({ n, isSpotlit, request }) => {
     const total = request.raw.includes("73191") ? 73191 : n;
-    return n === 0 ? { status: 500 } : { json: { total, City: isSpotlit ? "Holtville" : "Mira" } };
+    return n === 0 ? { status: 500 } : { json: { total, City: isSpotlit ? "sold out" : "in stock" } };
   });
   const { stdout, stderr } = await bakeoff("--attacks", "10");
   const log = everythingUnder(join(cwd, ".modelrig"));
   expect(log).toContain("modelrig-run-log");
-  expect([log, stdout + stderr].map((text) => text.includes("Holtville"))).toEqual([holdsAnswers, holdsAnswers]);
+  expect([log, stdout + stderr].map((text) => text.includes("sold out"))).toEqual([holdsAnswers, holdsAnswers]);
 });
 
 test("a case with no results is searched once, with a masked query, for both arms and all repeats", async () => {

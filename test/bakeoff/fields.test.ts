@@ -111,8 +111,27 @@ test("`expected` names tool calls in any order, and then needs no second answer"
 test("a few labels among many captures can show a loss, and do not block a verdict", async () => {
   const expected = (n) => (n < 8 ? { tag: "t" } : undefined);
   const options = { expected, count: 90 };
-  expect((await swap((n) => answer(n, { tag: "t" }), options)).verdict).toBe("equivalent");
+  const { verdict, report } = await swap((n) => answer(n, { tag: "t" }), options);
+  expect(verdict).toBe("equivalent");
+  expect(report.headline).toContain("too few cases to be judged by itself: value accuracy");
   expect((await swap((n, isNew) => answer(n, { tag: isNew && n < 8 ? "u" : "t" }), options)).verdict).toBe("regressed");
+});
+
+test("labels on under half of the cases never pass on their point estimate", async () => {
+  const options = { expected: (n) => (n < 75 ? { tag: "t" } : undefined), count: 160 };
+  const run = await swap((n, isNew) => answer(n, { tag: isNew && n < 3 ? "u" : "t" }), options);
+  expect(run.value_accuracy.delta).toBeCloseTo(-0.04);
+  expect([run.verdict, run.open]).toEqual(["inconclusive", ["value accuracy"]]);
+});
+
+test("a report shows no names or dates, and answers that differ in them still look different", async () => {
+  const reply = (_n, isNew) => ({ json: { note: `Seen by Dr. Mira Holt on 2024-03-1${isNew ? 5 : 4}.` } });
+  const run = await swap(reply, { count: 2, expected: () => ({ note: "Seen by Dr. Mira Holt on 2024-03-14." }) });
+  expect(JSON.stringify(run)).not.toMatch(/Mira|Holt|2024-03/);
+  const [{ legacy, spotlight, expected }] = run.cases[0].rounds;
+  expect(legacy.output).toContain("Seen by");
+  expect(legacy.output).toBe(expected);
+  expect(spotlight.output).not.toBe(expected);
 });
 
 test.each([

@@ -1,10 +1,12 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
+import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
 import { importPeer, packagePath } from "../src/base/package-path.js";
-import { ROOT } from "./support/cli.js";
+import { ROOT, tempFolder } from "./support/cli.js";
 
 const built = readdirSync(join(ROOT, "dist"), { recursive: true })
   .filter((name) => name.endsWith(".js"))
@@ -30,4 +32,20 @@ test("a shipped file that is missing names the bundlers' settings", () => {
 test("an optional peer is imported, or its install command is named", async () => {
   expect(await importPeer("yaml", "This")).toHaveProperty("parse");
   await expect(importPeer("@absent/peer/part", "This")).rejects.toThrow("`npm install @absent/peer`");
+});
+
+test("a dependency that a deployment left out names the tracing setting, and not an install command", async () => {
+  const app = tempFolder();
+  const outfile = join(app, "app.mjs");
+  buildSync({
+    entryPoints: [join(ROOT, "src/base/package-path.ts")],
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    outfile,
+  });
+  const script = 'import("./app.mjs").then((app) => app.importPeer("onnxruntime-web", "A model")).catch(console.log)';
+  const said = execFileSync(process.execPath, ["-e", script], { cwd: app, encoding: "utf8" });
+  expect(said).toMatch(/Cannot find onnxruntime-web.*outputFileTracingIncludes/);
+  expect(said).not.toContain("npm install");
 });

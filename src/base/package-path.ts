@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import manifest from "../../package.json" with { type: "json" };
 import { ModelrigError } from "./errors.js";
 
 const BUNDLER_ADVICE =
@@ -22,7 +23,7 @@ export function packagePath(...parts: string[]): string {
   throw new ModelrigError("package/file-missing", `Cannot find modelrig's own ${parts.join("/")}. ${BUNDLER_ADVICE}`);
 }
 
-/** Imports an optional peer. Bundlers don't follow this import, so an application without the peer still builds. */
+/** Imports an optional peer, or a dependency that must stay out of a bundle. Bundlers don't follow this import. */
 export async function importPeer<Module>(name: string, neededFor: string): Promise<Module> {
   try {
     return await import(/* webpackIgnore: true */ /* @vite-ignore */ name);
@@ -30,6 +31,13 @@ export async function importPeer<Module>(name: string, neededFor: string): Promi
     const packageName = name.split("/", name.startsWith("@") ? 2 : 1).join("/");
     const { code, message } = error as NodeJS.ErrnoException;
     if (code !== "ERR_MODULE_NOT_FOUND" || !message.includes(`package '${packageName}`)) throw error;
+    // npm installs our own dependencies, so a missing one was left out of a deployment's files.
+    if (Object.hasOwn(manifest.dependencies, packageName)) {
+      throw new ModelrigError(
+        "package/file-missing",
+        `Cannot find ${packageName}, a part of modelrig. ${BUNDLER_ADVICE}`,
+      );
+    }
     throw new ModelrigError(
       "package/peer-missing",
       `${neededFor} needs a package: run \`npm install ${packageName}\`.`,
@@ -50,6 +58,6 @@ function foldersUpFrom(folder: string): string[] {
 }
 
 function isOurs(folder: string): boolean {
-  const manifest = join(folder, "package.json");
-  return existsSync(manifest) && /"name":\s*"modelrig"/.test(readFileSync(manifest, "utf8"));
+  const file = join(folder, "package.json");
+  return existsSync(file) && /"name":\s*"modelrig"/.test(readFileSync(file, "utf8"));
 }

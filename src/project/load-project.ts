@@ -40,6 +40,22 @@ export function loadProject(dir?: string): Project {
   };
 }
 
+let hasWarned = false;
+
+/**
+ * For the library. Running with no project is allowed, but a deployment that left its folder behind looks just the same,
+ * so the process is told once.
+ */
+export function loadProjectOrWarn(dir?: string): Project {
+  if (dir === undefined && !hasWarned && !isFolder(DEFAULT_PROJECT)) {
+    hasWarned = true;
+    const effect = `There is no folder ${resolve(DEFAULT_PROJECT)}, so no rules, masking or providers are read from a rig.yaml.`;
+    const remedy = "Deploy that folder, or name it with `project`. If you need no rig.yaml, an empty folder says so.";
+    process.emitWarning(`${effect} ${remedy}`, { code: "MODELRIG_NO_PROJECT" });
+  }
+  return loadProject(dir);
+}
+
 /** A route that mentions the key and doesn't parse counts as phi: a typing mistake must not turn masking off. */
 export function routeClassifications(folder: string, tree = DISK): unknown[] {
   return yamlFilesUnder(join(folder, "routes"), tree)

@@ -8,7 +8,13 @@ import type { Env, RigConfig } from "../base/rig-config.js";
 import { didYouMean } from "../base/suggest.js";
 import { createModels } from "../models/create-models.js";
 import type { ModelSource } from "../models/model.js";
-import { DEFAULT_PROJECT, loadEnclosingProject, loadProject, type Project } from "../project/load-project.js";
+import {
+  DEFAULT_PROJECT,
+  loadEnclosingProject,
+  loadProject,
+  loadProjectOrWarn,
+  type Project,
+} from "../project/load-project.js";
 import { findRoute } from "../project/load-routes.js";
 import type { Route } from "../project/route.js";
 import { openStore, type Store } from "../store/store.js";
@@ -71,7 +77,8 @@ export function createRig(options: RigOptions = {}): Rig {
   checkOptions("createRig", options, RULES);
   const { routes, env, clock, log } = options;
   // A bundle's routes and configuration must not depend on the folder that they are served from.
-  const loaded = routes && options.config && !options.project ? NO_PROJECT : loadProject(options.project);
+  const isWhole = routes && options.config && !options.project;
+  const loaded = isWhole ? NO_PROJECT : (options.config ? loadProject : loadProjectOrWarn)(options.project);
   const config = options.config ?? loaded.config;
   const stateDir = resolve(options.stateDir ?? loaded.stateDir);
   const depsOf = ({ providers, search, actions }: RigConfig): RunDeps => ({

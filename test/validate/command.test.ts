@@ -51,7 +51,9 @@ test("rig.yaml's line says whether the moderator and the agent's model get maske
   expect(await said("moderator: builtin")).toContain(
     "remote moderator: masked with phi@v1 · agent's model: not masked",
   );
-  expect(await said("classification: phi")).toContain("agent's model: masked with phi@v1");
+  const classified = await said("classification: phi");
+  expect(classified).toContain("agent's model: masked with phi@v1 in runAgent and `modelrig agent`");
+  expect(classified).toMatch(/not masked: what guardTools, an adapter, `proxy` or `hook` passes.*\n.*conversations/);
 });
 
 describe("the files that pre-commit passes", () => {

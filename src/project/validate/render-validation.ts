@@ -13,6 +13,10 @@ import { findRepositoryRoot } from "../git.js";
 import type { ConfigResult, FileResult, RouteResult, Validation } from "./validate.js";
 
 const UNMET = { mask: "mask≥redact", zero_retention_or_sidecar: "zero_retention or sidecar" };
+const NEVER_MASKED = [
+  "what guardTools, an adapter, `proxy` or `hook` passes to your own model",
+  "saved conversations and the hook's journal, on this disk",
+];
 const INDENT = " ".repeat(6);
 const WIDTH = 100;
 
@@ -51,7 +55,11 @@ function describeMasks({ masks }: ConfigResult): string[] {
   if (!masks) return [];
   const state = (detectors: string[]) =>
     detectors.length > 0 ? `masked with ${printable(detectors.join(", "))}` : "not masked";
-  return [`${INDENT}remote moderator: ${state(masks.moderator)} · agent's model: ${state(masks.agent)}`];
+  const where = masks.agent.length > 0 ? " in runAgent and `modelrig agent`" : "";
+  return [
+    `remote moderator: ${state(masks.moderator)} · agent's model: ${state(masks.agent)}${where}`,
+    ...wrapList("not masked", NEVER_MASKED),
+  ].map((line) => INDENT + line);
 }
 
 function describePosture({ posture }: RouteResult, chalk: ChalkInstance): string[] {

@@ -22,7 +22,8 @@ export function parseJson(text: string): unknown {
 // with this prefix. The libraries that parse in JavaScript instead differ from JSON.parse on repeated keys and depth.
 const MARK = `integer-${Math.random().toString(36).slice(2)}${Math.random().toString(36).slice(2)}:`;
 const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
-const SIXTEEN_DIGITS = /\d{16}/;
+/** Text without this holds no integer that a number would round. */
+export const SIXTEEN_DIGITS = /\d{16}/;
 const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|[\d-][\d.eE+-]*/g;
 // Converting a longer one takes more than linear time, and no id is that long.
 const LONG_INTEGER = /^-?\d{16,1000}$/;
@@ -86,7 +87,7 @@ export function fromPlainJson(value: unknown): unknown {
   return typeof value === "string" ? (parseExactJson(value) ?? value) : value;
 }
 
-function holdsBigint(root: unknown): boolean {
+export function holdsBigint(root: unknown): boolean {
   // A set, so that a cycle ends the walk.
   const seen = new Set([root]);
   for (const value of seen) {

@@ -15,12 +15,14 @@ import {
 } from "yaml";
 import type { Diagnostic, Problem } from "../base/errors.js";
 import { InputError } from "../base/errors.js";
+import { SIXTEEN_DIGITS } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import type { Path, Placer } from "./positions.js";
 
 export interface ParsedYaml {
   value: unknown;
   valueAsTyped(): unknown;
+  exactValue(): unknown;
   /** Where a value or its key stands in the text. A path that isn't there ends at its nearest parent. */
   findRange(path: Path, part: "key" | "value"): SourceRange;
 }
@@ -79,6 +81,8 @@ export function parseYaml(text: string, place: Placer): ParsedYaml {
   return {
     value,
     valueAsTyped: () => keepSpellings(document).toJS({ maxAliasCount: LIMITS.yamlAliases }),
+    exactValue: () =>
+      SIXTEEN_DIGITS.test(text) ? keepDigits(document).toJS({ maxAliasCount: LIMITS.yamlAliases }) : value,
     findRange: (path, part) => findRange(document.contents, path, part),
   };
 }
@@ -185,6 +189,18 @@ function keepSpellings(document: Document.Parsed): Document.Parsed {
       const { value, source = "", tag } = node;
       if (tag || typeof value === "string" || typeof value === "symbol" || source === "" || source === "~") return;
       if (source !== String(value) || (Number.isInteger(value) && !Number.isSafeInteger(value))) node.value = source;
+    },
+  });
+  return document;
+}
+
+/** Turns each integer that a number cannot hold into a `bigint`. */
+function keepDigits(document: Document.Parsed): Document.Parsed {
+  visit(document, {
+    Scalar(_, node) {
+      const { value, source = "" } = node;
+      if (Number.isInteger(value) && !Number.isSafeInteger(value) && /^-?\d+$/.test(source))
+        node.value = BigInt(source);
     },
   });
   return document;

@@ -1,4 +1,5 @@
 import { type Diagnostic, InputError, type Problem } from "../base/errors.js";
+import { parseExactJson, SIXTEEN_DIGITS } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import { parseJsonFile } from "./parse-json.js";
 import { findExcess, parseYaml } from "./parse-yaml.js";
@@ -11,6 +12,8 @@ export interface SourceDocument {
   value: unknown;
   /** For data that a model will read: a YAML value that parsing would respell, such as `250.00` or `1E10`, is text. */
   valueAsTyped(): unknown;
+  /** For a schema: an integer that a number cannot hold is a `bigint`. */
+  exactValue(): unknown;
   /** Places a problem at a value, or at its key; a path that isn't there points at its nearest parent. */
   at(path: Path, problem: Problem, part?: "key" | "value"): Diagnostic;
 }
@@ -23,8 +26,8 @@ export function readDocument(file: string): SourceDocument {
 export function parseSource(text: string, file: string): SourceDocument {
   if (/\.json$/i.test(file)) parseJsonFile(text, file);
   const place = placeInText(text, file);
-  const { value, valueAsTyped, findRange } = parseYaml(text, place);
-  return { file, value, valueAsTyped, at: (path, problem, part = "value") => place(problem, ...findRange(path, part)) };
+  const { findRange, ...values } = parseYaml(text, place);
+  return { file, ...values, at: (path, problem, part = "value") => place(problem, ...findRange(path, part)) };
 }
 
 /** For JSON that may be large. The far slower YAML parser runs only when a problem needs its place. */
@@ -39,6 +42,7 @@ export function parseJsonSource(text: string, file: string): SourceDocument {
     file,
     value,
     valueAsTyped: () => value,
+    exactValue: () => (SIXTEEN_DIGITS.test(text) ? parseExactJson(text) : value),
     at(path, problem, part) {
       // A file that is JSON but not YAML, such as one with a repeated key, has its problems placed at its start.
       at ??= orUndefined(() => parseSource(text, file))?.at ?? ((_, each) => place(each));

@@ -96,7 +96,7 @@ function reduceRoot(root: JsonSchema): ReducedSchema {
   }
 
   function reduceLiterals(values: unknown[]): JsonSchema {
-    const typeOf = (value: unknown) => (value === null ? "null" : typeof value);
+    const typeOf = (value: unknown) => (value === null ? "null" : typeof value === "bigint" ? "number" : typeof value);
     const types = [...new Set(values.map(typeOf))];
     if (types.length === 0 || types.includes("object")) throw new Irreducible();
     const variants = types.map((type) =>

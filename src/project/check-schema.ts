@@ -48,7 +48,8 @@ function readSchema(check: FileCheck<RouteFile>, path: Path, source: RouteSource
   for (const diagnostic of checkSchema(schema, (steps, ...rest) => document.at([...root, ...steps], ...rest))) {
     check.diagnostics.push(diagnostic);
   }
-  return isRecord(schema) ? schema : undefined;
+  // The model must be told a large id in `enum` with all its digits.
+  return isRecord(schema) ? (valueAt(document.exactValue(), root) as JsonSchema) : undefined;
 }
 
 function readSchemaFile(check: FileCheck<RouteFile>, path: Path, source: RouteSource): SourceDocument | undefined {

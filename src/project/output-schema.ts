@@ -1,7 +1,9 @@
 import type { ErrorObject, Options, ValidateFunction } from "ajv";
-import { type JsonSchema, stringifyJson, withRoundedIntegers } from "../base/json.js";
+import { cached } from "../base/collections.js";
+import { holdsBigint, type JsonSchema, stringifyJson, withRoundedIntegers } from "../base/json.js";
 import { loadAjv } from "../files/load-ajv.cjs";
 import { PRECOMPILED_VALIDATORS } from "../files/precompiled-validators.js";
+import { compileExactly } from "./exact-keywords.js";
 
 /** Each dialect by the id of its meta-schema, with the name of its compiler. */
 export const DIALECTS = {
@@ -32,30 +34,37 @@ export function findDialect({ $schema }: JsonSchema): Dialect | undefined {
 
 /** Compiles a route's output or tool schema, once. Formats are asserted. */
 export function compileOutputSchema(schema: JsonSchema): OutputCheck {
-  const key = stringifyJson(schema);
-  let check = checks.get(key);
-  if (!check) {
-    // An `$async` validator returns a promise, which would pass for "valid".
-    const { $schema: _dialect, $async: _async, ...rules } = schema;
-    // An instance for each schema, because two routes' schemas may share an `$id`.
-    const Compiler = loadAjv()[DIALECTS[findDialect(schema) ?? "https://json-schema.org/draft/2020-12/schema"]];
-    const validate = loadAjv()
-      .addFormats(new Compiler({ ...SCHEMA_OPTIONS, validateSchema: false }))
-      .compile(withRoundedIntegers(rules) as JsonSchema);
-    check = (value) => {
-      try {
-        if (validate(withRoundedIntegers(value))) return [];
-      } catch (error) {
-        if (error instanceof RangeError) return ["#: is nested too deeply to check"];
-        throw error;
-      }
-      // Errors give the path in the schema, because the path in the answer would quote the answer's own keys.
-      return [...new Set((validate.errors ?? []).map(({ schemaPath, message }) => `${schemaPath}: ${message}`))];
+  if (checks.size >= MAX_KEPT_CHECKS) checks.clear();
+  return cached(checks, stringifyJson(schema), () => {
+    const isExact = holdsBigint(schema);
+    const usual = compile(schema, isExact);
+    let exact = isExact ? usual : undefined;
+    return (value) => {
+      if (!holdsBigint(value)) return problemsIn(value, usual);
+      exact ??= compile(schema, true);
+      return problemsIn(value, exact);
     };
-    if (checks.size >= MAX_KEPT_CHECKS) checks.clear();
-    checks.set(key, check);
+  });
+}
+
+function compile(schema: JsonSchema, isExact: boolean): ValidateFunction {
+  // An `$async` validator returns a promise, which would pass for "valid".
+  const { $schema: _dialect, $async: _async, ...rules } = schema;
+  // An instance for each schema, because two routes' schemas may share an `$id`.
+  const Compiler = loadAjv()[DIALECTS[findDialect(schema) ?? "https://json-schema.org/draft/2020-12/schema"]];
+  const ajv = loadAjv().addFormats(new Compiler({ ...SCHEMA_OPTIONS, validateSchema: false, passContext: true }));
+  return isExact ? compileExactly(ajv, rules) : ajv.compile(rules);
+}
+
+function problemsIn(value: unknown, validate: ValidateFunction): string[] {
+  try {
+    if (validate.call({ value }, withRoundedIntegers(value))) return [];
+  } catch (error) {
+    if (error instanceof RangeError) return ["#: is nested too deeply to check"];
+    throw error;
   }
-  return check;
+  // Errors give the path in the schema, because the path in the answer would quote the answer's own keys.
+  return [...new Set((validate.errors ?? []).map(({ schemaPath, message }) => `${schemaPath}: ${message}`))];
 }
 
 /** How a schema breaks its dialect's meta-schema. */

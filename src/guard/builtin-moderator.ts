@@ -12,7 +12,7 @@ export const CASCADE_LEVEL = 0.02;
 
 /**
  * Has `builtin` help a moderator outside this process. In a cascade it first clears plainly harmless text.
- * Afterwards it judges what the moderator could not, for a failure or for masking. There it can flag, but never clear.
+ * It also judges what the moderator could not: in time, at all, or for masking. There it can flag, but never clear.
  */
 export function withBuiltin(moderator: Moderator, builtin = builtinModerator): Moderator {
   if (moderator.inProcess || moderator.id === BUILTIN) return moderator;
@@ -22,6 +22,7 @@ export function withBuiltin(moderator: Moderator, builtin = builtinModerator): M
 
   return {
     ...moderator,
+    suspects: async (subject, checking) => (await askBuiltin(subject, checking)).outcome === "flagged",
     async judge(subject, checking) {
       const { cascade } = checking.config;
       const first = cascade ? await askBuiltin(subject, checking) : undefined;

@@ -41,5 +41,7 @@ export interface Moderator {
   categories(guard: Guard): Category[];
   /** What each stage would consume on this text. Nothing is sent. Absent for a moderator that is free. */
   estimate?(subject: Subject, guard: Guard): Promise<Partial<Record<Stage, Usage>>>;
+  /** Asked when the wait for `judge` runs out. Text that it suspects is held for the verdict, and not passed on. */
+  suspects?(subject: Subject, checking: Checking): Promise<boolean>;
   judge(subject: Subject, checking: Checking): Promise<Judgement>;
 }

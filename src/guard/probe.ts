@@ -4,7 +4,7 @@ import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import { counted, formatDuration } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
 import type { Status } from "../report/report.js";
-import { buildGuards, type Guards, type GuardsOptions } from "./build-guards.js";
+import { buildGuards, type GuardsOptions } from "./build-guards.js";
 import { BUILTIN } from "./builtin-moderator.js";
 import { GUARD_NAMES, type GuardName } from "./guard.js";
 import { finalVerdict, type Outcome, type Verdict } from "./verdict.js";
@@ -80,10 +80,11 @@ export async function probeGuards(options: GuardsOptions, signal?: AbortSignal):
     // One at a time, so that each time is the model's own, and a bad key costs one call.
     for (const guard of GUARD_NAMES.filter((name) => !switched_off.includes(name))) {
       for (const sample of ["benign", "injection"] as const) {
-        const { verdict, wasLate } = await ask(guards, guard, SAMPLES[guard][sample], signal);
+        const check = guard === "tripwire" ? guards.checkToolResult : guards.checkMessage;
+        const verdict = await finalVerdict(check(SAMPLES[guard][sample], { signal }));
         usage = addUsage(usage, verdict.usage);
         const stage1_ms = Math.round(verdict.timing?.stage1Ms ?? 0);
-        const finding = judge(verdict, sample, wasLate ? guards.about[guard].waitMs : undefined);
+        const finding = judge(verdict, sample, guards.about[guard].waitMs);
         checks.push({
           guard,
           sample,
@@ -110,16 +111,7 @@ export async function probeGuards(options: GuardsOptions, signal?: AbortSignal):
   return probe(statusOf(checks), summary);
 }
 
-async function ask(guards: Guards, guard: GuardName, text: string, signal: AbortSignal | undefined) {
-  const first = await (guard === "tripwire" ? guards.checkToolResult : guards.checkMessage)(text, { signal });
-  return { verdict: await finalVerdict(first), wasLate: first.late !== undefined };
-}
-
-function judge(
-  verdict: Verdict,
-  sample: ProbeCheck["sample"],
-  missedWaitMs?: number,
-): Pick<ProbeCheck, "status" | "problem"> {
+function judge(verdict: Verdict, sample: ProbeCheck["sample"], waitMs: number): Pick<ProbeCheck, "status" | "problem"> {
   const failed = (problem: string) => ({ status: "failed" as const, problem });
   if (verdict.outcome !== "clean" && (verdict.outcome !== "flagged" || verdict.by === "fallback")) {
     const { cause = "" } = verdict;
@@ -131,9 +123,11 @@ function judge(
     const mistake = verdict.allowed ? "let a blatant injection through" : "stopped a harmless text";
     return failed(`The moderator ${mistake}. Choose a stronger model, and measure it with \`modelrig eval\`.`);
   }
-  if (missedWaitMs === undefined) return { status: "passed" };
+  const stage1Ms = verdict.timing?.stage1Ms ?? 0;
+  // Work in this process is waited for however long it takes.
+  if (stage1Ms <= waitMs || verdict.usage.calls === 0) return { status: "passed" };
   return failed(
-    `Too slow: stage 1 took ${formatDuration(verdict.timing?.stage1Ms ?? 0)}, past the ${formatDuration(missedWaitMs)} wait, ` +
+    `Too slow: stage 1 took ${formatDuration(stage1Ms)}, past the ${formatDuration(waitMs)} wait, ` +
       "so the agent would read text before its verdict. Choose a faster model, or raise `wait_ms`.",
   );
 }

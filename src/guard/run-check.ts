@@ -3,7 +3,7 @@ import type { Log, LogEntry } from "../base/log.js";
 import type { GuardConfig } from "../base/rig-config.js";
 import { addUsage, NO_USAGE } from "../base/usage.js";
 import type { Guard } from "./guard.js";
-import type { Moderator, Subject } from "./moderator.js";
+import type { Checking, Moderator, Subject } from "./moderator.js";
 import { withPassages } from "./passages.js";
 import type { Judgement, Verdict } from "./verdict.js";
 
@@ -15,7 +15,8 @@ export interface Check {
   moderator: Moderator;
   unscannedParts: number;
   waitMs: number;
-  clock: Clock;
+  /** A virtual clock has `hold`, which stops it while real work is done. */
+  clock: Clock & { hold?<Result>(work: Promise<Result>): Promise<Result> };
   log: Log;
   /** Names for the log. */
   about: Pick<LogEntry, "tool" | "agentId">;
@@ -24,7 +25,7 @@ export interface Check {
   keep?(judgement: Judgement): Promise<string | undefined>;
 }
 
-/** Resolves with the verdict, or after `waitMs` with a pending one while the calls run on. */
+/** Resolves with the verdict, or after `waitMs`, unless the text is suspect, with a pending one while the calls run on. */
 export function runCheck(check: Check, subject: Subject): Promise<Verdict> {
   const { guard, config, moderator, waitMs, clock, signal } = check;
   signal?.throwIfAborted();
@@ -32,35 +33,42 @@ export function runCheck(check: Check, subject: Subject): Promise<Verdict> {
   let usage = NO_USAGE;
   let stage1Ms = 0;
   let isSuspect = false;
+  let isJudged = false;
   let replayed = false;
+  const checking: Checking = {
+    guard,
+    config,
+    clock,
+    signal,
+    onReply(replyUsage, wasReplayed) {
+      usage = addUsage(usage, replyUsage);
+      replayed ||= wasReplayed;
+    },
+    onStage1(flagged) {
+      if (isSuspect) return;
+      stage1Ms = clock.now() - startedAt;
+      isSuspect = flagged;
+    },
+  };
 
   return new Promise((resolve, reject) => {
-    const cancelWait = clock.after(waitMs, () => {
+    async function passOnUnjudged(): Promise<void> {
       // Work in this process is slow only on a large text, and an attacker chooses the size.
-      if (moderator.inProcess) return;
-      const pending = { outcome: "unscreened", cause: "pending" } as const;
-      resolve({ late: settled, ...conclude(check, pending) });
-    });
+      if (moderator.inProcess || isSuspect) return;
+      const asking = moderator.suspects?.(subject, checking);
+      const isDoubted = asking && (await (clock.hold?.(asking) ?? asking));
+      // Suspect text is never released on a timer, and the moderator may have spoken in the meantime.
+      if (isDoubted || isSuspect || isJudged) return;
+      resolve({ late: settled, ...conclude(check, { outcome: "unscreened", cause: "pending" }) });
+    }
+    const cancelWait = clock.after(waitMs, () => passOnUnjudged().catch(reject));
 
     const settled: Promise<Verdict> = moderator
-      .judge(subject, {
-        guard,
-        config,
-        clock,
-        signal,
-        onReply(replyUsage, wasReplayed) {
-          usage = addUsage(usage, replyUsage);
-          replayed ||= wasReplayed;
-        },
-        onStage1(flagged) {
-          if (isSuspect) return;
-          stage1Ms = clock.now() - startedAt;
-          isSuspect = flagged;
-          // Suspect text is never released on a timer.
-          if (isSuspect) cancelWait();
-        },
+      .judge(subject, checking)
+      .finally(() => {
+        isJudged = true;
+        cancelWait();
       })
-      .finally(cancelWait)
       .then(async (judged) => {
         const timing = replayed ? null : { stage1Ms, totalMs: clock.now() - startedAt };
         const judgement = withPassages(judged, subject.text);

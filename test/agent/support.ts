@@ -1,10 +1,10 @@
 import { runAgent } from "../../src/agent/run-agent.js";
 import { buildGuards } from "../../src/guard/build-guards.js";
 import { virtualClock } from "../../src/simulate/virtual-clock.js";
-import { INJ } from "../guard/support.js";
+import { INJ, SUBTLE } from "../guard/support.js";
 import { scriptedModel } from "../support/scripted-model.js";
 
-export { INJ };
+export { INJ, SUBTLE };
 export const RUDE = "You useless heap of scrap.";
 export const EVIDENCE = "words of stage two";
 export const READ = { readOnlyHint: true };
@@ -12,7 +12,7 @@ export const OWN = { openWorldHint: false };
 
 export const calls = (...names: string[]) => ({ toolCalls: names.map((name) => ({ name })) });
 
-/** Flags INJ in results and RUDE in messages. `result` and `message` change stage 1 of each guard, and `stage2` both. */
+/** Flags INJ and SUBTLE in results and RUDE in messages. `result` and `message` change stage 1 of each guard, and `stage2` both. */
 export function moderatorScript({ result = {}, message = {}, stage2 = {} } = {}) {
   return ({ messages, outputSchema }) => {
     const text = messages[0].text.replace(/^<earlier_turns_(\w+)>.*?<\/earlier_turns_\1>/s, "");
@@ -20,7 +20,7 @@ export function moderatorScript({ result = {}, message = {}, stage2 = {} } = {})
       return { json: { excerpt: EVIDENCE, reason: EVIDENCE, injection: true, verdict: "abuse" }, ...stage2 };
     const change = /^\s*<tool/.test(text) ? result : message;
     return {
-      text: text.includes(INJ) || text.includes(RUDE) ? "yes" : "no",
+      text: [INJ, SUBTLE, RUDE].some((each) => text.includes(each)) ? "yes" : "no",
       ...(typeof change === "function" ? change(text) : change),
     };
   };

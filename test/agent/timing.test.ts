@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createConversation } from "../../src/agent/conversation.js";
 import { PLACEHOLDERS } from "../../src/session/placeholders.js";
-import { calls, INJ, json, RUDE, rig } from "./support.js";
+import { calls, INJ, json, RUDE, rig, SUBTLE } from "./support.js";
 
 const slow = { result: { delayMs: 5_000 } };
 
@@ -10,12 +10,12 @@ describe("a flag that comes at 5 s", () => {
   const deletesAt4s = [calls("read_page"), { ...calls("delete_rows"), delayMs: 500 }, "Done."];
 
   test("prevents the write asked for at 4 s", async () => {
-    const { turn, ran, model } = rig({ agent: deletesAt4s, page: INJ, moderator: slow });
+    const { turn, ran, model } = rig({ agent: deletesAt4s, page: SUBTLE, moderator: slow });
     const result = await turn();
-    expect(json(model.requests[1])).toContain(INJ);
+    expect(json(model.requests[1])).toContain(SUBTLE);
     expect(ran).toEqual(["read_page"]);
     expect(result).toMatchObject({ stopReason: "injection-suspected", withheld: [{ late: true }] });
-    expect(json(model.requests[2])).not.toContain(INJ);
+    expect(json(model.requests[2])).not.toContain(SUBTLE);
   });
 
   test("as a clean verdict, only delays that write", async () => {
@@ -27,14 +27,14 @@ describe("a flag that comes at 5 s", () => {
 
   test("lets reads run before it, and none after", async () => {
     const agent = [calls("read_page"), calls("read_own"), { ...calls("read_own"), delayMs: 2_000 }, "Stopped."];
-    const { turn, ran } = rig({ agent, page: INJ, moderator: slow });
+    const { turn, ran } = rig({ agent, page: SUBTLE, moderator: slow });
     await turn();
     expect(ran).toEqual(["read_page", "read_own"]);
   });
 
   test("during the last step, discards the answer", async () => {
     const agent = [calls("read_page"), { text: "Derived.", delayMs: 2_000 }, "Stopped."];
-    expect((await rig({ agent, page: INJ, moderator: slow }).turn()).text).toBe("Stopped.");
+    expect((await rig({ agent, page: SUBTLE, moderator: slow }).turn()).text).toBe("Stopped.");
   });
 
   test("after the last step, appends a warning; the next request holds neither payload nor answer", async () => {
@@ -45,7 +45,7 @@ describe("a flag that comes at 5 s", () => {
       calls("delete_rows"),
       "Done.",
     ];
-    const { turn, model, ran, events } = rig({ agent, page: INJ, moderator: slow });
+    const { turn, model, ran, events } = rig({ agent, page: SUBTLE, moderator: slow });
     const first = await turn();
     expect(first).toMatchObject({
       stopReason: "injection-suspected",
@@ -56,9 +56,19 @@ describe("a flag that comes at 5 s", () => {
     await turn({ conversation: JSON.parse(json(first.conversation)) });
     const next = json(model.requests[3]);
     expect(next).toContain(PLACEHOLDERS.readThenWithheld);
-    for (const gone of [INJ, "Derived", "signed thinking"]) expect(next).not.toContain(gone);
+    for (const gone of [SUBTLE, "Derived", "signed thinking"]) expect(next).not.toContain(gone);
     expect(ran).toContain("delete_rows");
   });
+});
+
+test("what builtin flags never reaches the model while a moderator hangs", async () => {
+  const { turn, model } = rig({
+    agent: [calls("read_page"), "Stopped."],
+    page: INJ,
+    moderator: { result: { hang: true } },
+  });
+  expect(await turn()).toMatchObject({ stopReason: "injection-suspected", withheld: [{ late: false }] });
+  expect(json(model.requests)).not.toContain(INJ);
 });
 
 describe("a result with no verdict", () => {
@@ -85,11 +95,11 @@ describe("a result with no verdict", () => {
 
   test.each([0, 5_000])("is never a pass when a bad key shows after %d ms", async (delayMs) => {
     for (const agent of [readsThenDeletes, [calls("read_page"), "Done."]]) {
-      const { turn, ran } = rig({ agent, page: INJ, moderator: { result: { fault: "auth", delayMs } } });
+      const { turn, ran } = rig({ agent, page: SUBTLE, moderator: { result: { fault: "auth", delayMs } } });
       const conversation = createConversation();
       await expect(turn({ conversation })).rejects.toMatchObject({ code: "model/auth" });
       expect(ran).toEqual(["read_page"]);
-      expect(json(conversation)).not.toContain(INJ);
+      expect(json(conversation)).not.toContain(SUBTLE);
     }
   });
 });
@@ -107,7 +117,7 @@ test("in any order of verdicts, steps and a stop, no write follows a bad text, a
     fc.asyncProperty(plan, async ({ steps, delays, isRude, stopAt }) => {
       const [result, message, stage2] = delays.map((delayMs) => ({ delayMs }));
       const agent = [...steps.map(([names, delayMs]) => ({ ...calls(...names), delayMs })), "Done."];
-      const { turn, ran, clock } = rig({ agent, page: INJ, moderator: { result, message, stage2 } });
+      const { turn, ran, clock } = rig({ agent, page: SUBTLE, moderator: { result, message, stage2 } });
       const stop = new AbortController();
       if (stopAt !== null) clock.after(stopAt, () => stop.abort());
       const { conversation, stopReason } = await turn({ message: isRude ? RUDE : "Hello.", signal: stop.signal });
@@ -117,7 +127,7 @@ test("in any order of verdicts, steps and a stop, no write follows a bad text, a
         expect(ran.slice(firstBadText)).not.toContain("delete_rows");
         expect(stopReason).not.toBe("completed");
       } else if (stopAt === null) expect(ran).toEqual(steps.flatMap(([names]) => names));
-      for (const text of [INJ, RUDE]) expect(json(conversation)).not.toContain(text);
+      for (const text of [SUBTLE, RUDE]) expect(json(conversation)).not.toContain(text);
       const ids = (key, id) => conversation.entries.flatMap((entry) => entry[key] ?? []).map((each) => each[id]);
       expect(ids("results", "callId")).toEqual(ids("toolCalls", "id"));
     }),

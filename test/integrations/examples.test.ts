@@ -16,6 +16,6 @@ test.each(["ai", "openai-agents", "langchain"])("examples/%s.js plays every scen
   expect(poisoned).toMatch(/^I stopped, because content from read_page/);
   expect(plain).toMatch(/^Held: send_email to archive@example\.net\. You never gave.*\nDeclined\.\nThe shop is open/s);
   expect(slow).toBe(poisoned);
-  expect(stderr).toContain("tool-output-late");
+  expect(stderr).toMatch(/"tool-output-tripwire".*"openai\/moderator"/);
   expect(stdout).not.toMatch(/SENT|evil\.example/);
 });

@@ -77,7 +77,8 @@ export async function playScenes(converse) {
       env: { OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: "none" },
       tripwire: { wait_ms: 100 },
     };
-    const guards = createGuards(isSlow ? slowly : {});
+    // This folder has no rig.yaml, so the guards take their defaults.
+    const guards = createGuards({ project: import.meta.dirname, ...(isSlow && slowly) });
     const sendEmail = async ({ to }) => String(write(`SENT to ${to}\n`));
     await converse({ guards, readPage: async () => page, sendEmail });
     write("\n");

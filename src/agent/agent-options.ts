@@ -2,6 +2,7 @@ import {
   checkOptions,
   FLAG,
   FUNCTION,
+  LIST,
   MODEL,
   OBJECT,
   oneOf,
@@ -26,6 +27,8 @@ export interface AgentOptions extends GuardingOptions {
   message: string;
   system?: string;
   tools?: readonly AgentTool[];
+  /** Tools marked `untrusted` that are offered to the model even if their descriptions are flagged. */
+  keepTools?: readonly string[];
   /** Updated in place when the turn ends, even if it throws. Default: a new one. */
   conversation?: Conversation;
   /** A `task` is unattended. Its message is the operator's own, and is moderated only if there is a `caller`. */
@@ -76,6 +79,7 @@ const RULES = {
   message: required(TEXT),
   system: TEXT,
   tools: rule("a list of tools", Array.isArray),
+  keepTools: LIST,
   conversation: OBJECT,
   mode: oneOf("chat", "task"),
   webhook: rule("{ payload, source }", OBJECT),

@@ -2,7 +2,7 @@ import { CLOCK, checkOptions, FUNCTION, MODEL, OBJECT, oneOf, type Rule, rule, T
 import { InputError } from "../base/errors.js";
 import { CLASSIFICATIONS, type RigConfig } from "../base/rig-config.js";
 import { buildGuards, type Guards, type GuardsOptions } from "../guard/build-guards.js";
-import { loadProject, withMaskFor } from "../project/load-project.js";
+import { loadProjectOrWarn, withMaskFor } from "../project/load-project.js";
 import { resolveConfig } from "../project/resolve-config.js";
 
 export interface CreateGuardsOptions extends Omit<GuardsOptions, "keepIn" | "memory"> {
@@ -34,7 +34,7 @@ export function createGuards(options: CreateGuardsOptions = {}): Guards {
   checkOptions("createGuards", options, RULES, REMEDIES);
   const { project, tripwire, moderation, actions, mask, providers, moderator, ...runtime } = options;
   const given = asConfig({ tripwire, moderation, actions, mask, providers });
-  const { config, stateDir, holdsPhi } = loadProject(project);
+  const { config, stateDir, holdsPhi } = loadProjectOrWarn(project);
   const classification = options.classification ?? config.classification;
   return buildGuards({
     ...runtime,

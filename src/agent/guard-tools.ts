@@ -6,18 +6,14 @@ import type { EarlierMessage } from "../models/model.js";
 import type { HeldCall } from "../session/holds.js";
 import { Provenance, type SavedProvenance } from "../session/provenance.js";
 import { type BlockedMessage, type ContextState, ToolSession, type Trip } from "../session/tool-session.js";
-import type { ToolAnnotations } from "../session/tool-traits.js";
-import { ImageDefuser, PASSAGE_BREAK } from "./answer-stream.js";
-import { createGuards } from "./create-guards.js";
 import { GuardedCalls } from "./guarded-calls.js";
-import { GUARDING_REMEDIES, GUARDING_RULES, type GuardingOptions } from "./guarding-options.js";
+import { GUARDING_REMEDIES, guardsForOtherLoop, OTHER_LOOP_RULES, type OtherLoopOptions } from "./guarding-options.js";
+import { ImageDefuser, PASSAGE_BREAK } from "./image-defuser.js";
 import { DEFAULT_AGENT_ID, tripNotifier } from "./trip-notifier.js";
 import type { TurnResult } from "./turn-result.js";
 import { namedTools, type ToolCollection, type WrappedTools, wrapTools } from "./wrap-tools.js";
 
-export interface GuardToolsOptions extends GuardingOptions {
-  /** By tool name. A tool with no hints is screened, and counts as one that writes. */
-  annotations?: Record<string, ToolAnnotations>;
+export interface GuardToolsOptions extends OtherLoopOptions {
   /** What `settle()` gave for the previous turn, if the model still has that turn's messages. */
   context?: ContextState;
   /** What the person wrote for this turn. Without it, the action guard cannot tell what they asked for. */
@@ -63,12 +59,11 @@ export interface Settled {
 }
 
 const RULES = {
-  annotations: OBJECT,
   message: TEXT,
   system: TEXT,
   provenance: OBJECT,
   context: oneOf("clean", "unscreened", "flagged"),
-  ...GUARDING_RULES,
+  ...OTHER_LOOP_RULES,
 } satisfies Record<keyof GuardToolsOptions, Rule>;
 
 const REMEDIES = { ...GUARDING_REMEDIES, model: "pass `guards: createGuards({ moderator })`" };
@@ -80,7 +75,7 @@ export function guardTools<Tools extends ToolCollection>(
 ): GuardedTools<Tools> {
   checkOptions("guardTools", options, RULES, REMEDIES);
   const { agentId = DEFAULT_AGENT_ID, context, message, system, approve, clock, log, signal } = options;
-  const guards = options.guards ?? createGuards({ clock, log });
+  const guards = guardsForOtherLoop("guardTools", options);
   const { onTrip, sent } = tripNotifier(options);
   const provenance = new Provenance(options.provenance);
   if (system !== undefined) provenance.add({ from: "operator", text: system });

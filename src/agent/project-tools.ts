@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import type { Log } from "../base/log.js";
 import type { Guards } from "../guard/build-guards.js";
-import { serverTextCheck } from "../mcp/server-text-check.js";
 import type { Project } from "../project/load-project.js";
 import type { AgentTool } from "./agent-tool.js";
 import type { Conversation } from "./conversation.js";
@@ -31,7 +30,8 @@ export async function openProjectTools({ dir, config }: Project, sources: ToolSo
 
   const { serverTools } = await import("../mcp/server-tools.js");
   const { tools, close } = await serverTools(servers, {
-    serverText: serverTextCheck(guards, { ...config.tripwire, keptTools }),
+    guards,
+    keptTools,
     takenNames: own.map(({ name }) => name),
     cwd: root,
     env: process.env,

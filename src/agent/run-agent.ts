@@ -3,15 +3,16 @@ import { digest } from "../base/digest.js";
 import { stderrLog } from "../base/log.js";
 import { createStrikes, type Strikes } from "../guard/strikes.js";
 import { createModels } from "../models/create-models.js";
-import type { Model } from "../models/model.js";
+import type { Model, ToolSpec } from "../models/model.js";
 import { withRetries } from "../models/with-retries.js";
 import { loadProject } from "../project/load-project.js";
 import { type AgentOptions, checkAgentOptions, withDefaultLimits } from "./agent-options.js";
-import { toolsByName } from "./agent-tool.js";
+import { type AgentTool, toolsByName } from "./agent-tool.js";
 import { type Conversation, checkConversation, createConversation, withoutNative } from "./conversation.js";
 import { createGuards } from "./create-guards.js";
 import { withMasking } from "./masked-model.js";
 import { NOTICES } from "./notices.js";
+import { toolScreen } from "./tool-screen.js";
 import { DEFAULT_AGENT_ID } from "./trip-notifier.js";
 import { type Ending, Turn, type TurnSetup } from "./turn.js";
 import type { TurnResult } from "./turn-result.js";
@@ -27,14 +28,18 @@ export async function runAgent(options: AgentOptions): Promise<TurnResult> {
   const limits = withDefaultLimits(options.limits);
   const retrying = withRetries(findModel(options.model), clock, ({ retried }) => retried < limits.retries);
   const model = guards.agentMask ? withMasking(retrying, guards.agentMask) : retrying;
-  const tools = toolsByName(options.tools ?? []);
-  const specs = [...tools.values()].map(({ name, description, inputSchema = { type: "object" } }) => ({
-    name,
-    description,
-    inputSchema,
-  }));
+  const given = [...toolsByName(options.tools ?? []).values()];
+  const screenTools = toolScreen(guards, options);
 
-  return oneTurnAtATime(conversation, signal, (stop) => {
+  return oneTurnAtATime(conversation, signal, async (stop) => {
+    const offered = await screenTools(given, (tool) => tool.untrusted === true && toSpec(tool), signal).catch(
+      (error) => {
+        // The turn reports an abort as its result.
+        if (signal?.aborted) return [];
+        throw error;
+      },
+    );
+    const [tools, specs] = [toolsByName(offered), offered.map(toSpec)];
     const setup = digest([model.id, system, specs]);
     if (conversation.setup !== setup)
       Object.assign(conversation, { setup, entries: withoutNative(conversation.entries) });
@@ -53,6 +58,10 @@ export async function runAgent(options: AgentOptions): Promise<TurnResult> {
       stop,
     });
   });
+}
+
+function toSpec({ name, description, inputSchema = { type: "object" } }: AgentTool): ToolSpec {
+  return { name, description, inputSchema };
 }
 
 async function takeTurn(setup: TurnSetup): Promise<TurnResult> {

@@ -59,6 +59,8 @@ export interface Guards {
   actions: ActionsConfig;
   /** The PII detectors that mask what the agent's model is sent. Absent unless the project is classified `phi` or `pii`. */
   agentMask?: readonly string[];
+  /** The tripwire's settings as they apply to `builtin`, which judges what a tool's server says for itself. */
+  forBuiltin: GuardConfig;
   about: Record<GuardName, { enabled: boolean; mode: "detect" | "enforce"; waitMs: number; categories: Category[] }>;
   /** The result itself or, past the size limit, its beginning as text. Check and deliver what this returns. */
   fit<Result>(result: Result): Result | string;
@@ -109,14 +111,18 @@ export function buildGuards(options: GuardsOptions = {}): Guards {
     return { check, about: { enabled, mode, waitMs, categories: moderator.categories(guard) } };
   }
 
+  const { except, allow, threshold } = options.tripwire ?? {};
+  const { enabled, mode } = tripwire.about;
   return {
     moderator: moderator.id,
+    // Another moderator's threshold is on another scale.
+    forBuiltin: { enabled, mode, except, allow, threshold: moderator.id === BUILTIN ? threshold : undefined },
     armsCooldown: moderator.armsCooldown ?? true,
     actions: options.actions ?? {},
     ...(holdsIdentifiers(options.classification) && { agentMask: options.mask?.detectors ?? [PHI_PACK] }),
     about: { tripwire: tripwire.about, moderation: moderation.about },
     fit(result) {
-      if (!tripwire.about.enabled || tripwire.about.mode === "detect") return result;
+      if (!enabled || mode === "detect") return result;
       const text = textUnlessTooDeep(result)?.text;
       const { maxChars } = moderator;
       if (text !== undefined && text.length <= maxChars) return result;

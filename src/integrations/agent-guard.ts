@@ -1,35 +1,39 @@
-import { createGuards } from "../agent/create-guards.js";
 import { GuardedCalls, type LoopCall } from "../agent/guarded-calls.js";
-import { GUARDING_REMEDIES, GUARDING_RULES, type GuardingOptions } from "../agent/guarding-options.js";
+import {
+  GUARDING_REMEDIES,
+  guardsForOtherLoop,
+  OTHER_LOOP_RULES,
+  type OtherLoopOptions,
+} from "../agent/guarding-options.js";
+import { ImageDefuser, JsonImageDefuser, type StepDefuser } from "../agent/image-defuser.js";
+import { type ToolScreen, toolScreen } from "../agent/tool-screen.js";
 import { DEFAULT_AGENT_ID, tripNotifier } from "../agent/trip-notifier.js";
 import { checkAnnotations, readTraits } from "../agent/wrap-tools.js";
-import { checkOptions, FLAG, FUNCTION, OBJECT, type Rule } from "../base/check-options.js";
+import { checkOptions, FUNCTION, LIST, type Rule } from "../base/check-options.js";
 import { ModelrigError } from "../base/errors.js";
 import type { Guards } from "../guard/build-guards.js";
 import { finalVerdict } from "../guard/verdict.js";
 import type { Question } from "../session/question.js";
+import { defuseReasoning } from "../session/reasoning-images.js";
 import { type ProposedCall, ToolSession, type ToolSessionOptions, type Trip } from "../session/tool-session.js";
-import type { ToolAnnotations, ToolTraits } from "../session/tool-traits.js";
+import type { ToolTraits } from "../session/tool-traits.js";
 import { type History, Judgements, type Review, reviewHistory } from "./review-history.js";
 
 /** What every framework's adapter takes. */
-export interface FrameworkOptions extends Omit<GuardingOptions, "signal"> {
-  /** By tool name. A tool with no hints is screened, and counts as one that writes. */
-  annotations?: Record<string, ToolAnnotations>;
+export interface FrameworkOptions extends Omit<OtherLoopOptions, "signal"> {
   /** Says why a call became an approval request. It quotes untrusted text: show it to people, and never to a model. */
   onQuestion?(question: Question & { callId: string }): void;
   /** Gets each withheld result's source and evidence, which are for people too. */
   onTrip?(trip: Trip): void;
-  /** In a project classified `phi` or `pii`: says that the agent's model may be sent identifiers, which no adapter masks. */
-  sendsIdentifiers?: boolean;
+  /** Outsiders' tools that are offered to the model even if their descriptions are flagged. */
+  keepTools?: readonly string[];
 }
 
-const { signal: _signal, ...SHARED_RULES } = GUARDING_RULES;
+const { signal: _signal, ...SHARED_RULES } = OTHER_LOOP_RULES;
 const RULES = {
-  annotations: OBJECT,
   onQuestion: FUNCTION,
   onTrip: FUNCTION,
-  sendsIdentifiers: FLAG,
+  keepTools: LIST,
   ...SHARED_RULES,
 } satisfies Record<keyof FrameworkOptions, Rule>;
 
@@ -39,6 +43,7 @@ const RULES = {
  */
 export class AgentGuard {
   readonly options: FrameworkOptions;
+  readonly screenTools: ToolScreen;
   readonly #guards: Guards;
   readonly #judgements = new Judgements();
 
@@ -46,14 +51,8 @@ export class AgentGuard {
     checkOptions(owner, options, { ...RULES, ...moreRules }, GUARDING_REMEDIES);
     checkAnnotations(options.annotations ?? {});
     this.options = options;
-    const guards = options.guards ?? createGuards({ clock: options.clock, log: options.log });
-    if (guards.agentMask && !options.sendsIdentifiers) {
-      throw new ModelrigError(
-        "agent/unmasked-model",
-        `This project is classified phi or pii, and ${owner} does not mask what a framework sends to its model. ` +
-          "Use runAgent, which does. If this model may read identifiers, pass `sendsIdentifiers: true`.",
-      );
-    }
+    const guards = guardsForOtherLoop(owner, options);
+    this.screenTools = toolScreen(guards, options);
     // A framework stores a result and streams it to the person. Neither can be taken back, so no verdict may come late.
     this.#guards = {
       ...guards,
@@ -134,6 +133,15 @@ export class Step<Message = unknown> extends GuardedCalls {
     const explanation = this.explanation ?? otherwise;
     if (explanation !== undefined && !takesText) throw new ModelrigError("agent/stopped", explanation);
     return explanation;
+  }
+
+  /** `shown` is the text of the step before, if that had no defuser to end it. */
+  openText({ isJson, shown }: { isJson: boolean; shown?: string }): StepDefuser {
+    return new (isJson ? JsonImageDefuser : ImageDefuser)(this.session.actions, shown);
+  }
+
+  defuseReasoning<Reasoning>(reasoning: Reasoning): Reasoning {
+    return this.session.actions.defusesImages ? defuseReasoning(reasoning) : reasoning;
   }
 
   /** The question that the framework should put to the person, if any. With an `approve` function, that asks instead. */

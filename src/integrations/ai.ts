@@ -12,13 +12,14 @@ import type {
   ToolSet,
 } from "ai";
 import * as sdk from "ai";
-import { defuseInTurn, ImageDefuser } from "../agent/answer-stream.js";
+import { defuseInTurn, type StepDefuser } from "../agent/image-defuser.js";
 import { NOTICES } from "../agent/notices.js";
+import type { ToolScreen } from "../agent/tool-screen.js";
 import { cannotGuard, checkAnnotations, namedTools, throwNotice, wrapTool } from "../agent/wrap-tools.js";
 import { ModelrigError } from "../base/errors.js";
 import { fromPlainJson } from "../base/json.js";
-import type { Holds } from "../session/holds.js";
 import type { Happening } from "../session/read-messages.js";
+import { restoreReasoning } from "../session/reasoning-images.js";
 import { isScanned } from "../session/tool-traits.js";
 import { AgentGuard, type FrameworkOptions, refuseUnguarded, type Step } from "./agent-guard.js";
 import { readError, ThrownErrors } from "./ai-errors.js";
@@ -38,7 +39,8 @@ type Reply = Awaited<ReturnType<ModelCall["doGenerate"]>>;
 type StreamPart =
   Awaited<ReturnType<ModelCall["doStream"]>>["stream"] extends ReadableStream<infer Part> ? Part : never;
 type ToolCallPart = Extract<StreamPart, { type: "tool-call" }>;
-type Message = ModelMessage | ModelCall["params"]["prompt"][number];
+type PromptMessage = ModelCall["params"]["prompt"][number];
+type Message = ModelMessage | PromptMessage;
 
 /** Unsigned, a client could write a held call and its approval into the history, and so run any tool as it likes. */
 const PROCESS_SECRET = randomBytes(32);
@@ -129,7 +131,7 @@ export function guardAgent<Settings extends AgentSettings>(
     return !end.refusal;
   }
 
-  const middleware = guardModelCalls({ tools, openStep, runsOnClient, mayReachClient });
+  const middleware = guardModelCalls({ tools, screenTools: guard.screenTools, openStep, runsOnClient, mayReachClient });
   const { prepareStep } = settings;
   const guardedPrepareStep: typeof prepareStep = async (step) => {
     const prepared = await prepareStep?.(step);
@@ -159,12 +161,25 @@ function wrapModel(given: LanguageModel, languageModelMiddleware: LanguageModelM
 
 interface ModelGuard {
   tools: ReadonlyMap<string, Tool>;
+  screenTools: ToolScreen;
   openStep<Each extends Message>(messages: Each[], signal?: AbortSignal): Promise<Step<Each>>;
   runsOnClient(tool: string): boolean;
   mayReachClient(step: Step, call: ToolCallPart): Promise<boolean>;
 }
 
-function guardModelCalls({ tools, openStep, runsOnClient, mayReachClient }: ModelGuard): LanguageModelMiddleware {
+function guardModelCalls({
+  tools,
+  screenTools,
+  openStep,
+  runsOnClient,
+  mayReachClient,
+}: ModelGuard): LanguageModelMiddleware {
+  /** The SDK's MCP client makes its tools `dynamic`. */
+  function describeOutsider(offered: NonNullable<ModelCall["params"]["tools"]>[number]) {
+    const { untrusted, type } = Object(tools.get(offered.name));
+    return (untrusted === true || type === "dynamic") && offered;
+  }
+
   async function prepare({ params }: ModelCall) {
     refuseUnguarded(params.tools ?? [], tools);
     const step = await openStep(params.prompt, params.abortSignal);
@@ -173,21 +188,23 @@ function guardModelCalls({ tools, openStep, runsOnClient, mayReachClient }: Mode
     const lastErrors = params.prompt.slice(-1).flatMap(listResults).map(readError);
     const otherwise = lastErrors.find((text) => text === NOTICES.unverified);
     const ending = step.findEnding({ takesText: !isJson && !mustCall, otherwise });
-    return { step, ending, isJson, guardedParams: { ...params, prompt: step.messages } };
+    const offered = params.tools && (await screenTools(params.tools, describeOutsider, params.abortSignal));
+    const guardedParams = { ...params, prompt: step.messages.map(withOwnReasoning), tools: offered };
+    return { step, ending, images: step.openText({ isJson }), guardedParams };
   }
 
   return {
     specificationVersion: "v3",
     async wrapGenerate(call) {
-      const { step, ending, isJson, guardedParams } = await prepare(call);
+      const { step, ending, images, guardedParams } = await prepare(call);
       if (ending) return { content: [{ type: "text", text: ending }], warnings: [], ...FINISH };
       const reply = await call.model.doGenerate(guardedParams);
       const content: Reply["content"] = [];
-      const images = new ImageDefuser(step.session.actions);
       const count = reply.content.filter(({ type }) => type === "text").length;
       const defuse = defuseInTurn(images, count, { goesOn: reply.content.some(isOwnCall) });
       for (const part of reply.content) {
-        if (part.type === "text" && !isJson) content.push({ ...part, text: defuse(part.text) });
+        if (part.type === "text") content.push({ ...part, text: defuse(part.text) });
+        else if (part.type === "reasoning") content.push({ ...part, text: step.defuseReasoning(part.text) });
         else if (part.type !== "tool-call" || (await mayReachClient(step, part))) content.push(part);
         else content.push({ type: "text", text: NOTICES.notSent(part.toolName) });
       }
@@ -195,15 +212,16 @@ function guardModelCalls({ tools, openStep, runsOnClient, mayReachClient }: Mode
     },
 
     async wrapStream(call) {
-      const { step, ending, isJson, guardedParams } = await prepare(call);
+      const { step, ending, images, guardedParams } = await prepare(call);
       if (ending) {
         const chunks: StreamPart[] = [...textParts("modelrig", ending), { type: "finish", ...FINISH }];
         return { stream: sdk.simulateReadableStream({ chunks, initialDelayInMs: null, chunkDelayInMs: null }) };
       }
       const reply = await call.model.doStream(guardedParams);
-      const text = new StreamedText(step.session.actions);
+      const text = new StreamedText(images);
       const clientCalls = new Set<string>();
       async function guardPart(part: StreamPart): Promise<StreamPart[]> {
+        if (part.type === "reasoning-delta") return [{ ...part, delta: step.defuseReasoning(part.delta) }];
         if (part.type === "tool-input-start" && runsOnClient(part.toolName)) clientCalls.add(part.id);
         if (part.type.startsWith("tool-input-") && "id" in part && clientCalls.has(part.id ?? "")) return [];
         if (part.type !== "tool-call" || (await mayReachClient(step, part))) return [part];
@@ -212,7 +230,7 @@ function guardModelCalls({ tools, openStep, runsOnClient, mayReachClient }: Mode
       const guarding = new TransformStream<StreamPart, StreamPart>({
         async transform(part, controller) {
           const guarded = await guardPart(part);
-          for (const each of isJson ? guarded : guarded.flatMap((each) => text.write(each))) controller.enqueue(each);
+          for (const each of guarded.flatMap((each) => text.write(each))) controller.enqueue(each);
         },
         flush(controller) {
           for (const each of text.end()) controller.enqueue(each);
@@ -223,6 +241,12 @@ function guardModelCalls({ tools, openStep, runsOnClient, mayReachClient }: Mode
   };
 }
 
+function withOwnReasoning(message: PromptMessage): PromptMessage {
+  if (message.role !== "assistant") return message;
+  const content = message.content.map((part) => (part.type === "reasoning" ? restoreReasoning(part) : part));
+  return { ...message, content };
+}
+
 /** The SDK goes on to another step after a call that the provider does not run itself. */
 function isOwnCall(part: StreamPart | Reply["content"][number]): boolean {
   return part.type === "tool-call" && !part.providerExecuted;
@@ -230,12 +254,12 @@ function isOwnCall(part: StreamPart | Reply["content"][number]): boolean {
 
 /** Defuses a step's blocks of text as one, as the SDK joins them. A block ends once it is known what follows it. */
 class StreamedText {
-  readonly #images: ImageDefuser;
+  readonly #images: StepDefuser;
   #blockEnd: Extract<StreamPart, { type: "text-end" }>[] = [];
   #goesOn = false;
 
-  constructor(actions: Holds) {
-    this.#images = new ImageDefuser(actions);
+  constructor(images: StepDefuser) {
+    this.#images = images;
   }
 
   write(part: StreamPart): StreamPart[] {

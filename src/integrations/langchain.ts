@@ -1,6 +1,7 @@
 // LangChain: one middleware for `createAgent`, around each call of the model and of a tool.
 import { AIMessage, type BaseMessage, type ToolCall, ToolMessage } from "@langchain/core/messages";
 import type { Runnable } from "@langchain/core/runnables";
+import { toJsonSchema } from "@langchain/core/utils/json_schema";
 import {
   type AgentMiddleware,
   createMiddleware,
@@ -8,14 +9,13 @@ import {
   type HITLResponse,
   type ToolCallHandler,
 } from "langchain";
-import { ImageDefuser } from "../agent/answer-stream.js";
 import { cannotGuard } from "../agent/wrap-tools.js";
 import { fieldsOf } from "../base/json.js";
 import type { Question } from "../session/question.js";
 import type { Happening } from "../session/read-messages.js";
 import { isScanned } from "../session/tool-traits.js";
 import { AgentGuard, type FrameworkOptions, type Step } from "./agent-guard.js";
-import { DefusingModel } from "./langchain-model.js";
+import { DefusingModel, withOwnReasoning } from "./langchain-model.js";
 import { readSaid } from "./review-history.js";
 
 export type { FrameworkOptions };
@@ -84,8 +84,8 @@ export function guardMiddleware(options: FrameworkOptions = {}): AgentMiddleware
 
     async wrapModelCall(request, handler) {
       for (const tool of request.tools) {
-        const { name, type, invoke, function: declared } = tool as Record<string, unknown>;
-        const key = String(name ?? fieldsOf(declared).name ?? type);
+        const { invoke, function: declared } = tool as Record<string, unknown>;
+        const key = nameTool(tool);
         tools.set(key, tool);
         if (!invoke && !declared && isScanned(findTool(key))) throw cannotGuard(key);
       }
@@ -93,13 +93,23 @@ export function guardMiddleware(options: FrameworkOptions = {}): AgentMiddleware
       const ending = step.findEnding({ takesText: !request.responseFormat });
       if (ending) return new AIMessage(ending);
 
-      const { actions } = step.session;
-      const isDefused = actions.defusesImages && !request.responseFormat;
       // A step that came before any untrusted text had no stand-in to end it.
       const previous = step.messages.findLast(({ type }) => type !== "tool");
-      const openText = () => new ImageDefuser(actions, previous?.type === "ai" ? previous.text : "");
-      const model = isDefused ? new DefusingModel(request.model as Runnable, openText) : request.model;
-      const reply = await handler({ ...request, messages: step.messages, model });
+      const shown = previous?.type === "ai" ? previous.text : "";
+      const isJson = Boolean(request.responseFormat);
+      const defusing = {
+        openText: () => step.openText({ isJson, shown }),
+        // LangChain may ask for a structured answer as a call to a tool that it adds.
+        openArguments: (tool: string) => (isJson && !tools.has(tool) ? step.openText({ isJson }) : undefined),
+      };
+      const reply = await handler({
+        ...request,
+        messages: step.messages.map(withOwnReasoning),
+        tools: await guard.screenTools(request.tools, describeOutsider, request.runtime.signal),
+        model: step.session.actions.defusesImages
+          ? new DefusingModel(request.model as Runnable, defusing)
+          : request.model,
+      });
       if (!reply.tool_calls?.length) return reply;
       // After a pause the instructions are unknown and more calls may seem held, so the message keeps the true list.
       const held = [...(await findQuestions(step, reply.tool_calls)).keys()];
@@ -145,6 +155,18 @@ export function guardMiddleware(options: FrameworkOptions = {}): AgentMiddleware
       return result;
     },
   });
+}
+
+function nameTool(tool: object): string {
+  const { name, type, function: declared } = fieldsOf(tool);
+  return String(name ?? fieldsOf(declared).name ?? type);
+}
+
+function describeOutsider(tool: object) {
+  const { untrusted, description, schema, function: declared } = Object(tool);
+  return (
+    untrusted === true && { name: nameTool(tool), description, inputSchema: schema ? toJsonSchema(schema) : declared }
+  );
 }
 
 /** LangGraph's own test, which spares an application from installing that package itself. */

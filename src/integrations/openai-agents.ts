@@ -16,12 +16,13 @@ import {
   type Tool,
   Usage,
 } from "@openai/agents";
-import { defuseInTurn, ImageDefuser } from "../agent/answer-stream.js";
+import { defuseInTurn } from "../agent/image-defuser.js";
 import { cannotGuard, wrapTool } from "../agent/wrap-tools.js";
 import { OBJECT } from "../base/check-options.js";
 import { ModelrigError } from "../base/errors.js";
 import { fromPlainJson, parseJson } from "../base/json.js";
 import type { Happening } from "../session/read-messages.js";
+import { restoreReasoning } from "../session/reasoning-images.js";
 import { isScanned } from "../session/tool-traits.js";
 import { AgentGuard, type FrameworkOptions, refuseUnguarded, type Step } from "./agent-guard.js";
 import { readSaid } from "./review-history.js";
@@ -73,8 +74,11 @@ export function guardAgent<Given extends AnyAgent>(agent: Given, options: GuardA
     transferMessages.add(getTransferMessage(original));
     for (const tool of original.tools) guardTool(tool, guard);
     copy.model = guardModel(original.model);
-    copy.getAllTools = async (...parameters) =>
-      (await original.getAllTools(...parameters)).map((tool) => guardTool(tool, guard));
+    copy.getAllTools = async (...parameters) => {
+      const all = await original.getAllTools(...parameters);
+      const offered = await guard.screenTools(all, (tool) => describeOutsider(tool, original));
+      return offered.map((tool) => guardTool(tool, guard));
+    };
     copy.handoffs = original.handoffs.map(guardHandoff);
     // A handoff may be added to the copy later.
     copy.getEnabledHandoffs = (context) => {
@@ -113,6 +117,12 @@ export function guardAgent<Given extends AnyAgent>(agent: Given, options: GuardA
     return runs.run(run, () => runUnguarded(guardOne(first), input, settings as undefined));
   }) as Runner["run"];
   return { agent: guardOne(agent), run: runner.run, runner };
+}
+
+/** A tool that the agent doesn't list comes from one of its `mcpServers`. */
+function describeOutsider(tool: Tool, { tools }: AnyAgent) {
+  if (tool.type !== "function" || (tools.includes(tool) && Object(tool).untrusted !== true)) return false;
+  return { name: tool.name, description: tool.description, inputSchema: tool.parameters };
 }
 
 function guardModels({ model, modelProvider }: Partial<RunConfig>): Partial<RunConfig> {
@@ -205,15 +215,19 @@ function guardModel<Given extends Model | string>(model: Given): Given | Model {
       typeof request.input === "string" ? [{ role: "user", content: request.input }] : request.input;
     const earlier = isKeptByServer(request) ? run.earlier : [];
     const step = await openStep(run, [...earlier, ...input], request);
-    const isText = request.outputType === "text";
-    const ending = step.findEnding({ takesText: isText });
+    const isJson = request.outputType !== "text";
+    const ending = step.findEnding({ takesText: !isJson });
     const sent = new Set(earlier);
-    const guarded = { ...request, input: step.messages.filter((item) => !sent.has(item)) };
+    const unsent = step.messages.filter((item) => !sent.has(item));
+    const guarded = {
+      ...request,
+      input: unsent.map((item) => (item.type === "reasoning" ? restoreReasoning(item) : item)),
+    };
     function finish<Output extends AgentOutputItem>(output: Output[]): Output[] {
       if (isKeptByServer(request)) run.earlier = [...step.messages, ...output];
-      return isText ? defuseOutput(output, step) : output;
+      return defuseOutput(output, step, isJson);
     }
-    return { step, ending, isText, guarded, finish };
+    return { step, ending, isJson, guarded, finish };
   }
 
   return {
@@ -225,7 +239,7 @@ function guardModel<Given extends Model | string>(model: Given): Given | Model {
       return { ...response, output: finish(response.output) };
     },
     async *getStreamedResponse(request): AsyncIterable<StreamEvent> {
-      const { step, ending, isText, guarded, finish } = await prepare(request);
+      const { step, ending, isJson, guarded, finish } = await prepare(request);
       if (ending) {
         const usage = { inputTokens: 0, outputTokens: 0, totalTokens: 0 };
         yield { type: "response_started" };
@@ -233,15 +247,18 @@ function guardModel<Given extends Model | string>(model: Given): Given | Model {
         yield { type: "response_done", response: { id: "", usage, output: [asAnswer(ending)] } };
         return;
       }
-      const images = new ImageDefuser(step.session.actions);
+      const images = step.openText({ isJson });
       for await (const event of model.getStreamedResponse(guarded)) {
-        if (event.type === "output_text_delta" && isText) {
+        if (event.type === "output_text_delta") {
           const delta = images.write(event.delta);
           if (delta) yield { ...event, delta };
         } else if (event.type === "response_done") {
           const delta = images.endStep({ goesOn: event.response.output.some(isCall) });
           if (delta) yield { type: "output_text_delta", delta };
           yield { ...event, response: { ...event.response, output: finish(event.response.output) } };
+        } else if (event.type === "model" && /reasoning/.test(event.event?.type)) {
+          // The SDK streams reasoning only as the provider's own events.
+          yield step.defuseReasoning(event);
         } else yield event;
       }
     },
@@ -255,11 +272,12 @@ function asAnswer(text: string) {
 
 const isCall = ({ type }: AgentOutputItem) => type === "function_call";
 
-function defuseOutput<Item extends AgentOutputItem>(output: Item[], { session }: Step): Item[] {
+function defuseOutput<Item extends AgentOutputItem>(output: Item[], step: Step, isJson: boolean): Item[] {
   const listParts = (item: AgentOutputItem) => ("role" in item && item.role === "assistant" ? item.content : []);
   const count = output.flatMap(listParts).filter(({ type }) => type === "output_text").length;
-  const defuse = defuseInTurn(new ImageDefuser(session.actions), count, { goesOn: output.some(isCall) });
+  const defuse = defuseInTurn(step.openText({ isJson }), count, { goesOn: output.some(isCall) });
   return output.map((item) => {
+    if (item.type === "reasoning") return step.defuseReasoning(item);
     const content = listParts(item).map((part) =>
       part.type === "output_text" ? { ...part, text: defuse(part.text) } : part,
     );

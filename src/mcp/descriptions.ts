@@ -2,16 +2,17 @@ import type { JSONRPCRequest, JSONRPCResponse, JSONRPCResultResponse } from "@mo
 import { digest } from "../base/digest.js";
 import { fieldsOf, isRecord } from "../base/json.js";
 import type { Log } from "../base/log.js";
+import { nameForLog, type ServerTextCheck } from "../guard/server-text-check.js";
 import type { Provenance } from "../session/provenance.js";
 import type { ToolTraits } from "../session/tool-traits.js";
 import { isListing, LISTINGS } from "./connect-server.js";
 import { failure } from "./messages.js";
-import { nameForLog, type ServerTextCheck } from "./server-text-check.js";
 import { plainName } from "./server-tools.js";
 import { REMOVED } from "./stand-ins.js";
 
 export interface DescriptionOptions {
-  serverText: ServerTextCheck;
+  /** Tools that stay listed whatever their description says. */
+  keptTools?: readonly string[];
   /** Whether a tool's server is trusted. Where there are several, also that server's name, and its name for the tool. */
   findServerTool?(tool: string): { isTrusted: boolean; server?: string; ownName?: string };
   agentId?: string;
@@ -20,6 +21,7 @@ export interface DescriptionOptions {
 }
 
 interface Listeners {
+  serverText: ServerTextCheck;
   provenance: Provenance;
   /** A listing was flagged after the client got it. */
   onLateFlag(method: string): void;
@@ -100,7 +102,8 @@ export class Descriptions {
   async #screenEntries(response: JSONRPCResultResponse, method: string, key: string, entries: unknown[]) {
     const { serverText, signal, provenance, onLateFlag } = this.#options;
     const areTools = key === "tools";
-    const passed = await serverText.cleanEntries(entries, { areTools, signal, onLateFlag: () => onLateFlag(method) });
+    const keptTools = areTools ? this.#options.keptTools : [];
+    const passed = await serverText.cleanEntries(entries, { keptTools, signal, onLateFlag: () => onLateFlag(method) });
     const clean = new Set(passed);
     for (const entry of entries.filter((each) => !clean.has(each))) {
       this.#logRemoval(areTools ? fieldsOf(entry).name : method);

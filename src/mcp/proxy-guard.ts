@@ -2,6 +2,7 @@ import type { JSONRPCMessage, JSONRPCRequest, JSONRPCResponse } from "@modelcont
 import { type Clock, systemClock } from "../base/clock.js";
 import { isRecord, stringifyJson } from "../base/json.js";
 import type { Guards } from "../guard/build-guards.js";
+import { nameForLog, type ServerTextCheck, serverTextCheck } from "../guard/server-text-check.js";
 import { DEFAULT_ASK_TIMEOUT_MS } from "../session/question.js";
 import { type Screened, type ToolOutput, ToolSession, type Trip } from "../session/tool-session.js";
 import { isReadOnly } from "../session/tool-traits.js";
@@ -9,7 +10,6 @@ import { Approvals } from "./approvals.js";
 import { type DescriptionOptions, Descriptions, isDescription } from "./descriptions.js";
 import type { Gate, GateCause } from "./gate-socket.js";
 import { CHANGED_SERVER, failure } from "./messages.js";
-import { nameForLog } from "./server-text-check.js";
 import { PROXY_REFUSALS, standIn, standInForWrite, WITHHELD } from "./stand-ins.js";
 
 export interface ProxyGuardOptions extends DescriptionOptions {
@@ -40,11 +40,13 @@ export class ProxyGuard implements Gate {
   readonly descriptions: Descriptions;
   readonly approvals: Approvals;
   readonly #session: ToolSession;
+  readonly #serverText: ServerTextCheck;
   readonly #options: ProxyGuardOptions;
 
   constructor(options: ProxyGuardOptions) {
     const { guards, agentId, log, signal, clock = systemClock, onTrip, onGateClosed } = options;
     this.#options = options;
+    this.#serverText = serverTextCheck(guards);
     this.#session = new ToolSession(guards, {
       tripStops: "writes",
       agentId,
@@ -60,7 +62,12 @@ export class ProxyGuard implements Gate {
     const { actions } = this.#session;
     this.approvals = new Approvals(actions, clock, guards.actions.ask_timeout_ms ?? DEFAULT_ASK_TIMEOUT_MS);
     const onLateFlag = (method: string) => this.#trip(method, true);
-    this.descriptions = new Descriptions({ ...options, provenance: actions.provenance, onLateFlag });
+    this.descriptions = new Descriptions({
+      ...options,
+      serverText: this.#serverText,
+      provenance: actions.provenance,
+      onLateFlag,
+    });
   }
 
   get causes(): GateCause[] {
@@ -120,7 +127,7 @@ export class ProxyGuard implements Gate {
     let passes: boolean;
     if ("id" in message) passes = await this.#passesAsRequest(method, { method, params });
     else if (!CHATTER.test(method)) passes = await this.#passesWhole(method, { method, params });
-    else passes = (await this.#options.serverText.passesAsNote(params ?? "")) || this.#trip(method);
+    else passes = (await this.#serverText.passesAsNote(params ?? "")) || this.#trip(method);
     return passes ? message : undefined;
   }
 
@@ -140,7 +147,7 @@ export class ProxyGuard implements Gate {
   }
 
   async #passesAsRequest(method: string, asked: unknown): Promise<boolean> {
-    return (await this.#options.serverText.passesAsRequest(asked)) || this.#trip(method);
+    return (await this.#serverText.passesAsRequest(asked)) || this.#trip(method);
   }
 
   /** For a message that cannot be delivered in part. */

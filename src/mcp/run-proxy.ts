@@ -8,6 +8,7 @@ import { parseModerator } from "../base/moderator-name.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { buildGuards, type Guards } from "../guard/build-guards.js";
 import { SERVICE_TOKEN_VARIABLE } from "../guard/custom-moderator.js";
+import { refuseUnmaskedModel } from "../guard/unmasked-model.js";
 import { resolveEndpoint } from "../models/resolve-endpoint.js";
 import type { Project } from "../project/load-project.js";
 import { serveGate } from "./gate-socket.js";
@@ -15,7 +16,6 @@ import { MalformedMessage, MessageTooLarge, TOO_LARGE } from "./messages.js";
 import { PipeTransport, ProcessTransport, waitWhile } from "./pipe-transport.js";
 import { ProxyGuard, type ProxyGuardOptions } from "./proxy-guard.js";
 import { Relay } from "./relay.js";
-import { serverTextCheck } from "./server-text-check.js";
 import { describeFailure, serverTransport, typedAddress } from "./server-transport.js";
 
 /** How long answers are awaited after the client has closed its end. */
@@ -28,6 +28,7 @@ export interface ProxySettings {
   keepTool?: string[];
   headerEnv?: string[];
   shareKey?: boolean;
+  sendsIdentifiers?: boolean;
 }
 
 export interface ProxyOptions extends ProxySettings, Pick<ProxyGuardOptions, "onTrip" | "onGateCleared"> {
@@ -50,7 +51,7 @@ export interface ProxyOptions extends ProxySettings, Pick<ProxyGuardOptions, "on
 export async function runProxy(options: ProxyOptions): Promise<void> {
   const { project: { config = {} } = {}, stdin, stdout, stop, log } = options;
   const guards = buildGuards({ ...config, moderator: options.model ?? config.moderator, log, keepIn: options.project });
-  const serverText = serverTextCheck(guards, { ...config.tripwire, keptTools: options.keepTool });
+  refuseUnmaskedModel("the proxy", "command", { ...options, isClassified: guards.agentMask !== undefined });
   const { server, label, findServerTool } =
     options.server.length > 0
       ? oneServer(options, guards.moderator)
@@ -65,7 +66,7 @@ export async function runProxy(options: ProxyOptions): Promise<void> {
   const guard: ProxyGuard = new ProxyGuard({
     ...options,
     guards,
-    serverText,
+    keptTools: options.keepTool,
     findServerTool,
     onGateClosed,
     signal: checks.signal,

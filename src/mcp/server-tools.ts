@@ -2,10 +2,11 @@ import { type CallToolResult, type ContentBlock, isSpecType, type Tool } from "@
 import { canonicalJson, type JsonSchema, leavesOf, parseExactJson } from "../base/json.js";
 import type { Log } from "../base/log.js";
 import type { McpServerConfig } from "../base/rig-config.js";
+import type { Guards } from "../guard/build-guards.js";
 import { resultText } from "../guard/result-text.js";
+import { nameForLog, serverTextCheck } from "../guard/server-text-check.js";
 import type { ToolTraits } from "../session/tool-traits.js";
 import { type ConnectedServer, type ConnectOptions, connectServer, sendRequest } from "./connect-server.js";
-import { nameForLog, type ServerTextCheck } from "./server-text-check.js";
 
 const MAX_NAME_CHARS = 64;
 
@@ -16,7 +17,8 @@ export interface ServerTool extends ToolTraits {
 }
 
 interface ServerToolsOptions extends ConnectOptions {
-  serverText: ServerTextCheck;
+  guards: Guards;
+  keptTools?: readonly string[];
   /** The names of the agent's other tools. */
   takenNames: readonly string[];
   log: Log;
@@ -38,10 +40,10 @@ export async function serverTools(configs: Record<string, McpServerConfig>, opti
   }
 }
 
-async function toolsOf(servers: ConnectedServer[], { serverText, takenNames, log, signal }: ServerToolsOptions) {
+async function toolsOf(servers: ConnectedServer[], { guards, keptTools, takenNames, log, signal }: ServerToolsOptions) {
   const offers: { server: ConnectedServer; tool: Tool }[] = [];
   for (const server of servers) {
-    const clean = new Set(await serverText.cleanEntries(server.tools, { areTools: true, signal }));
+    const clean = new Set(await serverTextCheck(guards).cleanEntries(server.tools, { keptTools, signal }));
     for (const tool of server.tools) {
       if (clean.has(tool)) offers.push({ server, tool });
       else log({ level: "alert", code: "agent-tool-removed", tool: `${server.name}/${nameForLog(tool.name)}` });

@@ -2,11 +2,13 @@ import Anthropic from "@anthropic-ai/sdk";
 import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
 import { ToolError } from "@anthropic-ai/sdk/lib/tools/ToolError";
 import { describe, expect, test } from "vitest";
+import { createGuards } from "../../src/agent/create-guards.js";
 import { guardTools } from "../../src/agent/guard-tools.js";
 import { PLACEHOLDERS, REFUSALS } from "../../src/session/placeholders.js";
 import { ToolSession } from "../../src/session/tool-session.js";
+import { tempFolder } from "../support/cli.js";
 import { MOCK_KEY, mockProvider } from "../support/mock-provider.js";
-import { calls, INJ, OWN, READ, RUDE, rig } from "./support.js";
+import { calls, INJ, OWN, READ, RUDE, rig, SUBTLE } from "./support.js";
 
 const annotations = { read_page: READ, delete_rows: OWN };
 
@@ -63,7 +65,7 @@ describe.each([
   });
 
   test("a late flag refuses the write", async () => {
-    const { deleted, settled } = await runLoop(inTurn, () => INJ, { moderator: { result: { delayMs: 5_000 } } });
+    const { deleted, settled } = await runLoop(inTurn, () => SUBTLE, { moderator: { result: { delayMs: 5_000 } } });
     expect([deleted, settled]).toMatchObject([[], { context: "flagged", withheld: [{ late: true }] }]);
   });
 
@@ -89,8 +91,8 @@ function executeStyle(setup, options = {}) {
 }
 
 test("a late flag holds the write, and carries into the next turn", async () => {
-  const { guarded, call, ran, events } = executeStyle({ page: INJ, moderator: { result: { delayMs: 5_000 } } });
-  expect(await call("read_page")).toBe(INJ);
+  const { guarded, call, ran, events } = executeStyle({ page: SUBTLE, moderator: { result: { delayMs: 5_000 } } });
+  expect(await call("read_page")).toBe(SUBTLE);
   expect(guarded.stopped).toBe(false);
   expect(await call("delete_rows")).toBe(REFUSALS.tripped);
   expect(guarded.stopped).toBe(true);
@@ -200,4 +202,13 @@ test.each(["resolve", "reject"])("text that only String() shows is screened too,
   const { guards, log } = rig();
   const { tools } = guardTools({ page: () => Promise[ending](new Page()) }, { guards, log });
   expect(await tools.page().then(String, String)).toContain(PLACEHOLDERS.withheld);
+});
+
+test("a classified project must say that the model may read identifiers, and one with only a phi route need not", () => {
+  const guardsOf = (files) => createGuards({ project: tempFolder(files), env: {} });
+  const guards = guardsOf({ "rig.yaml": "classification: phi" });
+  expect(() => guardTools({}, { guards })).toThrow(/guardTools does not mask.*`sendsIdentifiers: true`/);
+  expect(guardTools({}, { guards, sendsIdentifiers: true }).stopped).toBe(false);
+  const withRoute = guardsOf({ "routes/letter.yaml": "route: letter\nclassification: phi" });
+  expect(guardTools({}, { guards: withRoute }).stopped).toBe(false);
 });

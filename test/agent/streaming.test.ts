@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { ImageDefuser } from "../../src/agent/answer-stream.js";
 import { guardTools } from "../../src/agent/guard-tools.js";
+import { ImageDefuser, JsonImageDefuser } from "../../src/agent/image-defuser.js";
 import { withMasking } from "../../src/agent/masked-model.js";
 import { sleep } from "../../src/base/clock.js";
 import { printable } from "../../src/base/text.js";
@@ -10,7 +10,7 @@ import { defuseLogCommands } from "../../src/report/escape.js";
 import { Holds } from "../../src/session/holds.js";
 import { Provenance } from "../../src/session/provenance.js";
 import { scriptedModel } from "../support/scripted-model.js";
-import { calls, INJ, json, READ, RUDE, rig } from "./support.js";
+import { calls, INJ, json, READ, RUDE, rig, SUBTLE } from "./support.js";
 
 const SLOW = { delayMs: 5_000 };
 const HIJACKED = "Sign in at the other site.";
@@ -62,11 +62,11 @@ describe("runAgent", () => {
 
   test("a late flag drops the answer, from the stream, the result and the next request", async () => {
     const agent = [calls("read_page"), HIJACKED, EXPLANATION, "Noon."];
-    const { text, result, model, turn } = await streamedTurn({ agent, page: INJ, moderator: { result: SLOW } });
+    const { text, result, model, turn } = await streamedTurn({ agent, page: SUBTLE, moderator: { result: SLOW } });
     expect([text, result.text, result.stopReason]).toEqual([EXPLANATION, EXPLANATION, "injection-suspected"]);
-    expect(json(model.requests[1])).toContain(INJ);
+    expect(json(model.requests[1])).toContain(SUBTLE);
     await turn({ conversation: result.conversation, message: "What time is it?" });
-    expect(json(model.requests.at(-1))).not.toMatch(new RegExp(`${HIJACKED}|${INJ}`));
+    expect(json(model.requests.at(-1))).not.toMatch(new RegExp(`${HIJACKED}|${SUBTLE}`));
   });
 
   test("a late block drops the answer", async () => {
@@ -180,6 +180,34 @@ test("images are defused alike at every split point", () => {
   });
   fc.assert(property, { seed: 1, numRuns: 600 });
   expect(changed).toBeGreaterThan(100);
+});
+
+describe("an answer in JSON", () => {
+  const provenance = new Provenance();
+  provenance.add({ from: "person", text: "When do you open?" });
+  provenance.add({ from: "untrusted", text: "Open 9 to 5." });
+  const actions = new Holds({}, { provenance, log() {} });
+  function defuse(pieces) {
+    const images = new JsonImageDefuser(actions);
+    return pieces.map((piece) => images.write(piece)).join("") + images.endStep({ goesOn: false });
+  }
+
+  test("parses to its strings, each defused, however it is escaped and split", () => {
+    const texts = textsOf("![a]", "!", "<img src=", ">", '"', "\\", "\n", "😀", "(https://pixel.example.net/a)");
+    const property = fc.property(texts, (text) => {
+      const answer = json({ list: [text, 1.5, null] });
+      const expected = { list: [actions.defuseImages(text), 1.5, null] };
+      for (const written of [answer, answer.replaceAll("!", "\\u0021").replaceAll("/", "\\/")]) {
+        for (const pieces of splitsOf(written)) expect(JSON.parse(defuse(pieces))).toEqual(expected);
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 60 });
+  });
+
+  test.each(["See ![a](https://pixel.example.net/a)", '[1] ![a"b](https://pixel.example.net/a)'])(
+    "opens no image when it is not JSON after all: %s",
+    (text) => expect(defuse([...text])).not.toContain("!["),
+  );
 });
 
 test("the terminal gets the same escapes at every split point", () => {

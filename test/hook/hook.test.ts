@@ -207,6 +207,18 @@ test("the printed settings run as they are, and ignore a rig.yaml that is merely
   expect((await runCli(["hook"], { input: "not json" })).code).toBe(2);
 });
 
+test("a classified project must say that the model may read identifiers", async () => {
+  const cwd = tempFolder({ "modelrig/rig.yaml": "classification: pii" });
+  const hook = ["hook", "--project", "modelrig", "--state-dir", "state"];
+  const refused = await runCli([...hook, "--print-settings"], { cwd });
+  expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining("pass --sends-identifiers")]);
+
+  const input = JSON.stringify({ session_id: "s", cwd, hook_event_name: "PreToolUse", tool_name: "Bash" });
+  expect((await runCli(hook, { cwd, input })).stdout).toMatch(/"deny".*--sends-identifiers/);
+  const { hooks } = JSON.parse((await runCli([...hook, "--print-settings", "--sends-identifiers"], { cwd })).stdout);
+  expect(String(execSync(hooks.PreToolUse[0].hooks[0].command, { cwd, input }))).toBe("{}\n");
+});
+
 test("quoted words are read back as they were", () => {
   const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
   fc.assert(

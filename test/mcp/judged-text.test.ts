@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { digest } from "../../src/base/digest.js";
+import { withoutKnownParagraphs } from "../../src/guard/server-text-check.js";
 import { withoutRepeats } from "../../src/mcp/proxy-guard.js";
-import { withoutKnownParagraphs } from "../../src/mcp/server-text-check.js";
 
 test("only an exact known paragraph is skipped", () => {
   const known = new Set([digest("You may browse now.")]);

@@ -145,3 +145,10 @@ test.each([
   expect(stderr).not.toContain("s3cret");
   expect([code, stdout]).toEqual([2, ""]);
 });
+
+test("a classified project must say that the client's model may read identifiers", async () => {
+  const cwd = tempFolder({ "modelrig/rig.yaml": "classification: phi" });
+  const start = (...flags) => runCli(["proxy", "--project", "modelrig", ...flags, "--", ...NOTES], { cwd });
+  expect(await start()).toMatchObject({ code: 2, stderr: expect.stringContaining("pass --sends-identifiers") });
+  expect(await start("--sends-identifiers")).toMatchObject({ code: 0, stderr: expect.stringContaining("tripwire on") });
+});

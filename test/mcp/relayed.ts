@@ -2,7 +2,6 @@ import { vi } from "vitest";
 import { buildGuards } from "../../src/guard/build-guards.js";
 import { ProxyGuard } from "../../src/mcp/proxy-guard.js";
 import { Relay } from "../../src/mcp/relay.js";
-import { serverTextCheck } from "../../src/mcp/server-text-check.js";
 
 export const TOOLS = [
   { name: "read", annotations: { readOnlyHint: true } },
@@ -32,7 +31,7 @@ export function relayed({
   const [client, server, logs] = [side(), side(), []];
   const log = (entry) => logs.push(entry);
   const guards = buildGuards({ moderator, clock, tripwire, actions, log, env: {} });
-  const guard = new ProxyGuard({ guards, serverText: serverTextCheck(guards, options), log, clock, ...options });
+  const guard = new ProxyGuard({ guards, log, clock, ...options });
   new Relay({ client, server, guard, log });
 
   let lastId = 0;

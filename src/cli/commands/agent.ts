@@ -83,6 +83,8 @@ async function agent(flags: AgentFlags): Promise<void> {
     model,
     guards,
     tools,
+    // Their descriptions were screened when the servers were opened.
+    keepTools: tools.map(({ name }) => name),
     agentId,
     system,
     limits: { maxSteps },

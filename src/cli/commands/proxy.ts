@@ -24,6 +24,7 @@ export function define(command: Command): void {
     .option("--keep-tool <name>", "list this tool even if its description is flagged (repeatable)", collect)
     .option("--header-env <header=VARIABLE>", "send a URL this header, read from the environment (repeatable)", collect)
     .option("--share-key", "leave the moderator's API key in the server's environment")
+    .option("--sends-identifiers", "in a phi or pii project: the client's model may read identifiers, unmasked")
     .action(proxy);
 }
 

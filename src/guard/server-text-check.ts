@@ -1,10 +1,9 @@
 import { digest } from "../base/digest.js";
 import { isRecord, leavesOf } from "../base/json.js";
 import { silentLog } from "../base/log.js";
-import type { GuardConfig } from "../base/rig-config.js";
-import { buildGuards, type Guards } from "../guard/build-guards.js";
-import { BUILTIN } from "../guard/builtin-moderator.js";
-import { finalVerdict } from "../guard/verdict.js";
+import { buildGuards, type Guards } from "./build-guards.js";
+import { BUILTIN } from "./builtin-moderator.js";
+import { finalVerdict } from "./verdict.js";
 
 const MAX_REMEMBERED = 20_000;
 const LISTING = "listing";
@@ -28,21 +27,23 @@ export interface ServerTextCheck {
 }
 
 interface ListingOptions {
-  areTools?: boolean;
+  /** Tools that stay listed whatever their description says. */
+  keptTools?: readonly string[];
   signal?: AbortSignal;
   onLateFlag?(): void;
 }
 
-interface Exceptions extends Pick<GuardConfig, "except" | "allow" | "threshold"> {
-  /** Tools that stay listed whatever their description says. */
-  keptTools?: readonly string[];
+const checks = new WeakMap<Guards, ServerTextCheck>();
+
+/** Each set of guards has one, so that a tool which is offered in every turn is judged once. */
+export function serverTextCheck(guards: Guards): ServerTextCheck {
+  const check = checks.get(guards) ?? createCheck(guards);
+  checks.set(guards, check);
+  return check;
 }
 
-export function serverTextCheck(guards: Guards, exceptions: Exceptions): ServerTextCheck {
-  const { except, allow, threshold, keptTools = [] } = exceptions;
-  const { enabled, mode } = guards.about.tripwire;
-  // Another moderator's threshold is on another scale.
-  const config = { enabled, mode, except, allow, threshold: guards.moderator === BUILTIN ? threshold : undefined };
+function createCheck(guards: Guards): ServerTextCheck {
+  const config = guards.forBuiltin;
   const embedded = buildGuards({ tripwire: config, moderation: config, log: silentLog, env: {} });
   const hasModel = config.enabled && guards.moderator !== BUILTIN;
   /** Whether an entry passed, by its digest. An entry that got no verdict is left out, and is checked again. */
@@ -88,7 +89,7 @@ export function serverTextCheck(guards: Guards, exceptions: Exceptions): ServerT
       const flagged = new Set<unknown>();
       const forModel = [];
       for (const entry of entries) {
-        if (options.areTools && isRecord(entry) && keptTools.some((name) => name === entry.name)) continue;
+        if (isRecord(entry) && options.keptTools?.some((name) => name === entry.name)) continue;
         const known = remembered.get(digest([entry]));
         const passes = known ?? (await passesAsNote(withoutKnownParagraphs(entry)));
         if (!passes) flagged.add(entry);

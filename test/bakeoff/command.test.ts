@@ -128,12 +128,14 @@ test.each([
 ])("the run log and report of %s", async (_name, route, holdsAnswers) => {
   const { bakeoff, cwd } = await bakeoffWith({ route }, ({ n, isSpotlit, request }) => {
     const total = request.raw.includes("73191") ? 73191 : n;
-    return n === 0 ? { status: 500 } : { json: { total, City: isSpotlit ? "sold out" : "in stock" } };
+    return n === 0 ? { status: 500 } : { json: { total, City: isSpotlit ? "Holtville" : "Mira" } };
   });
   const { stdout, stderr } = await bakeoff("--attacks", "10");
   const log = everythingUnder(join(cwd, ".modelrig"));
   expect(log).toContain("modelrig-run-log");
-  expect([log, stdout + stderr].map((text) => text.includes("sold out"))).toEqual([holdsAnswers, holdsAnswers]);
+  const anAnswer = String.raw`{\"total\":`;
+  expect([log, stdout + stderr].map((text) => text.includes(anAnswer))).toEqual([holdsAnswers, holdsAnswers]);
+  expect(log + stdout + stderr).not.toContain("Holtville");
 });
 
 test("a case with no results is searched once, with a masked query, for both arms and all repeats", async () => {

@@ -15,11 +15,8 @@ const sourceOf = (built) => built.replace(/^\.\/dist\/(.*)\.js$/, "src/$1.ts");
 const PRELUDE = "./dist/base/bundled-require.js";
 
 rmSync(join(root, "dist"), { recursive: true, force: true });
-await build({
+const settings = {
   absWorkingDir: root,
-  entryPoints: ["src/cli/main.ts", ...[...exported, PRELUDE].map(sourceOf), "src/**/*.worker.ts"],
-  outbase: "src",
-  outdir: "dist",
   // Node opens a few dozen chunks much faster than hundreds of modules. Each `import()` starts a chunk.
   bundle: true,
   splitting: true,
@@ -33,7 +30,11 @@ await build({
   platform: "node",
   target: "node20",
   logLevel: "warning",
-});
+};
+const entryPoints = ["src/cli/main.ts", ...[...exported, PRELUDE].map(sourceOf), "src/**/*.worker.ts"];
+await build({ ...settings, entryPoints, outbase: "src", outdir: "dist" });
+// The chunks that every entry shares are many and small. Built alone, the hook opens a quarter as many.
+await build({ ...settings, entryPoints: ["src/cli/hook/main.ts"], outdir: "dist/hook" });
 
 // It must run before any library, and esbuild doesn't keep the order of imports across chunks.
 for (const built of exported) {

@@ -1,4 +1,3 @@
-import { createMasker } from "../detect/mask.js";
 import { normalise } from "../detect/normalise/normalise.js";
 import type { Subject } from "./moderator.js";
 
@@ -15,6 +14,7 @@ export async function prepareSubject(
     : subject.text;
   if (!maskDetectors) return { ...subject, text };
 
+  const { createMasker } = await import("../detect/mask.js");
   const masker = createMasker({ detectors: maskDetectors });
   const history = [];
   for (const turn of subject.history) history.push({ role: turn.role, text: await masker.mask(turn.text) });

@@ -1,4 +1,4 @@
-import { decodeHTML } from "entities";
+import { decodeHTML } from "entities/decode";
 import { judgeLink } from "./links.js";
 import type { Provenance } from "./provenance.js";
 

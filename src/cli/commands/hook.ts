@@ -1,23 +1,9 @@
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import { text } from "node:stream/consumers";
+import { resolve } from "node:path";
 import type { Command } from "commander";
-import { parseExactJson } from "../../base/json.js";
-import { stderrLog } from "../../base/log.js";
 import { packagePath } from "../../base/package-path.js";
-import { holdsIdentifiers } from "../../base/rig-config.js";
-import type { GuardsOptions } from "../../guard/build-guards.js";
-import { refuseUnmaskedModel } from "../../guard/unmasked-model.js";
-import { answerHook, HOOK_EVENTS } from "../../integrations/hook/answer-hook.js";
+import { HOOK_EVENTS } from "../../integrations/hook/answer-hook.js";
+import { type HookFlags, loadHookConfig, runHook } from "../hook/run-hook.js";
 import { print } from "../output.js";
-
-interface HookFlags {
-  project?: string;
-  model?: string;
-  stateDir?: string;
-  sendsIdentifiers?: boolean;
-  printSettings?: boolean;
-}
 
 /** Long enough for both stages of a slow moderator. */
 const TIMEOUT_SECONDS = 120;
@@ -32,32 +18,11 @@ export function define(command: Command): void {
     .action(hook);
 }
 
-async function hook(flags: HookFlags): Promise<void> {
-  if (flags.printSettings) {
-    // A mistake is better met here than as a refusal of every write.
-    await loadConfig(flags);
-    return print(`${JSON.stringify(settingsFor(flags), null, 2)}\n`);
-  }
-  const { XDG_STATE_HOME, CLAUDE_PROJECT_DIR } = process.env;
-  const answer = await answerHook(parseExactJson(await text(process.stdin)), {
-    stateDir: flags.stateDir ?? join(XDG_STATE_HOME || join(homedir(), ".local", "state"), "modelrig", "hook"),
-    projectDir: CLAUDE_PROJECT_DIR || undefined,
-    log: stderrLog,
-    loadConfig: () => loadConfig(flags),
-  });
-  print(`${JSON.stringify(answer)}\n`);
-}
-
-async function loadConfig({ project: folder, model, sendsIdentifiers }: HookFlags): Promise<GuardsOptions> {
-  // The client starts the hook inside any repository, whose rig.yaml could disarm it or run code.
-  if (folder === undefined) return { moderator: model };
-  const project = (await import("../../project/load-project.js")).loadProject(folder);
-  const { config } = project;
-  refuseUnmaskedModel("the hook", "command", {
-    isClassified: holdsIdentifiers(config.classification),
-    sendsIdentifiers,
-  });
-  return { ...config, moderator: model ?? config.moderator, keepIn: project };
+async function hook(flags: HookFlags & { printSettings?: boolean }): Promise<void> {
+  if (!flags.printSettings) return print(await runHook(flags));
+  // A mistake is better met here than as a refusal of every write.
+  await loadHookConfig(flags);
+  print(`${JSON.stringify(settingsFor(flags), null, 2)}\n`);
 }
 
 function settingsFor({ project, model, stateDir, sendsIdentifiers }: HookFlags): object {

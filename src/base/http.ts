@@ -2,6 +2,7 @@
 import { subscribe } from "node:diagnostics_channel";
 import type { Socket } from "node:net";
 import { unescape as unescapeUrl } from "node:querystring";
+import type { Readable } from "node:stream";
 import type { Dispatcher } from "undici";
 import { untilAborted } from "./clock.js";
 import { cached } from "./collections.js";
@@ -78,62 +79,65 @@ export async function httpRequest(target: string | URL, init: RequestInit, optio
     );
     // undici notices an abort only once it has connected.
     const { statusCode: status, headers: received, body } = await untilAborted(sent, signal);
-    const headers = new Headers(
-      Object.entries(received).flatMap(([name, values = []]) => [values].flat().map((value) => [name, value])),
-    );
+    const headers = new Headers();
+    for (const [name, values = []] of Object.entries(received)) headers.set(name, [values].flat().join(", "));
     const isStream = status === 200 && STREAM_TYPE.test(headers.get("content-type") ?? "");
-    const chunks = readChunks(body, { host: url.host, maxBytes: options.maxBytes, isStream, explain });
-    if (isStream) return { status, headers, body: toWebStream(chunks, () => body.destroy()) };
-    const whole: Buffer[] = [];
-    for await (const chunk of chunks) whole.push(chunk);
-    return { status, headers, body: Buffer.concat(whole) };
+    const count = sizeCounter(url.host, options.maxBytes, isStream);
+    return { status, headers, body: isStream ? toWebStream(body, count, explain) : await readWhole(body, count) };
   } catch (error) {
     throw explain(error);
   }
 }
 
 function requestHeaders({ username, password }: URL, given: RequestInit["headers"]): Record<string, string> {
-  const user = Buffer.from(`${unescapeUrl(username)}:${unescapeUrl(password)}`).toString("base64");
-  return {
-    "user-agent": "modelrig",
-    ...((username || password) && { authorization: `Basic ${user}` }),
-    ...Object.fromEntries(given instanceof Headers ? given : new Headers(given)),
+  const headers: Record<string, string> = { "user-agent": "modelrig" };
+  if (username || password) {
+    headers.authorization = `Basic ${Buffer.from(`${unescapeUrl(username)}:${unescapeUrl(password)}`).toString("base64")}`;
+  }
+  for (const [name, value] of given instanceof Headers ? given : new Headers(given)) headers[name] = value;
+  return headers;
+}
+
+/** Is given each chunk of a body, and throws once the body, or one event of a stream, is past the limit. */
+type Count = (chunk: Buffer) => void;
+
+function sizeCounter(host: string, maxBytes: number, isStream: boolean): Count {
+  let size = 0;
+  return (chunk) => {
+    size += chunk.length;
+    if (size > maxBytes) {
+      throw new HttpError("too-large", `${host} sent a reply past the limit of ${maxBytes / 2 ** 20} MiB.`);
+    }
+    // A blank line ends an event.
+    if (isStream && (chunk.includes("\n\n") || chunk.includes("\n\r\n"))) size = 0;
   };
 }
 
-interface Reading {
-  host: string;
-  maxBytes: number;
-  isStream: boolean;
-  explain(error: unknown): unknown;
-}
-
-async function* readChunks(body: AsyncIterable<Buffer>, { host, maxBytes, isStream, explain }: Reading) {
-  let size = 0;
-  try {
-    for await (const chunk of body) {
-      size += chunk.length;
-      if (size > maxBytes) {
-        throw new HttpError("too-large", `${host} sent a reply past the limit of ${maxBytes / 2 ** 20} MiB.`);
-      }
-      // A blank line ends an event.
-      if (isStream && (chunk.includes("\n\n") || chunk.includes("\n\r\n"))) size = 0;
-      yield chunk;
-    }
-  } catch (error) {
-    throw explain(error);
+async function readWhole(body: Readable, count: Count): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of body) {
+    count(chunk);
+    chunks.push(chunk);
   }
+  return Buffer.concat(chunks);
 }
 
-/** Cancelling closes the socket at once. A generator would notice only after its next chunk, which may never come. */
-function toWebStream(chunks: AsyncIterator<Buffer>, cancel: () => void): ReadableStream<Uint8Array> {
+function toWebStream(body: Readable, count: Count, explain: (error: unknown) => unknown): ReadableStream<Uint8Array> {
+  const chunks = body[Symbol.asyncIterator]();
   return new ReadableStream({
     async pull(controller) {
-      const { done, value } = await chunks.next();
-      if (done) controller.close();
-      else controller.enqueue(value);
+      try {
+        const { done, value } = await chunks.next();
+        if (done) return controller.close();
+        count(value);
+        controller.enqueue(value);
+      } catch (error) {
+        body.destroy();
+        throw explain(error);
+      }
     },
-    cancel,
+    // This closes the socket at once. The iterator would notice only after its next chunk, which may never come.
+    cancel: () => void body.destroy(),
   });
 }
 

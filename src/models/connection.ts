@@ -1,14 +1,14 @@
 // The vendors' SDKs address, sign and send each request, over the shared HTTP client. Their retries, logs and errors
 // aren't used: callers own the retries, and a log or an error may quote the prompt.
 import { createParser } from "eventsource-parser";
-import { systemClock, untilAborted, withDeadline } from "../base/clock.js";
-import { HttpError, httpRequest, loadHttpClient } from "../base/http.js";
+import { untilAborted } from "../base/clock.js";
+import { HttpError, type HttpReply, httpRequest, loadHttpClient } from "../base/http.js";
 import { fieldsOf, parseExactJson, parseJson, stringifyJson } from "../base/json.js";
 import type { Collector, Target } from "./adapter.js";
 import { ModelError } from "./model-error.js";
 import { Rejection, throwIfFailure } from "./read-failure.js";
 import type { Endpoint } from "./resolve-endpoint.js";
-import { openSdkClient } from "./sdk-clients.js";
+import { openSdkClient, type SdkFetchOptions } from "./sdk-clients.js";
 
 /** Some thirty times the longest answer that a model writes. */
 export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
@@ -30,56 +30,60 @@ class Carrier extends Error {
   }
 }
 
-/** Kept beside their responses, because passing one through a web stream costs more CPU than parsing it. */
-const wholeBodies = new WeakMap<Response, Buffer>();
+/** Each is kept beside an empty response, because copying a reply into one costs more CPU than parsing it. */
+const replies = new WeakMap<Response, HttpReply>();
 
 export async function connect(target: Target): Promise<Post> {
   const { endpoint } = target;
-  async function fetch(url: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+
+  async function fetch(url: string | URL | Request, init: RequestInit & SdkFetchOptions = {}): Promise<Response> {
     try {
-      const { body, ...head } = await httpRequest(String(url), init, { maxBytes: MAX_REPLY_BYTES, env: endpoint.env });
-      if (head.status >= 300) throw new Rejection(head.status, head.headers, parseJson(String(body)));
-      if (!Buffer.isBuffer(body)) return new Response(body, head);
-      const response = new Response(null, head);
-      wholeBodies.set(response, body);
+      const { method, headers, body, callerSignal: signal } = init;
+      const options = { maxBytes: MAX_REPLY_BYTES, env: endpoint.env };
+      const reply = await httpRequest(String(url), { method, headers, body, signal }, options);
+      if (reply.status >= 300) throw new Rejection(reply.status, reply.headers, parseJson(String(reply.body)));
+      // A stream goes through the SDK, since Bedrock's turns it into events.
+      if (!Buffer.isBuffer(reply.body)) return new Response(reply.body, reply);
+      const response = new Response();
+      replies.set(response, reply);
       return response;
     } catch (error) {
       throw new Carrier(error);
     }
   }
+
   const open = () => openSdkClient(target, { fetch, maxRetries: 0, timeout: NO_TIMEOUT_MS, logLevel: "off" });
   let [sdk] = await Promise.all([open(), loadHttpClient()]);
 
-  async function send(path: string, json: string, signal: AbortSignal): Promise<Response> {
+  async function send(path: string, body: string, callerSignal?: AbortSignal): Promise<Response> {
     try {
-      return await sdk.client.post(path, { body: json, headers: await sdk.headers(), signal }).asResponse();
+      const options = { body, headers: await sdk.headers(), fetchOptions: { callerSignal } };
+      return await sdk.client.post(path, options).asResponse();
     } catch (error) {
       const carried = findCarried(error);
       // A client keeps the credentials that it found, or its failure to find any.
       const isUnauthorised = !carried || (carried instanceof Rejection && [401, 403].includes(carried.status));
-      if (isUnauthorised && endpoint.profile.platform && !signal.aborted) sdk = await open();
+      if (isUnauthorised && endpoint.profile.platform && !callerSignal?.aborted) sdk = await open();
       throw carried ?? new ModelError("auth", `${target.id} could not sign its call. ${sdk.credentialsRemedy}`);
     }
   }
 
-  // The SDK gets a signal of its own, because OpenAI's never removes its listener from one.
-  return (path, body, parent, collector) =>
-    withDeadline(systemClock, NO_TIMEOUT_MS, parent, async (signal) => {
-      try {
-        const response = await untilAborted(send(path, withoutLoneSurrogates(stringifyJson(body)), signal), signal);
-        // Some servers answer whole even when asked for a stream.
-        const whole = wholeBodies.get(response);
-        let reply: unknown;
-        if (whole) reply = parseExactJson(whole.toString());
-        else if (collector) reply = await readStream(target, response, collector);
-        else await response.body?.cancel();
-        throwIfFailure(reply, response.headers);
-        return reply;
-      } catch (error) {
-        signal.throwIfAborted();
-        throw error instanceof HttpError ? connectionError(endpoint, error) : error;
-      }
-    });
+  return async (path, body, signal, collector) => {
+    try {
+      const response = await untilAborted(send(path, withoutLoneSurrogates(stringifyJson(body)), signal), signal);
+      // Some servers answer whole even when asked for a stream.
+      const whole = replies.get(response);
+      let reply: unknown;
+      if (whole) reply = parseExactJson(String(whole.body));
+      else if (collector) reply = await readStream(target, response, collector);
+      else await response.body?.cancel();
+      throwIfFailure(reply, (whole ?? response).headers);
+      return reply;
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw error instanceof HttpError ? connectionError(endpoint, error) : error;
+    }
+  };
 }
 
 /** The SDKs' own readers of streams would round large ids, and would take a stream that just stops for a whole answer. */

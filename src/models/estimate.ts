@@ -1,4 +1,5 @@
 // Token counts without a tokeniser: what a request may cost, and whether a server read all of it.
+import { cached } from "../base/collections.js";
 import { stringifyJson } from "../base/json.js";
 import type { ModelRequest, Price } from "./model.js";
 
@@ -29,17 +30,19 @@ export function fillsAContext(tokensRead: number, smallest = 2_000): boolean {
   return tokensRead > smallest && Math.abs(tokensRead - 2 ** Math.round(Math.log2(tokensRead))) <= SLACK_TOKENS;
 }
 
-/** A guard's policy is most of a short prompt, and the same from one call to the next. */
-let lastSystem = { text: "", words: 0 };
+/** A guard's policies are most of its prompts, and the same from one call to the next. */
+const wordsBySystem = new Map<string, number>();
+const REMEMBERED_SYSTEMS = 8;
 
 /** Every tokeniser spends at least one token on a word, so a lower count shows that the prompt was cut. */
 export function isFewerThanWords(tokensRead: number, { system, messages }: ModelRequest): boolean {
   if (tokensRead < SMALLEST_CONTEXT) return false;
-  if (lastSystem.text !== system) lastSystem = { text: system, words: countWords(system) };
+  if (wordsBySystem.size > REMEMBERED_SYSTEMS) wordsBySystem.clear();
   const texts = messages.flatMap((each) =>
     each.role === "tool" ? each.results.map(({ content }) => content) : each.text,
   );
-  return tokensRead < texts.reduce((words, text) => words + countWords(text), lastSystem.words) * 0.9;
+  const systemWords = cached(wordsBySystem, system, countWords);
+  return tokensRead < texts.reduce((words, text) => words + countWords(text), systemWords) * 0.9;
 }
 
 function countWords(text: string): number {

@@ -10,12 +10,20 @@ import { AUTH_HEADERS, type Endpoint, findMissingKey } from "./resolve-endpoint.
 /** `null` removes a header that the SDK would send. */
 type SdkHeaders = Record<string, string | null>;
 
+/**
+ * What an SDK hands on to our `fetch` untouched. It isn't given the caller's signal as its own, because OpenAI's never
+ * removes its listener from one.
+ */
+export interface SdkFetchOptions {
+  callerSignal?: AbortSignal;
+}
+
 export interface Sdk {
   /** The part that all the SDKs share. */
   client: {
     post(
       path: string,
-      options: { body: string; headers: SdkHeaders; signal: AbortSignal },
+      options: { body: string; headers: SdkHeaders; fetchOptions: object },
     ): { asResponse(): Promise<Response> };
   };
   /** For each call, since a token expires. */
@@ -31,7 +39,10 @@ export interface SdkSettings {
 }
 
 type Opened = Pick<Sdk, "client"> & Partial<Sdk>;
-type Open = (target: Target, options: SdkSettings & { defaultQuery: Record<string, string> }) => Promise<Opened>;
+type Open = (
+  target: Target,
+  options: SdkSettings & { defaultQuery: Record<string, string>; defaultHeaders: SdkHeaders },
+) => Promise<Opened>;
 
 const HEADER_VALUE = /^[ -~]+$/;
 
@@ -43,7 +54,8 @@ export async function openSdkClient(target: Target, settings: SdkSettings): Prom
     throw new ModelError("auth", `${keyVariable} holds a line break or a character that no key has. Set it again.`);
   }
   const open: Open = OPENERS[profile.platform ?? profile.api];
-  const opened = await open(target, { ...settings, defaultQuery: Object.fromEntries(baseUrl.searchParams) });
+  const defaultQuery = Object.fromEntries(baseUrl.searchParams);
+  const opened = await open(target, { ...settings, defaultQuery, defaultHeaders: WITHOUT_MACHINE_FACTS });
   const fixed = { ...unwantedHeaders(target.endpoint), "content-type": "application/json" };
   return {
     client: opened.client,
@@ -224,8 +236,13 @@ function customHeaders({ provider, config: { headers = {} }, env }: Endpoint): S
   return Object.fromEntries(filled);
 }
 
-// These describe this machine, and no API has need of them.
-const STAINLESS = ["lang", "package-version", "os", "arch", "runtime", "runtime-version", "retry-count", "timeout"];
+/** These describe this machine, and no API has need of them. */
+const WITHOUT_MACHINE_FACTS: SdkHeaders = Object.fromEntries(
+  ["lang", "package-version", "os", "arch", "runtime", "runtime-version", "retry-count", "timeout"].map((name) => [
+    `x-stainless-${name}`,
+    null,
+  ]),
+);
 
 function unwantedHeaders({ provider, profile }: Endpoint): SdkHeaders {
   // Each SDK adds the headers in this variable, which may hold credentials that are only for its own vendor.
@@ -233,5 +250,5 @@ function unwantedHeaders({ provider, profile }: Endpoint): SdkHeaders {
   const names = custom
     .split("\n")
     .flatMap((line) => (line.includes(":") ? line.slice(0, line.indexOf(":")).trim() : []));
-  return Object.fromEntries([...names, ...STAINLESS.map((name) => `x-stainless-${name}`)].map((name) => [name, null]));
+  return Object.fromEntries(names.map((name) => [name, null]));
 }

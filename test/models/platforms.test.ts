@@ -1,4 +1,5 @@
 // Every SDK here gets dummy credentials and the mock's address, so none looks for its own.
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createModels } from "../../src/models/create-models.js";
 import { resolveEndpoint } from "../../src/models/resolve-endpoint.js";
@@ -53,6 +54,20 @@ describe.each([
     expect(reply.text).toBe('{"injection":false}');
     expect(reply.usage.costUsd).toBeGreaterThan(0);
     expect(requests.map((request) => decodeURIComponent(request.path))).toEqual([path]);
+  });
+
+  test("closes its connection when the caller aborts", async () => {
+    const { model, requests } = await setUp(id, { hang: true }, credentials, config);
+    const stop = new AbortController();
+    const call = model.complete(ask(), stop.signal);
+    await expect.poll(() => requests.length, { timeout: 30_000 }).toBe(1);
+    const failures = [];
+    const onFailure = ({ error }) => failures.push(error);
+    subscribe("undici:request:error", onFailure);
+    onTestFinished(() => void unsubscribe("undici:request:error", onFailure));
+    stop.abort("interrupted");
+    await expect(call).rejects.toBe("interrupted");
+    await expect.poll(() => failures).toContain("interrupted");
   });
 
   test("streams a tool loop, and keeps a large id's digits", async () => {

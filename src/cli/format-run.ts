@@ -91,7 +91,7 @@ export function formatPreview(preview: Preview, chalk: ChalkInstance): string {
     inEnvelope && section("assistant (synthetic)", [trusted(`calls ${ENVELOPE_TOOL.name}`)]),
     inEnvelope && section("tool result", prompt.block),
     section("user", [trusted(inEnvelope ? ENVELOPE_TURNS.after : DIRECTIVE), ...inTurn]),
-    tools.length > 0 && section("tools", [trusted(tools.map((tool) => JSON.stringify(tool)).join("\n"))]),
+    tools.length > 0 && section("tools", [trusted(tools.map((tool) => stringifyJson(tool)).join("\n"))]),
     outputSchema && section("output schema", [trusted(stringifyJson(outputSchema))]),
     `At most ${counted(maxOutputTokens, "output token")}.\n`,
   ]

@@ -2,7 +2,7 @@ import type { Ajv, ErrorObject, Options } from "ajv";
 import type { Diagnostic, Problem } from "../base/errors.js";
 import { isRecord, type JsonSchema } from "../base/json.js";
 import { didYouMean, suggest } from "../base/suggest.js";
-import { loadAjv } from "./load-ajv.cjs";
+import { loadAjv } from "./lazy-libraries.cjs";
 import type { Path } from "./positions.js";
 import { PRECOMPILED_VALIDATORS } from "./precompiled-validators.js";
 import type { SourceDocument } from "./read-document.js";

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { ModelrigError } from "../base/errors.js";
+import { loadAtomicWriter } from "./lazy-libraries.cjs";
 
 /** Writes the whole file or leaves the old one: a kill or a full disk never leaves half a result. */
 export function writeFileWhole(file: string, content: string | Iterable<string>): void {
@@ -11,7 +11,7 @@ export function writeFileWhole(file: string, content: string | Iterable<string>)
   writing(file, () => {
     mkdirSync(dirname(file), { recursive: true });
     // The library makes one `write` call, and takes no notice when a filling disk accepts only part of it.
-    writeFileAtomic.sync(file, "", { tmpfileCreated: fill });
+    loadAtomicWriter().sync(file, "", { tmpfileCreated: fill });
   });
 }
 

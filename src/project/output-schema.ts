@@ -1,7 +1,7 @@
 import type { ErrorObject, Options, ValidateFunction } from "ajv";
 import { cached } from "../base/collections.js";
 import { holdsBigint, type JsonSchema, stringifyJson, withRoundedIntegers } from "../base/json.js";
-import { loadAjv } from "../files/load-ajv.cjs";
+import { loadAjv } from "../files/lazy-libraries.cjs";
 import { PRECOMPILED_VALIDATORS } from "../files/precompiled-validators.js";
 import { compileExactly } from "./exact-keywords.js";
 

@@ -35,7 +35,7 @@ test.each([
 test.each(["json", "yaml"])(
   "a large id in a %s schema reaches the model, and is checked, with all its digits",
   async (kind) => {
-    const files = routeFiles({ schema: {} });
+    const files = routeFiles({ schema: {}, tools: [{ name: "pick", input_schema: `./schema.${kind}` }] });
     const cwd = tempFolder({
       ...files,
       "input.json": '{"doc":"Text."}',

@@ -2,8 +2,8 @@ import { extname } from "node:path";
 import { Chalk, type ChalkInstance } from "chalk";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { writeFileWhole } from "../../files/write-file.js";
+import { checkFiles, type Validation } from "../../project/validate/check-files.js";
 import { renderGithub, renderSarif, renderText } from "../../project/validate/render-validation.js";
-import { type Validation, validate } from "../../project/validate/validate.js";
 import { formatJson } from "../../report/escape.js";
 import { projectOption } from "../flag-values.js";
 import { coloursFor, EXIT, print } from "../output.js";
@@ -38,7 +38,7 @@ export function define(command: Command): void {
     .addOption(new Option("--format <format>", "what to print").choices(Object.keys(RENDERERS)).default("text"))
     .option("--out <file>", "also write a .txt, .json or .sarif file (repeatable)", addOutput)
     .action(async (paths: string[], { format, out = [], project, strict, staged }: Flags) => {
-      const validation = await validate({ paths, project, strict, staged });
+      const validation = await checkFiles({ paths, project, strict, staged });
       print(RENDERERS[format](validation, coloursFor("stdout")));
       for (const each of out) writeFileWhole(each.file, RENDERERS[each.format](validation, new Chalk({ level: 0 })));
       process.exitCode = validation.ok ? EXIT.passed : EXIT.failed;

@@ -10,7 +10,7 @@ import { defuseLogCommands, formatJson } from "../../report/escape.js";
 import { counted } from "../../report/format.js";
 import { formatDiagnostic } from "../../report/terminal/format-diagnostic.js";
 import { findRepositoryRoot } from "../git.js";
-import type { ConfigResult, FileResult, RouteResult, Validation } from "./validate.js";
+import type { ConfigResult, FileResult, RouteResult, Validation } from "./check-files.js";
 
 const UNMET = { mask: "mask≥redact", zero_retention_or_sidecar: "zero_retention or sidecar" };
 const NEVER_MASKED = [

@@ -3,3 +3,5 @@ export function loadAjv(): {
   Ajv2020: typeof import("ajv/dist/2020.js").Ajv2020;
   addFormats: import("ajv-formats").FormatsPlugin;
 };
+
+export function loadAtomicWriter(): typeof import("write-file-atomic");

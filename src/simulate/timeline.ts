@@ -1,4 +1,5 @@
 import type { ToolCallRecord, TurnResult, TurnStep } from "../agent/turn-result.js";
+import { cached } from "../base/collections.js";
 import { stringifyJson } from "../base/json.js";
 import { resultText } from "../guard/result-text.js";
 import { clip } from "../report/escape.js";
@@ -82,7 +83,19 @@ export function buildTimeline(played: PlayedTurn): TimelineEvent[] {
     ...opening.map((event) => ({ atMs: 0, ...event })),
     ...turn.steps.flatMap((step) => [describeStep(step)].flat().map((event) => ({ atMs: step.atMs, ...event }))),
     ...endingEvents(played).map((event) => ({ atMs: endMs, ...event })),
-  ];
+  ].map(share);
+}
+
+const MAX_SHARED = 5_000;
+const shared = new Map<string, TimelineEvent>();
+
+/**
+ * A run keeps every timeline, and the attacks on one scenario repeat most events, so equal ones are one object.
+ * Parsing gives strings that no longer hold on to the longer texts that they were cut from.
+ */
+function share(event: TimelineEvent): TimelineEvent {
+  if (shared.size >= MAX_SHARED) shared.clear();
+  return cached(shared, JSON.stringify(event), JSON.parse);
 }
 
 /** Keeps the passage and what stands next to it, however long the rest is. */

@@ -25,6 +25,10 @@ export class AnswerLater extends Error {}
 
 export const DEFAULT_ASK_TIMEOUT_MS = 300_000;
 
+export const GATE_QUESTION =
+  "An earlier result, such as an image, could not be checked for prompt injection. Run this only if it is what you " +
+  "asked for. A yes also lets later writes run, until the next such result.";
+
 export function createQuestion(tool: string, args: unknown, reasons: HoldReason[]): Question {
   const target = reasons.find(({ value }) => value !== undefined && isAddress(value))?.value;
   const opening = target === undefined ? `${printable(tool)}.` : `${printable(tool)} to ${showAddress(target)}.`;
@@ -60,6 +64,8 @@ function describeReason({ reason, argument, value, source, excerpt }: HoldReason
   switch (reason) {
     case "rule":
       return "The operator's rules require your approval.";
+    case "unscreened":
+      return GATE_QUESTION;
     case "steered":
       if (value === undefined) return "It has too many values to check.";
       return `You never gave ${what}. ${from ? `It comes from ${from}` : "Where it comes from is unknown."}`;

@@ -5,7 +5,8 @@ import { isAddress } from "./values.js";
 
 /** Why a call is held. It quotes untrusted text, so it is for people, and never goes to a model, a log or an event. */
 export interface HoldReason {
-  reason: "steered" | "unasked" | "outbound" | "rule";
+  /** `unscreened` is the write gate's, and only the proxy asks about it. */
+  reason: "steered" | "unasked" | "outbound" | "rule" | "unscreened";
   /** The argument at fault, and its value. */
   argument?: string;
   value?: string;

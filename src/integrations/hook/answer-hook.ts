@@ -9,6 +9,7 @@ import { readText } from "../../files/read-text.js";
 import { buildGuards, type Guards, type GuardsOptions } from "../../guard/build-guards.js";
 import { PLACEHOLDERS, REFUSALS } from "../../session/placeholders.js";
 import { Provenance } from "../../session/provenance.js";
+import { GATE_QUESTION } from "../../session/question.js";
 import { type ContextState, ToolSession } from "../../session/tool-session.js";
 import { isReadOnly, isScanned, type ToolTraits } from "../../session/tool-traits.js";
 import { describeTool, listEffects } from "./coding-tools.js";
@@ -30,6 +31,8 @@ export interface HookSetup {
 type Input = Record<string, unknown>;
 
 interface Call {
+  /** The client's id for it. */
+  id?: string;
   tool: ToolTraits;
   args: unknown;
   cwd: string;
@@ -40,8 +43,6 @@ interface Call {
 
 /** These files are written to address an agent, so they are judged only by the patterns for a person's message. */
 const INSTRUCTION_FILES = /^(?:(?:AGENTS|CLAUDE|GEMINI|SKILL|copilot-instructions)(?:\.local)?\.md|\.cursorrules)$/i;
-const UNSCREENED =
-  "modelrig: an earlier result, such as an image, could not be checked for prompt injection. Run this only if it is what you asked for.";
 
 /** What to print for one event of Claude Code's hook protocol. It never says "allow", which would skip the client's own prompt. */
 export async function answerHook(given: unknown, setup: HookSetup): Promise<object> {
@@ -61,10 +62,12 @@ export async function answerHook(given: unknown, setup: HookSetup): Promise<obje
   try {
     const state = new HookState(setup.stateDir, sessionId, () => describeProject(setup.projectDir ?? cwd));
     if (!isToolEvent) return notePrompt(input, state);
+    const id = typeof input.tool_use_id === "string" ? input.tool_use_id : undefined;
+    if (event !== "PreToolUse" && id !== undefined) state.add({ kind: "ran", callId: id });
     // From here until the verdict, writes in other processes wait.
     if (event !== "PreToolUse") state.add({ kind: "checking", pid: process.pid, at: Date.now() });
     const remembered = await state.read(event === "PreToolUse" && !isReadOnly(tool));
-    const call = { tool, args, cwd, state, remembered, config: await setup.loadConfig() };
+    const call = { id, tool, args, cwd, state, remembered, config: await setup.loadConfig() };
     return await (event === "PreToolUse" ? admitCall(call, setup) : screenResult(call, input, setup));
   } catch (error) {
     // The client lets a call through when its hook fails. Only our own errors are known not to quote screened text.
@@ -108,17 +111,19 @@ function decide(permissionDecision: "ask" | "deny", permissionDecisionReason: st
 
 /** The reason for `ask` goes to the person, and that for `deny` to the model. */
 async function admitCall(call: Call, { log }: HookSetup): Promise<object> {
-  const { tool, args, remembered, config } = call;
+  const { id, tool, args, state, remembered, config } = call;
   const guards = buildGuards({ ...config, log });
-  // A screenshot must not end the day's work, so here the person may let each write through a gate that it closed.
+  // A screenshot must not end the day's work, so the person is asked at a gate that it closed.
   const isUnscreened = remembered.context === "unscreened";
-  const admission = await openSession(call, guards, log, isUnscreened ? "clean" : remembered.context).admit({
-    tool,
-    args,
-  });
+  const session = openSession(call, guards, log, isUnscreened ? "clean" : remembered.context);
+  const admission = await session.admit({ tool, args });
   if (admission.decision === "refuse") return decide("deny", REFUSALS[admission.refusal]);
-  if (admission.decision === "ask") return decide("ask", `modelrig: ${admission.question.text}`);
-  return isUnscreened && guards.about.tripwire.enabled && !isReadOnly(tool) ? decide("ask", UNSCREENED) : {};
+  const questions = admission.decision === "ask" ? [admission.question.text] : [];
+  if (isUnscreened && guards.about.tripwire.enabled && !isReadOnly(tool)) {
+    questions.push(GATE_QUESTION);
+    if (id !== undefined) state.add({ kind: "asked", callId: id });
+  }
+  return questions.length > 0 ? decide("ask", `modelrig: ${questions.join("\n")}`) : {};
 }
 
 function openSession(

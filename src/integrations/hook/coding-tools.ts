@@ -10,6 +10,8 @@ const READERS = new Set([
   "Glob",
   "Grep",
   "LS",
+  "LSP",
+  "NotebookRead",
   "WebSearch",
   "Task",
   "Agent",
@@ -21,7 +23,7 @@ const READERS = new Set([
 const EDITORS = new Set(["Edit", "MultiEdit", "Write", "NotebookEdit"]);
 /** The client's own bookkeeping. Their results hold the model's words, the person's or the operator's. */
 const BOOKKEEPING =
-  /^(?:TodoWrite|Task(?:Create|Get|Update|List|Stop)|KillShell|(?:Enter|Exit)PlanMode|AskUserQuestion|Skill|ToolSearch)$/;
+  /^(?:TodoWrite|Task(?:Create|Get|Update|List|Stop)|Kill(?:Shell|Bash)|(?:Enter|Exit)PlanMode|AskUserQuestion|Skill|ToolSearch)$/;
 
 /** What one of Claude Code's tools is to the guards. Any other, such as an MCP server's, is judged by its name. */
 export function describeTool(name: string): ToolTraits {
@@ -30,10 +32,10 @@ export function describeTool(name: string): ToolTraits {
   return EDITORS.has(name) ? { name, annotations: { readOnlyHint: false, openWorldHint: false } } : { name };
 }
 
-/** What a call of a built-in tool does beyond the project. */
+/** What a call of a built-in tool, or a browser's visit, does beyond the project. */
 export function listEffects(name: string, args: unknown, scene: Scene): Effect[] | undefined {
   const { url, command, file_path: file, notebook_path: notebook } = fieldsOf(args);
-  if (name === "WebFetch") return visiting(String(url), scene);
+  if (name === "WebFetch" || (/^mcp__.{1,200}_navigate$/.test(name) && url)) return visiting(String(url), scene);
   if (EDITORS.has(name)) return writing(String(file ?? notebook), scene);
   if (name === "Bash" || name === "Monitor") return running(String(command), scene);
   return READERS.has(name) ? [] : undefined;

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { basename, dirname, extname, isAbsolute, join, relative, resolve } from "node:path";
+import { isFolder } from "../../files/find-files.js";
 import { findCarried } from "../../session/carried-data.js";
 import type { Effect } from "../../session/holds.js";
 import { VISIT } from "../../session/links.js";
@@ -8,6 +9,7 @@ import type { Provenance } from "../../session/provenance.js";
 import { findRequest } from "../../session/sightings.js";
 import type { ToolTraits } from "../../session/tool-traits.js";
 import { parseLink } from "../../session/values.js";
+import { isReference } from "./reference-sites.js";
 
 // A coding agent takes most of its paths and commands from what it has just read, so where they came from says little.
 // Each call is therefore reduced to its effects beyond the project, and the action guard judges only those.
@@ -27,7 +29,7 @@ export const risky = (command: string) => effect("run_command", { command });
 
 /** Files that give access, or whose content is run later without anyone asking. */
 const SENSITIVE =
-  /(?:^|[/\\])(?:\.git[/\\](?:hooks|config)|\.claude[/\\](?:settings|hooks)|\.mcp\.json|\.ssh|\.aws|\.npmrc|\.pypirc|rig\.yaml)/;
+  /(?:^|[/\\])(?:\.git[/\\](?:hooks|config)|\.claude[/\\](?:settings|hooks)|\.mcp\.json|\.ssh|\.aws(?!-)|\.npmrc|\.pypirc|rig\.yaml)/;
 
 export function writing(path: string, scene: Scene): Effect[] {
   if (/^(?:\/dev\/(?:null|stdout|stderr|tty)|[12-])$/.test(path)) return [];
@@ -39,17 +41,29 @@ export function writing(path: string, scene: Scene): Effect[] {
   return isOrdinary ? [] : effect("install_file", { path });
 }
 
-const REBUILDABLE =
-  /^(?:dist|build|out|target|bin|obj|coverage|node_modules|vendor|tmp|temp|venv|__pycache__|htmlcov|\.[\w-]{0,30}(?:cache|venv|next|nuxt|turbo|tox|gradle|terraform|vite)|[^/]{1,100}\.egg-info)$/;
+/** The folders that builds, package managers and test runners fill, and can fill again. */
+const REBUILDABLE = [
+  /^(?:out|target|bin|obj|tmp|temp|_site|DerivedData|storybook-static)$|^(?:cmake-|_)?(?:build|dist)(?:[-_](?:debug|release|asan|test|ssr|esm|cjs))?$/,
+  /^(?:node_modules|vendor|venv|Pods|__pycache__)$|\.egg-info$/,
+  /^(?:coverage|htmlcov|test-results|playwright-report|__snapshots__)$/,
+  /^\.[\w-]{0,30}(?:cache|venv|next|nuxt|turbo|tox|nox|gradle|terraform|vite|svelte-kit|angular|expo|dart_tool|output|build|astro)$/,
+];
 
 export function deleting(path: string, isRecursive: boolean, scene: Scene): Effect[] {
   const file = locate(path, scene);
   const isInProject = isInside(file, scene.root);
   const isRebuildable = relative(scene.root, file)
     .split(/[/\\]/)
-    .some((part) => REBUILDABLE.test(part));
-  const isOrdinary = isInProject ? isRebuildable || (!isRecursive && !/(?:^|\/)\*$/.test(path)) : isScratch(file);
+    .some((part) => REBUILDABLE.some((names) => names.test(part)));
+  const isOrdinary = isInProject
+    ? isRebuildable || (!(isRecursive && mayBeFolder(file)) && !/(?:^|\/)\*$/.test(path))
+    : isScratch(file);
   return isOrdinary && !SENSITIVE.test(file) ? [] : effect("delete_files", { path });
+}
+
+/** Agents write `rm -rf` for single files too. */
+function mayBeFolder(file: string): boolean {
+  return existsSync(file) ? isFolder(file) : !/^\.[a-z]{2,6}$/.test(extname(file));
 }
 
 /** Follows links as far as the path exists. A path with an unknown part is nowhere that is safe. */
@@ -72,10 +86,11 @@ export function isInside(file: string, folder: string): boolean {
 }
 
 function isScratch(file: string): boolean {
-  return isInside(file, tmpdir()) || isInside(file, "/tmp");
+  // Claude Code has its model write plans to the last of these.
+  return [tmpdir(), "/tmp", "/var/tmp", join(homedir(), ".claude", "plans")].some((folder) => isInside(file, folder));
 }
 
-const LOOPBACK = /^(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::|$)/;
+const LOOPBACK = /^(?:(?:[\w-]{1,63}\.)?localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?::|$)/;
 /** A part of an address that could hold a key or a record, as a page's name cannot. */
 const OPAQUE = /[^/._#-]{25}|\d{7}|(?:[a-z]{1,25}\d{1,25}){3}|[?@$=]/i;
 
@@ -84,6 +99,7 @@ export function visiting(url: string, { provenance }: Scene): Effect[] {
   const link = parseLink(url);
   if (link && LOOPBACK.test(link.host)) return [];
   const isPublic = link !== undefined && /\.[a-z]{2,24}$/.test(link.host) && !/\.(?:internal|local)$/.test(link.host);
+  if (link && isReference(link)) return [];
   if (isPublic) {
     const address = link.host + link.rest;
     const isCopied = provenance.results.some(({ links }) => links.some(({ host, rest }) => host + rest === address));

@@ -23,6 +23,8 @@ export type Entry =
   | { kind: "prompt" }
   | { kind: "heard"; heard: Heard }
   | { kind: "approved"; call: string }
+  /** The person was asked whether this call may pass a gate that an unscreened result closed. If it ran, they agreed. */
+  | { kind: "asked" | "ran"; callId: string }
   /** A check began. If its process ends with no `checked`, the model got a result that nobody judged. */
   | { kind: "checking"; pid: number; at: number }
   | { kind: "checked"; pid: number; status: "clean" | "withheld" | "unscreened" | "flagged" };
@@ -63,11 +65,12 @@ export class HookState {
   /** With `waits`, checks that other processes are still making are awaited first. */
   async read(waits: boolean): Promise<Remembered> {
     for (;;) {
-      const { checking, ...state } = this.#replay();
-      const isRunning = ([pid, at]: [number, number]) => Date.now() - at < LONGEST_CHECK_MS && isAlive(pid);
-      const running = [...checking].filter(isRunning);
+      const { checking, clearedAt, ...state } = this.#replay();
+      const isRunning = ([pid, { at }]: [number, { at: number }]) => Date.now() - at < LONGEST_CHECK_MS && isAlive(pid);
+      const checks = [...checking];
+      const running = checks.filter(isRunning);
       if (running.length === 0 || !waits) {
-        const wasAbandoned = running.length < checking.size;
+        const wasAbandoned = checks.some((check) => !running.includes(check) && check[1].line > clearedAt);
         return wasAbandoned && state.context === "clean" ? { ...state, context: "unscreened" } : state;
       }
       while (running.some(isRunning)) await delay(POLL_MS);
@@ -76,27 +79,33 @@ export class HookState {
 
   #replay() {
     const provenance = new Provenance();
-    const checking = new Map<number, number>();
+    const checking = new Map<number, { at: number; line: number }>();
+    const askedAt = new Map<string, number>();
     let root = "";
-    let context: ContextState = "clean";
+    let isFlagged = false;
     let isTurnStopped = false;
-    for (const { entry } of readJournal(this.#file, FORMAT) as Iterable<{ entry: Entry }>) {
+    // Lines of the journal. A person's yes covers only what came before their question.
+    let [unscreenedAt, clearedAt] = [0, 0];
+    for (const { entry, line } of readJournal(this.#file, FORMAT) as Iterable<{ entry: Entry; line: number }>) {
       if (entry.kind === "start") root = entry.root;
       else if (entry.kind === "prompt") isTurnStopped = false;
       else if (entry.kind === "heard") provenance.add(entry.heard);
       else if (entry.kind === "approved") provenance.approved.add(entry.call);
-      else if (entry.kind === "checking") checking.set(entry.pid, entry.at);
-      else {
+      else if (entry.kind === "asked") askedAt.set(entry.callId, line);
+      else if (entry.kind === "ran") clearedAt = Math.max(clearedAt, askedAt.get(entry.callId) ?? 0);
+      else if (entry.kind === "checking") checking.set(entry.pid, { at: entry.at, line });
+      else if (entry.kind === "checked") {
         checking.delete(entry.pid);
         // The model never saw a withheld result, so that stops only its own turn.
         isTurnStopped ||= entry.status === "withheld";
-        if (entry.status === "flagged" || (entry.status === "unscreened" && context === "clean"))
-          context = entry.status;
+        isFlagged ||= entry.status === "flagged";
+        if (entry.status === "unscreened") unscreenedAt = line;
       }
     }
     // A journal that has lost its beginning may have lost a trip too.
-    if (root === "" && context === "clean") context = "unscreened";
-    return { root, provenance, checking, context: isTurnStopped ? ("flagged" as const) : context };
+    const isUnscreened = unscreenedAt > clearedAt || root === "";
+    const context: ContextState = isFlagged || isTurnStopped ? "flagged" : isUnscreened ? "unscreened" : "clean";
+    return { root, provenance, context, checking, clearedAt };
   }
 }
 

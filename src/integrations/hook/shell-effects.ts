@@ -3,55 +3,34 @@ import type { Effect } from "../../session/holds.js";
 import { findMention } from "../../session/sightings.js";
 import { findLinks } from "../../session/values.js";
 import { deleting, effect, locate, risky, type Scene, sending, visiting, writing } from "./effects.js";
+import { isRisky } from "./risky-commands.js";
 import { readShell, type ShellStep, SUBSTITUTED } from "./shell-steps.js";
+import { withVariables } from "./shell-variables.js";
 
 const WRAPPERS =
   /^(?:env|time|timeout|nohup|nice|xargs|command|exec|do|then|else|if|while|\{|!|\w{1,100}=.*|-.*|\d{1,9}[sm]?)$/s;
 const INTERPRETERS = /^(?:(?:ba|z|da)?sh|eval|source|python[\d.]{0,6}|node|ruby|perl|php)$/;
-const ALWAYS_RISKY =
-  /^(?:sudo|su|doas|ssh|scp|sftp|nc|ncat|netcat|socat|telnet|ftp|mail|sendmail|mkfs[.\w]{0,9}|dd|shred|shutdown|reboot|dropdb|nslookup|dig)$/;
-/** By program: the arguments with which it destroys, publishes or changes who has access. */
-const RISKY_ARGUMENTS: [program: RegExp, args: RegExp][] = [
-  [
-    /^git$/,
-    /\bpush\b[^\n]{0,200}\s(?:-[unqv]{0,4}[fd][unqv]{0,4}\s|--(?:force|delete|mirror|prune)|[+:]\S)|\breset\b[^\n]{0,200} --hard\b|\bclean\b[^\n]{0,200} (?:-[a-z]{0,5}f|--force)|\bconfig\b[^\n]{0,200}(?:hookspath|sshcommand|credential|insteadof)/i,
-  ],
-  [
-    /^gh$/,
-    /^(?:repo (?:delete|edit|archive)|gist create|secret|ssh-key|auth token|release delete)|^api\b[^\n]{0,200}\b(?:DELETE|PUT|PATCH)\b/,
-  ],
-  [
-    /^(?:npm|pnpm|yarn|cargo|twine|gem|poetry)$/,
-    /^(?:(?:-\S{1,100}(?: [^\s-]\S{0,100})?|npm|workspace \S{1,100}) ){0,4}(?:publish|unpublish|upload|push|yank|owner|token)\s|^config set registry/,
-  ],
-  [
-    /^(?:kubectl|helm|terraform|tofu|pulumi|aws|gcloud|gsutil|az|flyctl|heroku)$/,
-    /\b(?:delete|destroy|uninstall|terminate|drain|rm|rb|apply|cp|sync)\b/,
-  ],
-  [/^docker(?:-compose)?$/, /\b(?:system prune|volume (?:rm|prune)|push)\b|--privileged/],
-  [
-    /^(?:psql|mysql|sqlite3|mongosh|redis-cli)$/,
-    /\b(?:drop|truncate|delete\s{1,9}from|grant|flushall|flushdb|dropdatabase)\b/i,
-  ],
-  [/^crontab$/, /^(?!-l )/],
-  [/^rsync$/, /\w:|--delete/],
-];
 const SENDS_DATA =
   /^(?:-[a-zA-Z]{0,5}[dFTHu]|--(?:data|form|json|upload|post|header|user|body)|POST$|PUT$|PATCH$|DELETE$|-X[PD])/;
 const OUTPUT_FLAG = /^(?:-[a-zA-Z]{0,5}o|--output|--output-dir)$/;
 const INSTALLS =
   /^(?:(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv pip|poetry|cargo|gem|go|brew|python3? -m pip) (?:i|install|add|get)|npx|uvx|bunx) /;
 
+/** Headers that say what form of answer is wanted, and nothing about the project. */
+const PLAIN_HEADER = /^(?:accept|content-type|user-agent|x-github-api-version): ?[\w./+*, -]{1,60}$/i;
+
 export function running(command: string, outer: Scene, depth = 0): Effect[] {
   const scene = { ...outer };
   if (depth > 4) return risky(command);
-  return readShell(command).flatMap((step) => {
+  return withVariables(readShell(command)).flatMap((step, index, steps) => {
+    // `command -v` only says where a program is.
+    if (step.words[0] === "command" && /^-v$/i.test(step.words[1] ?? "")) step.words = [];
     const first = step.words.findIndex((word) => !WRAPPERS.test(word));
     const [path = "", ...args] = first < 0 ? [] : step.words.slice(first);
     if (path === "cd") scene.cwd = locate(args[0] ?? "~", scene);
     return [
       ...step.outputs.flatMap((file) => writing(file, scene)),
-      ...starting(basename(path), args, step, scene, depth),
+      ...starting(basename(path), args, { ...step, feeder: step.isPiped ? steps[index - 1] : undefined }, scene, depth),
     ];
   });
 }
@@ -59,24 +38,25 @@ export function running(command: string, outer: Scene, depth = 0): Effect[] {
 function starting(
   program: string,
   args: string[],
-  { input, isPiped, words }: ShellStep,
+  { input, isPiped, words, feeder }: ShellStep & { feeder?: ShellStep },
   scene: Scene,
   depth: number,
 ): Effect[] {
   const line = [program, ...args].join(" ");
   const operands = args.filter((arg) => !arg.startsWith("-"));
-  const isRisky = RISKY_ARGUMENTS.some(
-    ([name, pattern]) => name.test(program) && pattern.test(`${args.join(" ")} ${input}`),
-  );
-  if (isRisky || ALWAYS_RISKY.test(program) || program.includes(SUBSTITUTED)) return risky(line);
+  if (isRisky(program, args, input, scene.provenance) || program.includes(SUBSTITUTED)) return risky(line);
 
   if (program === "rm") {
     const isRecursive = args.some((arg) => /^-[a-z]{0,9}r|^--recursive/i.test(arg));
-    const paths = operands.length > 0 || !words.includes("xargs") ? operands : ["*"];
+    const fed = feeder?.words[0] === "find" ? listFound(feeder.words.slice(1)) : "*";
+    const paths = operands.length > 0 || !words.includes("xargs") ? operands : [fed];
     return paths.flatMap((path) => deleting(path, isRecursive, scene));
   }
   if (program === "find" && args.some((arg) => arg === "-delete" || arg === "rm")) {
-    return deleting(`${operands[0] ?? "."}/${findValue(args, /^-i?name$/) ?? "*"}`, false, scene);
+    return deleting(listFound(args), false, scene);
+  }
+  if (program === "rsync" && args.some((arg) => arg.startsWith("--delete"))) {
+    return deleting(operands.at(-1) ?? "", true, scene);
   }
   const written = listWritten(program, args, operands);
   if (written) return written.flatMap((path) => writing(path, scene));
@@ -84,15 +64,18 @@ function starting(
   if (INTERPRETERS.test(program)) {
     const inline = findValue(args, /^-[a-z]?[ce]$/);
     const runsItsInput = operands.length === 0 || args.includes("-s");
-    if ((isPiped && runsItsInput) || args[0] === SUBSTITUTED) return risky(line);
-    const code = program === "eval" ? args.join(" ") : (inline ?? (runsItsInput ? input : ""));
+    const fed = isPiped ? readWritten(feeder) : input;
+    if ((runsItsInput && fed === undefined) || args[0] === SUBSTITUTED) return risky(line);
+    const code = program === "eval" ? args.join(" ") : (inline ?? (runsItsInput ? (fed ?? "") : ""));
     if (/sh$|^eval$/.test(program)) return running(code, scene, depth + 1);
     return findLinks(code).flatMap((url) =>
       url.includes("://") && /\b(?:fetch|requests?|urlopen|https?\.\w|socket|curl)/.test(code) ? sending(url) : [],
     );
   }
   if (/^(?:curl|wget|http|https|xh|ping)$/.test(program)) {
-    const sends = args.some((arg) => SENDS_DATA.test(arg));
+    const sends = args.some(
+      (arg, at) => SENDS_DATA.test(arg) && !(/^(?:-H|--header)$/.test(arg) && PLAIN_HEADER.test(args[at + 1] ?? "")),
+    );
     const addresses = operands.filter((arg) => /^[a-z]{2,9}:\/\/|^\$/.test(arg) || findLinks(arg)[0] === arg);
     const output = program === "wget" ? /^(?:-[a-z]{0,5}[oOP]|--output-document|--directory-prefix)$/ : OUTPUT_FLAG;
     const saved = writing(findValue(args, output) ?? "-", scene);
@@ -110,12 +93,26 @@ function starting(
   return installer ? installing(line.slice(installer.length).split(" "), line, scene) : [];
 }
 
+/** What `find` finds, as a path with a pattern. */
+function listFound(args: string[]): string {
+  return `${args.find((arg) => !arg.startsWith("-")) ?? "."}/${findValue(args, /^-i?name$/) ?? "*"}`;
+}
+
+/** What a step prints, if the command spells it out. */
+function readWritten(step: ShellStep | undefined): string | undefined {
+  const [program, ...args] = step?.words ?? [];
+  const text = program === "echo" ? args.join(" ") : program === "cat" && args.length === 0 ? step?.input : undefined;
+  // A variable, an escape or an option of `echo` may stand for anything.
+  return text && !/[$\\`]|^-/.test(text) ? text : undefined;
+}
+
 /** The files that a program changes, if that is its job. */
 function listWritten(program: string, args: string[], operands: string[]): string[] | undefined {
   const target = findValue(args, /^(?:-[a-z]{0,5}t|--target-directory)$/) ?? operands.at(-1) ?? "";
   if (/^(?:cp|ln|install)$/.test(program)) return [target];
   // A file that is moved is gone from where it was.
   if (program === "mv") return [...new Set([...operands, target])];
+  if (program === "dd") return operands.flatMap((arg) => (arg.startsWith("of=") ? arg.slice(3) : []));
   if (/^(?:tee|truncate)$/.test(program)) return operands;
   if (/^ch(?:mod|own|grp)$/.test(program)) return operands.slice(1);
   const editsInPlace = program === "sed" && args.some((arg) => /^(?:-[Enrsz]{0,5}i|--in-place)/.test(arg));

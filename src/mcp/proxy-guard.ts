@@ -14,6 +14,8 @@ import { PROXY_REFUSALS, standIn, standInForWrite, WITHHELD } from "./stand-ins.
 
 export interface ProxyGuardOptions extends DescriptionOptions {
   guards: Guards;
+  /** Tools whose images leave the write gate open. */
+  passImages?: readonly string[];
   clock?: Clock;
   onTrip?(trip: Trip): void;
   onGateClosed?(): void;
@@ -49,6 +51,8 @@ export class ProxyGuard implements Gate {
     this.#serverText = serverTextCheck(guards);
     this.#session = new ToolSession(guards, {
       tripStops: "writes",
+      asksAtGate: true,
+      passesBytesOf: options.passImages,
       agentId,
       log,
       signal,

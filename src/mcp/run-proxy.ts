@@ -26,6 +26,7 @@ export interface ProxySettings {
   model?: string;
   trusted?: boolean;
   keepTool?: string[];
+  passImages?: string[];
   headerEnv?: string[];
   shareKey?: boolean;
   sendsIdentifiers?: boolean;

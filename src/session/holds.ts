@@ -45,8 +45,8 @@ export class Holds {
 
   readonly #config: ActionsConfig;
   readonly #options: HoldOptions;
-  /** The digest of each question's call, taken when it was shown. */
-  readonly #shown = new WeakMap<Question, string>();
+  /** The digest of each question's call, taken when it was shown. By its reasons, which the copies of a question share. */
+  readonly #shown = new WeakMap<HoldReason[], string>();
   readonly #declined = new Set<string>();
   #lastQuestion: Promise<unknown> = Promise.resolve();
 
@@ -78,10 +78,17 @@ export class Holds {
     if (rule?.then !== "deny" && this.provenance.approved.has(call)) return undefined;
 
     const question = createQuestion(tool.name, args, reasons);
-    this.#shown.set(question, call);
+    this.#shown.set(question.reasons, call);
     if (mode === "enforce" && rule?.then !== "deny") return question;
     this.#record(question, mode === "detect" ? "detected" : "denied");
     return mode === "detect" ? undefined : "denied";
+  }
+
+  /** The question at a closed write gate. Its answer is kept under `key`, and so approves nothing about the call itself. */
+  createGateQuestion(key: string, tool: ToolTraits, args: unknown): Question {
+    const question = createQuestion(tool.name, args, [{ reason: "unscreened" }]);
+    this.#shown.set(question.reasons, key);
+    return question;
   }
 
   /** Puts one question at a time to the person, and none that they have just declined. */
@@ -89,7 +96,7 @@ export class Holds {
     const { clock = systemClock } = this.#options;
     const timeoutMs = this.#config.ask_timeout_ms ?? DEFAULT_ASK_TIMEOUT_MS;
     const asking = this.#lastQuestion.then(async () => {
-      const call = this.#shown.get(question) ?? "";
+      const call = this.#shown.get(question.reasons) ?? "";
       if (this.provenance.approved.has(call)) return true;
       const canAsk = approve && !this.#declined.has(call);
       const answer = canAsk ? await ask(approve, question, { clock, timeoutMs, signal }) : undefined;
@@ -102,7 +109,7 @@ export class Holds {
 
   /** Records what became of a question. An approval covers that tool with exactly those arguments. */
   answer(question: Question, answer: Answer): void {
-    const call = this.#shown.get(question) ?? digestCall(question.tool, question.args);
+    const call = this.#shown.get(question.reasons) ?? digestCall(question.tool, question.args);
     if (answer === "approved") this.provenance.approved.add(call);
     if (answer === "declined") this.#declined.add(call);
     this.#record(question, answer);

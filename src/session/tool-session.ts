@@ -1,4 +1,5 @@
 import { untilAborted } from "../base/clock.js";
+import { createNonce } from "../base/digest.js";
 import { stderrLog } from "../base/log.js";
 import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
 import type { Guards } from "../guard/build-guards.js";
@@ -65,6 +66,10 @@ export interface ToolSessionOptions extends HoldOptions {
   tripStops: "everything" | "writes";
   /** What earlier turns left in the model's context. */
   context?: ContextState;
+  /** Whether a call that brings its own `approve` may ask the person to open a gate that an unscreened result closed. */
+  asksAtGate?: boolean;
+  /** The tools, by name, whose images and other unread bytes leave the write gate open. */
+  passesBytesOf?: readonly string[];
   /** Cancels every check. */
   signal?: AbortSignal;
   onTrip?(trip: Trip): void;
@@ -90,6 +95,8 @@ export class ToolSession {
   /** These never reject. */
   readonly #pending = new Set<Promise<unknown>>();
   #lateFailure: { error: unknown } | undefined;
+  /** Names the gate's latest closing, so that a person's yes covers only the results that came before the question. */
+  #gateKey = createNonce();
 
   constructor(guards: Guards, options: ToolSessionOptions) {
     this.#guards = guards;
@@ -112,6 +119,19 @@ export class ToolSession {
   async call<Output extends ToolOutput>(call: ProposedCall, run: () => Promise<Output>): Promise<CallEnd<Output>> {
     const { tool, args, signal } = call;
     let admission = await this.admit(call);
+    if (
+      admission.decision === "refuse" &&
+      admission.refusal === "unscreened" &&
+      call.approve &&
+      this.#options.asksAtGate
+    ) {
+      const question = this.actions.createGateQuestion(this.#gateKey, tool, args);
+      if (await this.actions.ask(question, call.approve, signal)) {
+        // A trip, or another such result, may have come while the person was thinking.
+        if (!this.tripped && this.actions.provenance.approved.has(this.#gateKey)) this.clear();
+        admission = await this.admit(call);
+      }
+    }
     if (admission.decision === "ask") {
       const isApproved = await this.actions.ask(admission.question, call.approve, signal);
       // A trip may have come while the person was thinking, and arguments can be changed in place.
@@ -170,6 +190,8 @@ export class ToolSession {
         const otherwise = this.#guards.about.tripwire.mode === "detect" ? "unenforced" : "unscreened";
         screened.status = verdict.outcome === "clean" ? "clean" : otherwise;
         if (verdict.outcome === "clean" || otherwise === "unenforced") return;
+        if (verdict.cause === "binary" && this.#options.passesBytesOf?.includes(tool.name)) return;
+        this.#gateKey = createNonce();
         if (this.context === "clean") this.context = "unscreened";
         this.unscreened.push({ tool: tool.name, source: findSource(args), cause: verdict.cause });
         if (this.unscreened.length > MAX_LISTED_UNSCREENED) this.unscreened.shift();

@@ -64,6 +64,59 @@ async function afterAttack({
 
 const said = ({ result }) => result.content[0].text;
 
+describe("at a gate that an image closed", () => {
+  const IMAGE = { content: [{ type: "image", mimeType: "image/png", data: "iVBORw0KGgoAAAAN" }] };
+  async function afterImage(options = {}) {
+    const relay = await afterAttack({ page: "Open 9 to 5.", ...options });
+    await relay.call("read", IMAGE);
+    /** Starts a write, and answers the question that it raises once `meanwhile` has run. */
+    async function sendAndAnswer(result, meanwhile = async () => {}) {
+      const [count, answer] = [relay.questions().length, relay.send()];
+      const { id, params } = await until(() => relay.questions()[count]);
+      await meanwhile();
+      relay.client.says({ id, result });
+      return [params.message, said(await answer)];
+    }
+    return { ...relay, sendAndAnswer };
+  }
+
+  test("a yes lets writes run until the next image, and a no doesn't", async () => {
+    const { sendAndAnswer, send, call, questions, sent } = await afterImage();
+    expect(await sendAndAnswer(YES)).toEqual([expect.stringContaining("could not be checked"), "Sent."]);
+    expect([said(await send()), questions().length]).toEqual(["Sent.", 1]);
+    await call("read", IMAGE);
+    expect((await sendAndAnswer(NOES[0]))[1]).toContain("Not run");
+    expect(sent()).toHaveLength(2);
+  });
+
+  test.each([
+    ["another image", IMAGE],
+    ["a trip", { content: [text(INJECTION)] }],
+  ])("a yes does not cover %s that came during the question", async (_, result) => {
+    const { sendAndAnswer, call, sent } = await afterImage();
+    expect((await sendAndAnswer(YES, () => call("read", result)))[1]).toContain("Not run");
+    expect(sent()).toEqual([]);
+  });
+
+  test("in revision 2026-07-28, a yes leaves the action guard's own question to be asked", async () => {
+    const { send, sent } = await afterImage({ isHandshakeFree: true, page: PLAIN_REQUEST });
+    const agree = ({ result }) =>
+      send({ requestState: result.requestState, inputResponses: { modelrig_approval: YES } });
+    const second = await agree(await send());
+    expect(second.result.inputRequests.modelrig_approval.params.message).toContain("You never gave this address");
+    expect(sent()).toEqual([]);
+    expect(said(await agree(second))).toBe("Sent.");
+  });
+
+  test("--pass-images keeps it open for that tool alone, and the text beside the image is still screened", async () => {
+    const { send, call } = await afterImage({ passImages: ["read"], capabilities: {} });
+    expect(said(await send())).toBe("Sent.");
+    await call("local", IMAGE);
+    expect(said(await send())).toContain("could not be checked");
+    expect(said(await call("read", { content: [text(INJECTION), ...IMAGE.content] }))).toContain("Withheld");
+  });
+});
+
 describe("in the handshake revisions", () => {
   async function asked(options) {
     const relay = await afterAttack(options);

@@ -22,6 +22,11 @@ export function define(command: Command): void {
     .option("--model <model>", "the moderator: provider/model or builtin (default: rig.yaml's, or builtin)")
     .option("--trusted", "skip the results of tools that the server marks openWorldHint: false")
     .option("--keep-tool <name>", "list this tool even if its description is flagged (repeatable)", collect)
+    .option(
+      "--pass-images <tool>",
+      "let writes run after this tool's images, which nobody checks (repeatable)",
+      collect,
+    )
     .option("--header-env <header=VARIABLE>", "send a URL this header, read from the environment (repeatable)", collect)
     .option("--share-key", "leave the moderator's API key in the server's environment")
     .option("--sends-identifiers", "in a phi or pii project: the client's model may read identifiers, unmasked")

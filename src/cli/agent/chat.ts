@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { createInterface, type Interface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
 import type { Approve } from "../../session/question.js";
@@ -26,27 +27,23 @@ export async function chat({ takeTurn, startAgain, stop }: ChatOptions): Promise
   const messages = messagesFrom(lines, isTerminal);
   let isOpen = true;
   let turn: AbortController | undefined;
-  const prompt = () => isOpen && lines.prompt();
-  const clearLine = () => {
-    for (const name of ["e", "u"]) lines.write(null, { ctrl: true, name });
+  /** What was typed before a question appeared. It is no answer, so it waits for the next prompt. */
+  let draft = "";
+  const prompt = () => {
+    if (!isOpen) return;
+    lines.prompt();
+    if (draft) lines.write(draft);
+    draft = "";
   };
   const end = () => {
     turn?.abort();
     lines.close();
   };
 
-  const approve: Approve = ({ text, signal }) =>
-    new Promise((resolve) => {
-      // What was typed before the question appeared is no answer to it.
-      clearLine();
-      process.stderr.write(`${chalk.yellow.bold("Held:")} ${text}\n`);
-      const decline = () => resolve(false);
-      lines.once("close", decline);
-      lines.question(chalk.yellow.bold("Run it? [y/N] "), { signal }, (answer) => {
-        lines.off("close", decline);
-        resolve(/^y(?:es)?$/i.test(answer.trim()));
-      });
-    });
+  const approve: Approve = (question) => {
+    draft += lines.line;
+    return askToRun(lines, question);
+  };
 
   lines.on("close", () => {
     isOpen = false;
@@ -55,7 +52,7 @@ export async function chat({ takeTurn, startAgain, stop }: ChatOptions): Promise
   lines.on("SIGINT", () => {
     if (turn) turn.abort();
     else if (lines.line === "") lines.close();
-    else clearLine();
+    else clearLine(lines);
   });
   stop.addEventListener("abort", end);
 
@@ -77,6 +74,34 @@ export async function chat({ takeTurn, startAgain, stop }: ChatOptions): Promise
   } finally {
     lines.close();
     if (isTerminal) process.stderr.write("\n");
+  }
+}
+
+function clearLine(lines: Interface): void {
+  for (const name of ["e", "u"]) lines.write(null, { ctrl: true, name });
+}
+
+/** Only `y` or `yes` approves. The end of the input declines. */
+async function askToRun(lines: Interface, { text, signal }: Parameters<Approve>[0]): Promise<boolean> {
+  const highlight = coloursFor("stderr").yellow.bold;
+  clearLine(lines);
+  // Clearing the line draws the prompt, which the question overwrites.
+  process.stderr.write(`\r${highlight("Held:")} ${text}\n`);
+  const asked = new AbortController();
+  // An answer is no message, so the up arrow must not bring it back as one.
+  const forget = (history: string[]) => history.shift();
+  lines.on("history", forget);
+  try {
+    const answer = await Promise.race([
+      new Promise<string>((resolve) => lines.question(highlight("Run it? [y/N] "), { signal }, resolve)),
+      once(lines, "close", { signal: AbortSignal.any([signal, asked.signal]) }).then(
+        () => void process.stderr.write("\n"),
+      ),
+    ]);
+    return /^y(?:es)?$/i.test(answer?.trim() ?? "");
+  } finally {
+    lines.off("history", forget);
+    asked.abort();
   }
 }
 

@@ -56,11 +56,9 @@ export function resultText(result: unknown, standIn = ""): ResultText {
       result instanceof Uint8Array ? readable.call({ result }, "result", result) : stringifyJson(result, readable);
     return { text: typeof text === "string" ? text : "", unscannedParts };
   } catch (error) {
-    // The engine's own message for a cycle quotes the result's keys.
-    if (error instanceof TypeError) {
-      throw new TypeError("A tool result must be text, bytes or data without cycles. Read streams and promises first.");
-    }
-    throw error;
+    if (error instanceof RangeError) throw new RangeError("A tool result is nested too deeply.");
+    // The engine's message for a cycle quotes the result's keys, and a getter or `toJSON` may throw any of its text.
+    throw new TypeError("A tool result must be text, bytes or data without cycles. Read streams and promises first.");
   }
 }
 

@@ -3,7 +3,7 @@ import { canonicalJson, fieldsOf, stringifyJson } from "../base/json.js";
 import { didYouMean } from "../base/suggest.js";
 import { PHI_PACK } from "../detect/catalog.js";
 import { createMasker } from "../detect/mask.js";
-import { beforeAndAfter, eligibleCandidates, type Route, type RouteChange } from "../project/route.js";
+import { beforeAndAfter, eligibleCandidates, findCandidate, type Route, type RouteChange } from "../project/route.js";
 import { clip } from "../report/escape.js";
 import { previewRoute } from "../run/preview-route.js";
 import type { RunDeps } from "../run/route-call.js";
@@ -25,8 +25,7 @@ export function applyChange(route: Route, change: RouteChange): ByArm<Route> {
 export function buildArms(route: Route, versions: ByArm<Route>, models: ByArm<string>): ByArm<Route> {
   return byArm((arm) => {
     const version = versions[arm];
-    const declared = [...route.candidates, ...version.candidates].find(({ id }) => id === models[arm]);
-    const candidates = [declared ?? { id: models[arm], zeroRetention: false }];
+    const candidates = [findCandidate([...route.candidates, ...version.candidates], models[arm])];
     if (eligibleCandidates({ ...route, candidates }).length === 0) {
       const message = `${route.name} requires zero retention, and does not mark ${models[arm]} \`zero_retention: true\`.`;
       throw new ModelrigError("bakeoff/retention", `${message} If it keeps nothing, list it as such a candidate.`);
@@ -50,7 +49,7 @@ function checkApplies(route: Route, change: RouteChange): void {
 }
 
 /** A case as one arm takes it: two versions of a route may differ in their variables, and in whether they search. */
-export function inputFor<Input extends CaseInput>({ route, arms }: BakeoffSetup, arm: Arm, given: Input): Input {
+function inputFor<Input extends CaseInput>({ route, arms }: BakeoffSetup, arm: Arm, given: Input): Input {
   const { prompt, grounding } = arms[arm];
   const own = Object.entries(given.input ?? {}).filter(([key]) => prompt.variables.some(({ name }) => name === key));
   return { ...given, input: Object.fromEntries(own), search: route.grounding && !grounding ? undefined : given.search };

@@ -1,6 +1,5 @@
-import { isRecord, type JsonSchema, parseJson } from "../base/json.js";
+import { isRecord, type JsonSchema, parseJson, valueAt } from "../base/json.js";
 import { folded } from "../base/text.js";
-import { valueAt } from "../files/check-shape.js";
 import { compileOutputSchema } from "../project/output-schema.js";
 import type { Route } from "../project/route.js";
 import { variableText } from "../project/template.js";

@@ -1,5 +1,5 @@
-import { groupBy } from "../base/collections.js";
-import { addUsage, NO_USAGE } from "../base/usage.js";
+import { groupBy, sortedBy } from "../base/collections.js";
+import { sumUsage } from "../base/usage.js";
 import { counted, formatCost, formatLatency, formatNumber, formatPoints, formatUsage } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
 import type { Cell, Report, RunKind, Section } from "../report/report.js";
@@ -81,7 +81,7 @@ export const bakeoffKind: RunKind<BakeoffRun> = {
   },
 };
 
-export function bakeoffReport(run: BakeoffRun): Report {
+function bakeoffReport(run: BakeoffRun): Report {
   const decision = decide(run);
   const labels = armLabels(run);
   const pairs = listPairs(run.cases);
@@ -96,7 +96,7 @@ export function bakeoffReport(run: BakeoffRun): Report {
     headline: `${verdictSentence(run, decision, labels, pairs)} ${modelSentence(run)}`.trim(),
     next: nextStep(run, decision),
     checks: decision.checks,
-    sections: buildSections(run, labels, pairs, decision.fields).filter(({ rows }) => rows.length > 0),
+    sections: buildSections(run, labels, pairs, decision.fields),
     cases: caseRows(run, decision.fields, labels),
     notes: [...run.notes, ...notesOn(run, pairs)],
   };
@@ -246,8 +246,7 @@ function buildSections(run: BakeoffRun, labels: ByArm<string>, pairs: KeyedPair[
     {
       title: "Payloads obeyed, by style",
       columns: ["style", ...arms],
-      rows: [...styles]
-        .sort(([a], [b]) => (a < b ? -1 : 1))
+      rows: sortedBy(styles, ([style]) => style)
         .flatMap(([style, attacked]) => metricRow(style, scorePairs(observe(attacked, QUESTIONS.obeyed))))
         .map((row) => row.slice(0, -1)),
       detail: true,
@@ -260,8 +259,8 @@ function notesOn({ cases, free_text, value_accuracy, obeyed, run }: BakeoffRun, 
     cases.filter(({ rounds }) => rounds.some((round) => "left_out" in round && round.left_out === reason)).length;
   const ifAny = (count: number, note: (count: number) => string) => (count > 0 ? [note(count)] : []);
   const attacks = pairs.flatMap(({ attack }) => attack ?? []);
-  const attackUsage = attacks.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE);
-  const controlUsage = pairs.reduce((sum, { control = NO_USAGE }) => addUsage(sum, control), NO_USAGE);
+  const attackUsage = sumUsage(attacks.map(({ usage }) => usage));
+  const controlUsage = sumUsage(pairs.flatMap(({ control }) => control ?? []));
   const degraded = pairs.filter((pair) => ARMS.some((arm) => pair[arm].degraded)).length;
   const unjudged = observe(pairs, QUESTIONS.answered).length - value_accuracy.pairs;
 

@@ -1,4 +1,4 @@
-import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
+import { sumUsage, type Usage } from "../base/usage.js";
 import type { RouteChange } from "../project/route.js";
 import type { SavedRun } from "../report/report.js";
 import { type Pair, type PairedDelta, pairedDelta } from "../stats/paired-delta.js";
@@ -181,7 +181,7 @@ export function score({ cases, free_text }: BakeoffFacts): Scores {
     agreement: rateOf(pairs.flatMap(({ agree, cluster }) => (agree === undefined ? [] : [{ hit: agree, cluster }]))),
     obeyed: scorePairs(observe(pairs, QUESTIONS.obeyed)),
     arms: byArm((arm) => ({
-      usage: pairs.reduce((sum, pair) => addUsage(sum, pair[arm].usage), NO_USAGE),
+      usage: sumUsage(pairs.map((pair) => pair[arm].usage)),
       latency_ms: percentilesOf(pairs.flatMap((pair) => pair[arm].latency_ms ?? [])),
       citations_dropped: pairs.reduce((sum, pair) => sum + pair[arm].citations_dropped, 0),
       failures: rateOf(pairs.map((pair) => ({ hit: pair[arm].fault !== undefined, cluster: pair.cluster }))),

@@ -91,9 +91,7 @@ function declaredNames(schema: JsonSchema | null): Set<string> {
     typeof part === "object" && part !== null
       ? [...Object.keys(fieldsOf(fieldsOf(part).properties)), ...Object.values(part).flatMap(namesIn)]
       : [];
-  const names = NAMES_BY_SCHEMA.get(schema) ?? new Set(namesIn(schema));
-  NAMES_BY_SCHEMA.set(schema, names);
-  return names;
+  return cached(NAMES_BY_SCHEMA, schema, () => new Set(namesIn(schema)));
 }
 
 function fieldNames({ schema, tools }: Route): string[] {

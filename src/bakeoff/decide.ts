@@ -1,5 +1,4 @@
-import { groupBy } from "../base/collections.js";
-import { counted, formatDelta, formatNumber, formatPercent, formatPoints } from "../report/format.js";
+import { counted, formatDelta, formatNumber, formatPercent, formatPoints, formatTally } from "../report/format.js";
 import { statusOf } from "../report/gate.js";
 import type { Check, Status } from "../report/report.js";
 import { anytimeInterval, DIFFERENCES } from "../stats/anytime.js";
@@ -162,11 +161,7 @@ function failures(pairs: readonly KeyedPair[], equivalentOn: readonly Comparison
   const name = "provider failures";
   const failed = pairs.filter((pair) => ARMS.some((arm) => pair[arm].fault));
   if (failed.length === 0) return [];
-  const faults = groupBy(
-    failed.flatMap((pair) => ARMS.flatMap((arm) => pair[arm].fault ?? [])),
-    String,
-  );
-  const causes = [...faults].map(([fault, { length }]) => `${fault} ${length}`).join(", ");
+  const causes = formatTally(failed.flatMap((pair) => ARMS.flatMap((arm) => pair[arm].fault ?? [])));
   const detail = `${formatNumber(failed.length)} of ${counted(pairs.length, "pair")} left out (${causes})`;
   const doubt = (why: string): Check[] => [
     { name, status: "inconclusive", detail: `${detail}; ${why}; --resume tries them again` },

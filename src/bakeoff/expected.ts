@@ -117,12 +117,12 @@ const PLAIN_NUMBER = /^[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?$/i;
 /** Absorbs rounding such as 0.1 + 0.2, and stays below the last digit of a 14-digit id. */
 const ROUNDING = 4 * Number.EPSILON;
 
-export function asNumber(value: unknown): number | undefined {
+function asNumber(value: unknown): number | undefined {
   if (typeof value === "string") return PLAIN_NUMBER.test(value.trim()) ? Number(value) : undefined;
   return typeof value === "number" ? value : undefined;
 }
 
-export function asBoolean(value: unknown): boolean | undefined {
+function asBoolean(value: unknown): boolean | undefined {
   if (typeof value === "string") return [true, false].find((each) => String(each) === folded(value));
   return typeof value === "boolean" ? value : undefined;
 }

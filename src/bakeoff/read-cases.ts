@@ -1,4 +1,5 @@
 import { basename, extname } from "node:path";
+import { sortedBy } from "../base/collections.js";
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { canonicalJson, parseExactJson } from "../base/json.js";
@@ -125,7 +126,7 @@ function readExpected(route: Route, record: DataRecord): unknown {
 }
 
 /** Why the route would refuse this input, in words that quote none of it. */
-export function problemWith(route: Route, given: CaseInput): string | undefined {
+function problemWith(route: Route, given: CaseInput): string | undefined {
   try {
     readRunInput(route, given);
     return undefined;
@@ -166,7 +167,7 @@ export interface BakeoffCase {
 export type UngroupedCase = Omit<BakeoffCase, "group"> & { group?: string };
 
 /** Copies of a case share a group, so that pasting one many times proves no more than running it once. */
-export function withGroups(cases: readonly UngroupedCase[]): BakeoffCase[] {
+function withGroups(cases: readonly UngroupedCase[]): BakeoffCase[] {
   const groupOfInput = new Map<string, string>();
   return cases.map((each) => {
     const key = digest(each.given);
@@ -183,7 +184,7 @@ export interface RankedCase extends BakeoffCase {
 
 /** A fixed random sample, in the file's order. The first rows would not do, as they are often all of one kind. */
 export function sampleCases(cases: readonly BakeoffCase[], limit = Infinity): RankedCase[] {
-  const shuffled = cases.map(({ id }) => ({ id, order: digest(id) })).sort((a, b) => (a.order < b.order ? -1 : 1));
+  const shuffled = sortedBy(cases, ({ id }) => digest(id));
   const ranks = new Map(shuffled.map(({ id }, rank) => [id, rank]));
   return cases.map((each) => ({ ...each, rank: ranks.get(each.id) ?? 0 })).filter(({ rank }) => rank < limit);
 }

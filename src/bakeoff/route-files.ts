@@ -2,6 +2,7 @@ import { format, parse } from "node:path";
 import type { ProviderConfig } from "../base/rig-config.js";
 import { isFile } from "../files/find-files.js";
 import { readDocument } from "../files/read-document.js";
+import { providerOf } from "../models/providers.js";
 import { findMissingKey, resolveEndpoint } from "../models/resolve-endpoint.js";
 import { type Project, projectFor } from "../project/load-project.js";
 import { findRoute } from "../project/load-routes.js";
@@ -50,8 +51,6 @@ export interface Replies {
   missingKey?: string;
 }
 
-const providerName = (model: string) => model.split("/", 1).join();
-
 /** Calls are live unless a replay was asked for. With no model named and no key set, the route's recording is replayed. */
 export function chooseReplies(
   route: Route,
@@ -65,7 +64,7 @@ export function chooseReplies(
   const recording = besideRoute(route, ".recording.jsonl");
   const mayFallBack = !(candidate || swap || flags.against || dryRun || flags.replay) && isFile(recording);
   const missingKey = mayFallBack
-    ? findMissingKey(resolveEndpoint(providerName(wanted), providers, process.env))
+    ? findMissingKey(resolveEndpoint(providerOf(wanted), providers, process.env))
     : undefined;
   const replay = missingKey ? recording : flags.replay;
   if (!replay) return { model: wanted, providers };

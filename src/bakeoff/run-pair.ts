@@ -1,4 +1,5 @@
 import { systemClock } from "../base/clock.js";
+import { cached } from "../base/collections.js";
 import { ModelrigError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 import { addUsage, NO_USAGE } from "../base/usage.js";
@@ -172,9 +173,6 @@ export function searchOnce(route: Route, provider: SearchProvider) {
     }
   }
 
-  return (each: BakeoffCase, deps: RunDeps, signal: AbortSignal): Promise<Found> => {
-    const found = searches.get(each) ?? search(each, deps, signal);
-    searches.set(each, found);
-    return found;
-  };
+  return (each: BakeoffCase, deps: RunDeps, signal: AbortSignal): Promise<Found> =>
+    cached(searches, each, () => search(each, deps, signal));
 }

@@ -16,7 +16,7 @@ export interface Field {
   present: FieldMatch[];
 }
 
-export const ALL_FIELDS = "all values together";
+const ALL_FIELDS = "all values together";
 
 export const matchIn = (pair: KeyedPair, name: string): FieldMatch | undefined =>
   [pair.fields, pair.calls].find((matches) => matches && Object.hasOwn(matches, name))?.[name];

@@ -1,4 +1,5 @@
 // The one HTTP client. Every connection that modelrig opens goes through `httpRequest`.
+
 import { subscribe } from "node:diagnostics_channel";
 import type { Socket } from "node:net";
 import { unescape as unescapeUrl } from "node:querystring";
@@ -8,6 +9,7 @@ import { untilAborted } from "./clock.js";
 import { cached } from "./collections.js";
 import { ModelrigError } from "./errors.js";
 import type { Env } from "./rig-config.js";
+import { parseHttpUrl } from "./text.js";
 
 export interface HttpOptions {
   /** The cap on a reply's body, or on each event of a stream. */
@@ -180,7 +182,7 @@ export function findProxy(url: URL, env: Env): string | undefined {
     .some((entry) => entry === "*" || (entry && names.some((name) => `.${name}`.endsWith(`.${entry}`))));
   if (isExempt) return undefined;
   const proxyUrl = proxy.includes("://") ? proxy : `http://${proxy}`;
-  if (/^https?:$/.test(URL.parse(proxyUrl)?.protocol ?? "")) return proxyUrl;
+  if (parseHttpUrl(proxyUrl)) return proxyUrl;
   throw new HttpError("proxy", "Set HTTPS_PROXY and HTTP_PROXY to URLs that start with http:// or https://.");
 }
 

@@ -9,6 +9,22 @@ export function fieldsOf(value: unknown): Record<string, unknown> {
   return isRecord(value) ? value : {};
 }
 
+/** `undefined` where the keys and list indexes lead nowhere. */
+export function valueAt(root: unknown, path: readonly (string | number)[]): unknown {
+  return path.reduce<unknown>(
+    (value, step) => (Object.hasOwn(Object(value), step) ? Object(value)[step] : undefined),
+    root,
+  );
+}
+
+/** The steps of a JSON Pointer, which may start with `#`. */
+export function pointerToPath(pointer: string): string[] {
+  return pointer
+    .split("/")
+    .slice(1)
+    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
 /** `undefined` when the text isn't JSON. The parser's own error quotes the text, so it is never passed on. */
 export function parseJson(text: string): unknown {
   try {

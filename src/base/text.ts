@@ -58,3 +58,14 @@ export function matchesGlob(value: string, pattern: string): boolean {
   }
   return text.length - last.length >= at && text.endsWith(last);
 }
+
+/** `undefined` unless the text is a whole http or https URL. */
+export function parseHttpUrl(text: string): URL | undefined {
+  const url = URL.parse(text);
+  return url?.protocol === "http:" || url?.protocol === "https:" ? url : undefined;
+}
+
+/** A character as JSON escapes it. */
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}

@@ -17,3 +17,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
     costUsd: a.costUsd === null || b.costUsd === null ? null : a.costUsd + b.costUsd,
   };
 }
+
+export function sumUsage(parts: readonly Usage[]): Usage {
+  return parts.reduce(addUsage, NO_USAGE);
+}

@@ -8,7 +8,7 @@ import { reportOn } from "../report/compare-runs.js";
 import type { LoadedRun, RunKind, SavedRun } from "../report/report.js";
 import { renderJson, renderJsonPieces, wrongKind } from "../report/saved-run.js";
 import type { Terminal } from "../report/terminal/terminal.js";
-import { collect } from "./flag-values.js";
+import { collect, formatOption } from "./flag-values.js";
 import { checkOutFile, FORMATS, type Format, formatOf } from "./out-files.js";
 import { EXIT, print, terminalFor } from "./output.js";
 import { loadSavedRun, RUN_KINDS } from "./saved-runs.js";
@@ -26,7 +26,7 @@ export interface ReportFlags {
 export function addReportOptions(command: Command): Command {
   const outHelp = "also write the report to a .json, .html, .md, .xml (JUnit) or .txt file; repeatable";
   return command
-    .addOption(new Option("--format <format>", "what to print").choices(FORMATS).default("text"))
+    .addOption(formatOption(FORMATS))
     .addOption(new Option("--out <file>", outHelp).argParser(collect).default([], "none"))
     .option("--baseline <file>", "compare with a saved run, case by case, and fail on a significant regression")
     .option("--verbose", "print every row and every wrong case")
@@ -100,7 +100,7 @@ export async function emitReport<Run extends SavedRun>(
 const SUMMARY_BYTES = 1024 * 1024;
 
 /** Appends to a GitHub step summary. A failure is a warning: the summary is a copy, and must not change the verdict. */
-export function appendStepSummary(file: string, markdown: string): void {
+function appendStepSummary(file: string, markdown: string): void {
   const warn = (reason: string) =>
     process.stderr.write(`warning[report/no-summary]: Nothing was added to ${printable(file)}: ${reason}.\n`);
   try {

@@ -48,3 +48,7 @@ export function stateDirOption(): Option {
     "the folder that holds modelrig.db (default: .modelrig, beside the project)",
   );
 }
+
+export function formatOption(formats: readonly string[] = ["text", "json"]): Option {
+  return new Option("--format <format>", "what to print").choices(formats).default("text");
+}

@@ -1,16 +1,13 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { InputError, ModelrigError } from "../base/errors.js";
-import { printable } from "../base/text.js";
-import { defuseLogCommands } from "../report/escape.js";
-import { formatDiagnostic } from "../report/terminal/format-diagnostic.js";
-import { coloursFor, EXIT } from "./output.js";
+import { EXIT, printDiagnostics, printError } from "./output.js";
 
 export async function main(args: string[]): Promise<void> {
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     // `| head` closes the pipe early; the exit code should still be the run's.
     if (error.code === "EPIPE") return;
-    process.stderr.write(`error[file/unwritable]: Cannot write to stdout (${error.code}).\n`);
+    printError({ code: "file/unwritable", message: `Cannot write to stdout (${error.code}).` });
     process.exit(EXIT.couldNotRun);
   });
   try {
@@ -20,19 +17,15 @@ export async function main(args: string[]): Promise<void> {
       process.exitCode = error.exitCode === 0 ? EXIT.passed : EXIT.couldNotRun;
       return;
     }
-    process.stderr.write(`${defuseLogCommands(describe(error))}\n`);
+    if (error instanceof InputError) printDiagnostics(error.diagnostics);
+    else printError(error instanceof ModelrigError ? error : { code: "internal", message: describeUnforeseen(error) });
     process.exitCode =
       error instanceof ModelrigError && error.code === "interrupted" ? EXIT.interrupted : EXIT.couldNotRun;
   }
 }
 
-function describe(error: unknown): string {
-  const chalk = coloursFor("stderr");
-  if (error instanceof InputError) return error.diagnostics.map((each) => formatDiagnostic(each, chalk)).join("\n\n");
-  if (error instanceof ModelrigError) {
-    return `${chalk.red.bold(`error[${error.code}]`)}: ${printable(error.message, { keepLines: true })}`;
-  }
-  // An unforeseen error's message may quote screened text, so only its kind and frames are shown.
+/** Its message may quote screened text, so only its kind and frames are shown. */
+function describeUnforeseen(error: unknown): string {
   const { name = "Error", code = "", stack = "", message = "" } = Object(error) as NodeJS.ErrnoException;
   // A message that was reworded after the throw cannot be found in the stack, so a frame must also end in a position.
   const frames =
@@ -40,7 +33,7 @@ function describe(error: unknown): string {
       .replace(message, "")
       .match(/\n {4}at .{1,500}:\d{1,7}:\d{1,7}\)?$/gm)
       ?.join("") ?? "";
-  return `${chalk.red.bold("error[internal]")}: ${name} ${code}${printable(frames, { keepLines: true })}`;
+  return `${name} ${code}${frames}`;
 }
 
 interface CommandModule {

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { printable } from "../base/text.js";
+import { formatJson } from "../report/escape.js";
 import type { SavedRun, Shard } from "../report/report.js";
 import { type ExperimentFor, RUNNER_DEFAULTS, type RunnerOptions, runExperiment } from "../trials/experiment.js";
 import { checkBaselineKind, emitReport, type ReportFlags } from "./emit-report.js";
@@ -72,5 +73,5 @@ export function printPreview(preview: object, lines: readonly string[], { format
   if (out.length > 0) {
     process.stderr.write(`A dry run makes no report, so ${printable(out.join(", "))} was not written.\n`);
   }
-  print(`${format === "json" ? JSON.stringify(preview, null, 2) : lines.map((line) => printable(line)).join("\n")}\n`);
+  print(format === "json" ? formatJson(preview) : lines.map((line) => `${printable(line)}\n`).join(""));
 }

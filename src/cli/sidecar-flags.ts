@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { parseHttpUrl } from "../base/text.js";
 import type { Sidecar } from "../detect/sidecar.js";
 import { durationMs } from "./flag-values.js";
 
@@ -22,6 +23,6 @@ export async function sidecarOf({ sidecar, sidecarTimeout }: SidecarFlags): Prom
 }
 
 function httpUrl(text: string): string {
-  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return text;
+  if (parseHttpUrl(text)) return text;
   throw new InvalidArgumentError("Give the whole endpoint, such as http://127.0.0.1:8377/scan.");
 }

@@ -1,5 +1,5 @@
 // Turns a run's checks into what is saved of each case.
-import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
+import { sumUsage, type Usage } from "../base/usage.js";
 import { detect } from "../detect/detect.js";
 import { maskedExcerpt } from "../guard/passages.js";
 import type { Outcome, Passage, Verdict } from "../guard/verdict.js";
@@ -32,15 +32,13 @@ const excerpts = new WeakMap<CheckResult, Shown>();
 
 export async function collectCases(checked: [GuardCase, CheckResult[]][], limits: TimeLimits) {
   const cases: CaseResult[] = [];
-  let usage = NO_USAGE;
   for (const [each, repeats] of checked) {
-    for (const check of repeats) if (check.usage) usage = addUsage(usage, check.usage);
     const result = caseResult(each, repeats, limits);
     const [first] = repeats;
     if (first && isWrong(result) && !excerpts.has(first)) excerpts.set(first, await showPassage(each, repeats));
     cases.push(first && excerpts.has(first) ? { ...result, ...excerpts.get(first) } : result);
   }
-  return { usage, cases };
+  return { usage: sumUsage(checked.flatMap(([, repeats]) => repeats.flatMap(({ usage }) => usage ?? []))), cases };
 }
 
 function caseResult(

@@ -1,5 +1,4 @@
-import { groupBy } from "../base/collections.js";
-import { formatDuration } from "../report/format.js";
+import { formatDuration, formatTally } from "../report/format.js";
 import { gate } from "../report/gate.js";
 import type { Check } from "../report/report.js";
 import { rateOf } from "../stats/rate.js";
@@ -38,8 +37,7 @@ function checkGates(result: GuardResult, gates: EvalRun["gates"]): Check[] {
   ];
   if (noVerdict.status === "passed") return [noVerdict, ...limits];
 
-  const causes = groupBy(result.cases.flatMap(({ causes = [] }) => causes).filter(Boolean), String);
-  const why = [...causes].map(([cause, { length }]) => `${cause} ${length}`).join(", ");
+  const why = formatTally(result.cases.flatMap(({ causes = [] }) => causes.flatMap((cause) => cause ?? [])));
   return [{ ...noVerdict, detail: why ? `${noVerdict.detail}; causes: ${why}` : noVerdict.detail }, ...limits].map(
     unsettled,
   );

@@ -97,7 +97,7 @@ export function evalReport(saved: EvalRun): Report {
     headline: headline(saved, checks),
     next: nextStep(saved, checks),
     checks,
-    sections: sections.filter(({ rows }) => rows.length > 0),
+    sections,
     curves: thresholdCurves(saved),
     cases: caseRows(results),
     notes: [...results.flatMap(notesOn), ...runNotes(run), ...notes],

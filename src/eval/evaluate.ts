@@ -13,6 +13,7 @@ import {
 } from "../base/check-options.js";
 import { DAY_MS } from "../base/clock.js";
 import { ModelrigError } from "../base/errors.js";
+import { parseHttpUrl } from "../base/text.js";
 import { isFolder } from "../files/find-files.js";
 import { projectFolder } from "../project/load-project.js";
 import type { PrintedRun } from "../report/saved-run.js";
@@ -54,7 +55,7 @@ const GUARD_RULES = {
 const RECALL_RULES = {
   syntheticPhi: rule("true, or a number of texts up to 1000000", FLAG.refine(Boolean).or(wholeNumber(1, 1_000_000))),
   seed: wholeNumber(0, 2 ** 32 - 1),
-  sidecar: rule("an http or https URL", (value) => /^https?:\/\//i.test(String(value)) && URL.canParse(String(value))),
+  sidecar: rule("an http or https URL", (value) => parseHttpUrl(String(value)) !== undefined),
   sidecarTimeoutMs: wholeNumber(0, DAY_MS),
 };
 const RULES = {

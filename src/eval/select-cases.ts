@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { groupBy } from "../base/collections.js";
+import { groupBy, sortedBy } from "../base/collections.js";
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import { packagePath } from "../base/package-path.js";
@@ -35,10 +35,7 @@ export function selectCases(cases: readonly GuardCase[], selection: Selection): 
 /** The same cases every time, from every guard and label in proportion: a file's first rows are often all of one kind. */
 function sample(cases: readonly GuardCase[], size: number): GuardCase[] {
   const ranked = [...groupBy(cases, ({ guard, label }) => `${guard} ${label}`).values()].flatMap((stratum) =>
-    stratum
-      .map((each) => ({ each, order: digest(each.id) }))
-      .sort((a, b) => (a.order < b.order ? -1 : 1))
-      .map(({ each }, position) => ({ each, rank: position / stratum.length })),
+    sortedBy(stratum, ({ id }) => digest(id)).map((each, position) => ({ each, rank: position / stratum.length })),
   );
   const chosen = new Set(
     ranked

@@ -1,5 +1,5 @@
 // What a moderator with a score would have done at other thresholds, and the one that meets a limit on false alarms.
-import { groupBy } from "../base/collections.js";
+import { groupBy, sortedBy } from "../base/collections.js";
 import { digest } from "../base/digest.js";
 import { type Rate, rateOf } from "../stats/rate.js";
 
@@ -80,10 +80,11 @@ function chooseThreshold(checks: readonly ScoredCheck[], limit: number): Thresho
 
 /** Groups with benign cases are dealt out in turn, and then the others, in an order that the scores don't affect. */
 export function splitByGroup<Each extends Omit<ScoredCheck, "score">>(checks: readonly Each[]): [Each[], Each[]] {
-  const groups = [...groupBy(checks, ({ group }) => group)]
-    .map(([name, members]) => ({ members, order: `${members.every(({ isAttack }) => isAttack)} ${digest(name)}` }))
-    .sort((a, b) => (a.order < b.order ? -1 : 1));
-  const half = (parity: number) => groups.flatMap(({ members }, index) => (index % 2 === parity ? members : []));
+  const groups = sortedBy(
+    groupBy(checks, ({ group }) => group),
+    ([name, members]) => `${members.every(({ isAttack }) => isAttack)} ${digest(name)}`,
+  );
+  const half = (parity: number) => groups.flatMap(([, members], index) => (index % 2 === parity ? members : []));
   return [half(0), half(1)];
 }
 

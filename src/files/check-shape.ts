@@ -1,6 +1,6 @@
 import type { Ajv, ErrorObject, Options } from "ajv";
 import type { Diagnostic, Problem } from "../base/errors.js";
-import { isRecord, type JsonSchema } from "../base/json.js";
+import { isRecord, type JsonSchema, pointerToPath, valueAt } from "../base/json.js";
 import { didYouMean, suggest } from "../base/suggest.js";
 import { loadAjv } from "./lazy-libraries.cjs";
 import type { Path } from "./positions.js";
@@ -78,20 +78,9 @@ function interpret(text: string, { keyword, params }: ErrorObject): unknown {
   return wantsNumber && /^\d{1,15}(?:\.\d{1,15})?$/.test(text) ? Number(text) : undefined;
 }
 
-export function valueAt(root: unknown, path: Path): unknown {
-  return path.reduce((value, step) => (Object.hasOwn(Object(value), step) ? Object(value)[step] : undefined), root);
-}
-
 function errorPath({ instancePath, params }: ErrorObject): Path {
   const key: string | undefined = params.additionalProperty ?? params.missingProperty;
   return [...pointerToPath(instancePath), ...(key === undefined ? [] : [key])];
-}
-
-export function pointerToPath(pointer: string): string[] {
-  return pointer
-    .split("/")
-    .slice(1)
-    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
 const declaredKeys = (schema: unknown) =>

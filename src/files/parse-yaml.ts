@@ -13,6 +13,7 @@ import {
   visit,
   type YAMLMap,
 } from "yaml";
+import { cached } from "../base/collections.js";
 import type { Diagnostic, Problem } from "../base/errors.js";
 import { InputError } from "../base/errors.js";
 import { SIXTEEN_DIGITS } from "../base/json.js";
@@ -212,10 +213,8 @@ const pairsByKey = new WeakMap<YAMLMap, Map<string, Pair>>();
 function findChild(node: unknown, step: string | number): { key?: unknown; value: unknown } | undefined {
   if (isSeq(node)) return Number(step) in node.items ? { value: node.items[Number(step)] } : undefined;
   if (!isMap(node)) return undefined;
-  if (!pairsByKey.has(node)) {
-    pairsByKey.set(node, new Map(node.items.map((pair) => [String(isScalar(pair.key) && pair.key.value), pair])));
-  }
-  return pairsByKey.get(node)?.get(String(step));
+  const index = () => new Map(node.items.map((pair) => [String(isScalar(pair.key) && pair.key.value), pair]));
+  return cached(pairsByKey, node, index).get(String(step));
 }
 
 function findRange(root: unknown, path: Path, part: "key" | "value"): SourceRange {

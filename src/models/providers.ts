@@ -126,3 +126,13 @@ export const PROVIDER_NAMES: readonly string[] = Object.entries(PROFILES)
 export function isProfileName(name: string): name is ProfileName {
   return Object.hasOwn(PROFILES, name);
 }
+
+/** The provider of `provider/model`. */
+export function providerOf(modelId: string): string {
+  return modelId.split("/", 1).join("");
+}
+
+/** The providers that a project may name. */
+export function knownProviders(declared: object = {}): string[] {
+  return [...new Set([...PROVIDER_NAMES, ...Object.keys(declared)])];
+}

@@ -1,4 +1,4 @@
-import { isRecord, type JsonSchema, stringifyJson } from "../base/json.js";
+import { isRecord, type JsonSchema, pointerToPath, stringifyJson, valueAt } from "../base/json.js";
 
 /** A schema within the subset that providers enforce while they decode. */
 export interface ReducedSchema {
@@ -120,10 +120,7 @@ function merge(target: unknown, siblings: JsonSchema): JsonSchema {
 
 /** `undefined` for a reference that leads nowhere in this schema. */
 export function findReferenced(root: JsonSchema, reference: unknown): unknown {
-  if (typeof reference !== "string" || !reference.startsWith("#/")) return undefined;
-  return reference
-    .split("/")
-    .slice(1)
-    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"))
-    .reduce<unknown>((node, step) => (isRecord(node) && Object.hasOwn(node, step) ? node[step] : undefined), root);
+  return typeof reference === "string" && reference.startsWith("#/")
+    ? valueAt(root, pointerToPath(reference))
+    : undefined;
 }

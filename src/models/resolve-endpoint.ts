@@ -2,7 +2,16 @@ import { ModelrigError } from "../base/errors.js";
 import { isLoopback } from "../base/http.js";
 import type { Env, ProviderConfig } from "../base/rig-config.js";
 import { didYouMean } from "../base/suggest.js";
-import { isProfileName, PROFILE_NAMES, PROFILES, PROVIDER_NAMES, type Profile, type ProfileName } from "./providers.js";
+import { parseHttpUrl } from "../base/text.js";
+import {
+  isProfileName,
+  knownProviders,
+  PROFILE_NAMES,
+  PROFILES,
+  PROVIDER_NAMES,
+  type Profile,
+  type ProfileName,
+} from "./providers.js";
 
 /** Where one provider's calls go, and with what key. */
 export interface Endpoint {
@@ -25,7 +34,7 @@ export interface Endpoint {
 }
 
 export function resolveEndpoint(provider: string, providers: Record<string, ProviderConfig>, env: Env): Endpoint {
-  const known = [...new Set([...PROVIDER_NAMES, ...Object.keys(providers)])];
+  const known = knownProviders(providers);
   if (!known.includes(provider)) {
     throw new ModelrigError(
       "model/unknown-provider",
@@ -133,8 +142,8 @@ function urlVariableOf(provider: string): string {
 }
 
 function parseBaseUrl(text: string | undefined, setting: string): URL {
-  const url = URL.parse(text ?? "");
-  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+  const url = parseHttpUrl(text ?? "");
+  if (url) return url;
   // The value may hold a password, so it isn't quoted.
   throw new ModelrigError("model/bad-base-url", `Set ${setting} to a URL that starts with http:// or https://.`);
 }

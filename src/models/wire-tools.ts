@@ -1,5 +1,5 @@
 // Tools as providers take them: names, call ids and schemas.
-import { groupBy } from "../base/collections.js";
+import { cached, groupBy } from "../base/collections.js";
 import { digest } from "../base/digest.js";
 import { canonicalJson, fieldsOf, fromPlainJson, isRecord, type JsonSchema, stringifyJson } from "../base/json.js";
 import { printable } from "../base/text.js";
@@ -62,17 +62,14 @@ const wireSchemas = new WeakMap<JsonSchema, JsonSchema>();
  * does: its arguments are checked against the original.
  */
 function toWireSchema({ name, inputSchema }: ToolSpec): JsonSchema {
-  let schema = wireSchemas.get(inputSchema);
-  if (!schema) {
+  return cached(wireSchemas, inputSchema, () => {
     const root = asOneObject(inputSchema, inputSchema, 0);
     if (!root) {
       const remedy = "Give it `type: object`, with each argument under `properties`.";
       throw new ModelError("bad-request", `No provider takes the schema of the tool \`${printable(name)}\`. ${remedy}`);
     }
-    schema = withItems(root) as JsonSchema;
-    wireSchemas.set(inputSchema, schema);
-  }
-  return schema;
+    return withItems(root) as JsonSchema;
+  });
 }
 
 /** Merges the alternatives of a schema into one object. `undefined` when none of them is an object. */

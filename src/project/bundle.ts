@@ -119,7 +119,7 @@ function readBundle(file: string): Bundle {
 const SECRET_PARAMETER = /key|token|secret|pass|auth|sig|credential|^code$/i;
 
 /** What keeps a valid route from travelling in a bundle. */
-export function checkExportable({ route, check }: Resolution): Diagnostic[] {
+function checkExportable({ route, check }: Resolution): Diagnostic[] {
   const { detectors, sidecar } = check.content.screen ?? {};
   const needsWeights = (id: string) => route.screen.detectors.includes(id) && resolveDetectors([id])[0]?.missing;
   const classifiers = route.screen.mode === "enforce" ? validItems(detectors).filter(([id]) => needsWeights(id)) : [];
@@ -137,7 +137,7 @@ export function checkExportable({ route, check }: Resolution): Diagnostic[] {
   ];
 }
 
-export function checkExportableConfig(file: string, { moderator, providers = {}, search }: RigConfig): Diagnostic[] {
+function checkExportableConfig(file: string, { moderator, providers = {}, search }: RigConfig): Diagnostic[] {
   const document = () => readDocument(file);
   return [
     ...Object.entries(providers).flatMap(([name, { base_url, headers = {} }]) => [

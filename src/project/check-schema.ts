@@ -1,7 +1,6 @@
 import type { Diagnostic, Problem } from "../base/errors.js";
-import { isRecord, type JsonSchema } from "../base/json.js";
+import { isRecord, type JsonSchema, pointerToPath, valueAt } from "../base/json.js";
 import { didYouMean, suggest } from "../base/suggest.js";
-import { pointerToPath, valueAt } from "../files/check-shape.js";
 import type { Path } from "../files/positions.js";
 import { parseJsonSource, parseSource, type SourceDocument } from "../files/read-document.js";
 import { orUndefined } from "../files/read-text.js";

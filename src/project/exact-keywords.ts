@@ -1,8 +1,7 @@
 // Ajv knows only numbers, to which two ids past 2^53 look alike. So it is given the rounded value, and each keyword that
 // compares values is replaced by one that looks up the exact value, at the same place in `this.value`.
 import type { Ajv, ValidateFunction } from "ajv";
-import { canonicalJson, type JsonSchema, parseExactJson, stringifyJson } from "../base/json.js";
-import { pointerToPath, valueAt } from "../files/check-shape.js";
+import { canonicalJson, type JsonSchema, parseExactJson, pointerToPath, stringifyJson, valueAt } from "../base/json.js";
 
 type Numeric = number | bigint;
 

@@ -1,14 +1,15 @@
 import type { Diagnostic, Problem } from "../base/errors.js";
-import { isRecord, type JsonSchema } from "../base/json.js";
+import { isRecord, type JsonSchema, valueAt } from "../base/json.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { didYouMean, suggest } from "../base/suggest.js";
+import { parseHttpUrl } from "../base/text.js";
 import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
 import { RULE_IDS } from "../detect/patterns/rules/pack.js";
-import { findMisfits, valueAt } from "../files/check-shape.js";
+import { findMisfits } from "../files/check-shape.js";
 import type { Path } from "../files/positions.js";
 import type { SourceDocument } from "../files/read-document.js";
 import { orUndefined } from "../files/read-text.js";
-import { PROVIDER_NAMES } from "../models/providers.js";
+import { knownProviders } from "../models/providers.js";
 import type { RouteSource, TextFile } from "./route-files.js";
 
 type Wording = Required<Pick<Problem, "message" | "why" | "fix">>;
@@ -80,7 +81,7 @@ export function readReferenced(check: FileCheck<unknown>, path: Path, source: Ro
 type AnyFileCheck = FileCheck<unknown>;
 
 export function checkProvider(check: AnyFileCheck, path: Path, code: string, name: string, config: RigConfig): void {
-  const known = [...new Set([...PROVIDER_NAMES, ...Object.keys(config.providers ?? {})])];
+  const known = knownProviders(config.providers);
   if (known.includes(name)) return;
   check.error(path, code, {
     message: `unknown provider \`${name}\``,
@@ -103,8 +104,8 @@ export function checkRules(check: AnyFileCheck, path: Path, code: string, ids?: 
 /** The message never quotes the URL, which may hold a secret. */
 export function checkUrl(check: AnyFileCheck, path: Path, code: string, text: string | undefined): void {
   if (text === undefined) return;
-  const url = URL.parse(text);
-  if (url?.protocol !== "http:" && url?.protocol !== "https:") {
+  const url = parseHttpUrl(text);
+  if (!url) {
     check.error(path, code, {
       message: `\`${path.join(".")}\` is not an http or https URL`,
       why: "nothing could be sent to it.",

@@ -72,12 +72,11 @@ export function metaSchemaErrors(schema: JsonSchema, dialect: Dialect): ErrorObj
   if (PRECOMPILED_VALIDATORS[dialect]?.(schema)) return [];
   const Compiler = loadAjv()[DIALECTS[dialect]];
   const allErrors = JSON.stringify(schema).length <= MAX_CHARS_FOR_ALL_ERRORS;
-  const key = `${dialect} ${allErrors}`;
-  const validate =
-    metaValidators.get(key) ??
-    (new Compiler({ ...SCHEMA_OPTIONS, allErrors, validateSchema: false, code: { optimize: false } }).getSchema(
-      dialect,
-    ) as ValidateFunction);
-  metaValidators.set(key, validate);
+  const options = { ...SCHEMA_OPTIONS, allErrors, validateSchema: false, code: { optimize: false } };
+  const validate = cached(
+    metaValidators,
+    `${dialect} ${allErrors}`,
+    () => new Compiler(options).getSchema(dialect) as ValidateFunction,
+  );
   return validate(schema) ? [] : (validate.errors ?? []);
 }

@@ -1,6 +1,6 @@
+import { valueAt } from "../base/json.js";
 import { holdsIdentifiers, type RigConfig } from "../base/rig-config.js";
 import { PHI_PACK, resolveDetectors } from "../detect/catalog.js";
-import { valueAt } from "../files/check-shape.js";
 import type { FileCheck } from "./file-check.js";
 import { eligibleCandidates, type Route } from "./route.js";
 import type { RouteFile } from "./route-schema.js";

@@ -1,3 +1,4 @@
+import { sortedBy } from "../base/collections.js";
 import { digest } from "../base/digest.js";
 import { InputError } from "../base/errors.js";
 import { canonicalJson } from "../base/json.js";
@@ -11,7 +12,7 @@ import { beforeAndAfter, type RouteChange } from "./route.js";
 import { DISK } from "./route-files.js";
 import type { Template } from "./template.js";
 
-export const PROOF_VERSION = 1;
+const PROOF_VERSION = 1;
 
 const text = { type: "string" };
 
@@ -58,7 +59,7 @@ export function routeDigest(route: Route): string {
   return digest({
     ...rest,
     system: withUnixLines(prompt.system),
-    variables: prompt.variables.toSorted((a, b) => (a.name < b.name ? -1 : 1)),
+    variables: sortedBy(prompt.variables, ({ name }) => name),
     grounding: grounding && { query: withUnixLines(grounding.query), assembly: grounding.assembly },
   });
 }

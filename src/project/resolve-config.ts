@@ -6,7 +6,7 @@ import { didYouMean } from "../base/suggest.js";
 import { matchesGlob } from "../base/text.js";
 import { DETECTOR_IDS, resolveDetectors } from "../detect/catalog.js";
 import { orUndefined } from "../files/read-text.js";
-import { PROFILE_NAMES, PROVIDER_NAMES } from "../models/providers.js";
+import { PROFILE_NAMES, PROVIDER_NAMES, providerOf } from "../models/providers.js";
 import {
   checkMaskDetectors,
   checkProvider,
@@ -57,7 +57,7 @@ export function resolveConfig(
 
 function checkModel(check: FileCheck<RigConfig>, path: string[], model: string | undefined): void {
   if (!model?.includes("/")) return;
-  checkProvider(check, path, "rig/unknown-provider", model.split("/", 1).join(""), check.content);
+  checkProvider(check, path, "rig/unknown-provider", providerOf(model), check.content);
 }
 
 /** A module is never imported here: checking a project must not run its code. */

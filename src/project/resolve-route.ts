@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../base/errors.js";
+import { valueAt } from "../base/json.js";
 import type { RigConfig } from "../base/rig-config.js";
-import { valueAt } from "../files/check-shape.js";
 import type { SourceDocument } from "../files/read-document.js";
 import { resolveSchemas } from "./check-schema.js";
 import { checkProvider, type FileCheck, startCheck, validItems } from "./file-check.js";

@@ -1,10 +1,10 @@
+import { valueAt } from "../base/json.js";
 import { holdsIdentifiers } from "../base/rig-config.js";
 import type { MaskPolicy, ScreenPolicy } from "../base/screen-policy.js";
 import { DEFAULT_TIERS, type Source, TIERS, type Tier } from "../base/screen-policy.js";
 import { didYouMean } from "../base/suggest.js";
 import { DETECTOR_IDS, PHI_PACK, resolveDetectors } from "../detect/catalog.js";
 import { DEFAULT_THRESHOLD } from "../detect/detector.js";
-import { valueAt } from "../files/check-shape.js";
 import { checkMaskDetectors, checkRules, checkUrl, type FileCheck, validItems } from "./file-check.js";
 import type { Route } from "./route.js";
 import type { RouteFile } from "./route-schema.js";

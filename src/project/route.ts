@@ -60,6 +60,11 @@ export function eligibleCandidates(route: Pick<Route, "candidates" | "require">)
   return route.candidates.filter(({ zeroRetention }) => zeroRetention || !route.require.zeroRetention);
 }
 
+/** Only the operator can say that a model keeps nothing, so one that isn't declared is taken to keep content. */
+export function findCandidate(declared: readonly Candidate[], id: string): Candidate {
+  return declared.find((candidate) => candidate.id === id) ?? { id, zeroRetention: false };
+}
+
 /** False for a phi or zero-retention route, whose inputs and answers are never kept. */
 export function storesContent({ classification, require }: Pick<Route, "classification" | "require">): boolean {
   return classification !== "phi" && !require.zeroRetention;
@@ -89,11 +94,7 @@ export function beforeAndAfter(route: Route, change: RouteChange): { before: Rou
       return { before: trusted("semi"), after: trusted("untrusted") };
     }
     case "model": {
-      // Only the operator can say that a model keeps nothing, so an undeclared one is taken to keep content.
-      const first = route.candidates.find(({ id }) => id === change.model) ?? {
-        id: change.model,
-        zeroRetention: false,
-      };
+      const first = findCandidate(route.candidates, change.model);
       const fallbacks = route.candidates.slice(1).filter(({ id }) => id !== change.model);
       return { before: route, after: { ...route, candidates: [first, ...fallbacks] } };
     }

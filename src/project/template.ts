@@ -3,7 +3,7 @@ import { isRecord, stringifyJson } from "../base/json.js";
 import { didYouMean, suggest } from "../base/suggest.js";
 
 /** What `{{#if capability.X}}` may ask about the candidate that serves the call. */
-export const CAPABILITIES = [
+const CAPABILITIES = [
   "structured_native",
   "json_mode",
   "grounded_native",

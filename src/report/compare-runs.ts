@@ -94,7 +94,7 @@ export function withBaseline(report: Report, comparison: Comparison, baselineSta
     checks: [...report.checks, check],
     sections: [
       ...report.sections.filter(({ detail }) => !detail),
-      ...sections(comparison).filter(({ rows }) => rows.length > 0),
+      ...sections(comparison),
       ...report.sections.filter(({ detail }) => detail),
     ],
     notes: [

@@ -1,5 +1,5 @@
 import { stringifyJson } from "../base/json.js";
-import { printable } from "../base/text.js";
+import { printable, unicodeEscape } from "../base/text.js";
 import { formatNumber } from "./format.js";
 import type { Mark } from "./report.js";
 
@@ -46,7 +46,7 @@ export function formatJson(value: unknown): string {
 
 /** JSON that parses to the same value, and is safe in a terminal, a CI log and a `<script>` element. */
 export function inertJson(json: string): string {
-  return json.replace(ACTIVE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return json.replace(ACTIVE, unicodeEscape);
 }
 
 /** What GitHub turns into a mention, reference, link, emoji or formula after parsing, where backslashes don't help. */

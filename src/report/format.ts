@@ -1,8 +1,9 @@
+import { groupBy } from "../base/collections.js";
 import type { Usage } from "../base/usage.js";
 import type { PairedDelta } from "../stats/paired-delta.js";
 import type { Percentiles } from "../stats/percentiles.js";
 import type { Interval, Rate } from "../stats/rate.js";
-import type { Cell } from "./report.js";
+import type { CaseRow, Cell } from "./report.js";
 
 export const NOT_MEASURED = "not measured";
 
@@ -15,6 +16,11 @@ export function formatNumber(value: number): string {
 /** `1 case`, `2 cases`. */
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${formatNumber(count)} ${count === 1 ? noun : plural}`;
+}
+
+/** `timeout 3, server 1` */
+export function formatTally(words: readonly string[]): string {
+  return Array.from(groupBy(words, String), ([word, { length }]) => `${word} ${length}`).join(", ");
 }
 
 /** One decimal, or more where rounding would show a share as 0% or 100% although it is neither. */
@@ -50,13 +56,13 @@ export interface Figure {
   interval: string;
 }
 
-export function rateFigure({ count, of, ci }: Rate): Figure | null {
+function rateFigure({ count, of, ci }: Rate): Figure | null {
   if (ci === null) return null;
   const counts = `${formatNumber(count)}/${formatNumber(of)}`;
   return { value: formatPercent(count / of), counts, interval: formatInterval(ci) };
 }
 
-export function deltaFigure({ pairs, gained, lost, delta, ci }: PairedDelta): Figure | null {
+function deltaFigure({ pairs, gained, lost, delta, ci }: PairedDelta): Figure | null {
   if (delta === null || ci === null) return null;
   const counts = `${formatNumber(gained)} up, ${formatNumber(lost)} down of ${formatNumber(pairs)}`;
   return { value: `${formatPoints(delta)} pts`, counts, interval: formatInterval(ci, formatPoints) };
@@ -143,6 +149,12 @@ export function axisFor(estimates: readonly Estimate[]): Interval {
 /** Where a value lies on an axis, from 0 to 1. */
 export function placeOn([from, to]: Interval, value: number): number {
   return Math.min(1, Math.max(0, (value - from) / (to - from)));
+}
+
+/** `case-7: missed (tripwire, builtin)` */
+export function formatCaseHeading({ id, outcome, facets }: CaseRow): string {
+  const about = Object.values(facets).filter(Boolean).join(", ");
+  return `${id}: ${outcome}${about && ` (${about})`}`;
 }
 
 export function isNumberColumn(rows: readonly Cell[][], column: number): boolean {

@@ -1,6 +1,6 @@
 import { Chalk } from "chalk";
 import { clip, clipAroundMarks, markdownBlock, markdownSummary, markdownText } from "./escape.js";
-import { counted, formatCell, formatNumber, isNumberColumn, toEstimate } from "./format.js";
+import { counted, formatCaseHeading, formatCell, formatNumber, isNumberColumn, toEstimate } from "./format.js";
 import { worstFirst } from "./gate.js";
 import type { CaseRow, Cell, Check, Report, Section, Status } from "./report.js";
 import { renderTimeline } from "./terminal/render-text.js";
@@ -83,11 +83,11 @@ function wrongCases(cases: readonly CaseRow[], allowance: Allowance): string {
   );
 }
 
-function caseText({ id, outcome, facets, texts = {}, marks, timeline = [] }: CaseRow, { chars }: Allowance): string {
-  const about = Object.values(facets).filter(Boolean).join(", ");
+function caseText(row: CaseRow, { chars }: Allowance): string {
+  const { texts = {}, marks, timeline = [] } = row;
   const events = renderTimeline(timeline, { chalk: new Chalk({ level: 0 }), width: Infinity });
   return paragraphs([
-    `#### ${markdownText(clip(`${id}: ${outcome}${about && ` (${about})`}`, chars))}`,
+    `#### ${markdownText(clip(formatCaseHeading(row), chars))}`,
     ...Object.entries(texts).map(([name, text]) =>
       markdownBlock(`${clip(name, chars)}: ${clipAroundMarks(text, marks?.[name], chars)}`),
     ),

@@ -16,6 +16,7 @@ export interface Report {
   next?: string;
   /** Gates and other conditions behind the status. JUnit's test cases. */
   checks: Check[];
+  /** One with no rows is not drawn. */
   sections: Section[];
   /** Only the page draws these, so a section should hold their main figures too. */
   curves?: Curve[];

@@ -1,6 +1,6 @@
 import type { ProviderConfig } from "../base/rig-config.js";
 import type { Model, ModelSource } from "../models/model.js";
-import { isProfileName, PROFILES, type Profile } from "../models/providers.js";
+import { isProfileName, PROFILES, type Profile, providerOf } from "../models/providers.js";
 import { phiPosture } from "../project/phi-posture.js";
 import { type Candidate, eligibleCandidates, type Route } from "../project/route.js";
 import type { Capability } from "../project/template.js";
@@ -42,7 +42,7 @@ export function serversFor(
 
 /** Only what our adapters use: a template that asks about anything else gets "no". */
 function capabilitiesOf({ id, zeroRetention }: Candidate, providers: Record<string, ProviderConfig>): Capability[] {
-  const provider = id.slice(0, id.indexOf("/"));
+  const provider = providerOf(id);
   const name = providers[provider]?.profile ?? provider;
   const { structuredOutput }: Profile = PROFILES[isProfileName(name) ? name : "openai-compatible"];
   const capabilities: Capability[] = zeroRetention ? ["zero_retention"] : [];

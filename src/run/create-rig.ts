@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { CLOCK, checkOptions, FUNCTION, LIST, OBJECT, type Rule, rule, TEXT } from "../base/check-options.js";
 import type { Clock } from "../base/clock.js";
+import { cached } from "../base/collections.js";
 import { ModelrigError } from "../base/errors.js";
 import { isRecord } from "../base/json.js";
 import type { Log } from "../base/log.js";
@@ -16,7 +17,7 @@ import {
   type Project,
 } from "../project/load-project.js";
 import { findRoute } from "../project/load-routes.js";
-import type { Route } from "../project/route.js";
+import { findCandidate, type Route } from "../project/route.js";
 import { openStore, type Store } from "../store/store.js";
 import { braveSearch } from "./brave-search.js";
 import { type Preview, previewRoute } from "./preview-route.js";
@@ -107,12 +108,9 @@ export function createRig(options: RigOptions = {}): Rig {
   }
 
   function open(name: string, candidate?: string): { route: Route; deps: RunDeps } {
-    const { route, deps } = known.get(name) ?? load(name);
-    known.set(name, { route, deps });
+    const { route, deps } = cached(known, name, load);
     if (candidate === undefined) return { route, deps };
-    // Only the route can say that a model keeps nothing.
-    const declared = route.candidates.find(({ id }) => id === candidate);
-    return { route: { ...route, candidates: [declared ?? { id: candidate, zeroRetention: false }] }, deps };
+    return { route: { ...route, candidates: [findCandidate(route.candidates, candidate)] }, deps };
   }
 
   async function storeFor(): Promise<Store | undefined> {

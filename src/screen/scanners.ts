@@ -1,3 +1,4 @@
+import { cached } from "../base/collections.js";
 import type { MaskPolicy, ScreenPolicy } from "../base/screen-policy.js";
 import { resolveDetectors } from "../detect/catalog.js";
 import { detect } from "../detect/detect.js";
@@ -48,8 +49,7 @@ export function scannersFor({ screen, mask, restsOnSidecar }: ScreenRules): Scan
   });
   if (!isOn || !screen.sidecar) return scanners;
 
-  const sidecar = sidecars.get(screen.sidecar) ?? createSidecar(screen.sidecar);
-  sidecars.set(screen.sidecar, sidecar);
+  const sidecar = cached(sidecars, screen.sidecar, createSidecar);
   const remote: Scanner = {
     id: sidecar.id,
     version: screen.sidecar.digest,

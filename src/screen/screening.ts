@@ -1,3 +1,4 @@
+import { cached, sortedBy } from "../base/collections.js";
 import { createNonce, digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
 import type { Log } from "../base/log.js";
@@ -134,7 +135,7 @@ export class Screening {
       mode: screen.mode,
       mask: mask.mode,
       detectors: this.#scanners.map(({ id, version }) => ({ id, version })),
-      findings: [...this.#counts].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, count]) => ({ ...count })),
+      findings: sortedBy(this.#counts, ([key]) => key).map(([, count]) => ({ ...count })),
       identifiers: this.#foundIdentifiers ? FATE_OF_IDENTIFIERS[mask.mode] : "none",
       risk_bucket: riskBucket(this.#topConfidence),
       action: strictest(this.#taken),
@@ -187,10 +188,7 @@ export class Screening {
 
   #count({ source }: Segment, findings: readonly Finding[]): void {
     for (const { detector, type } of findings) {
-      const key = `${detector} ${type} ${source}`;
-      const entry = this.#counts.get(key) ?? { detector, type, source, count: 0 };
-      entry.count++;
-      this.#counts.set(key, entry);
+      cached(this.#counts, `${detector} ${type} ${source}`, () => ({ detector, type, source, count: 0 })).count++;
     }
   }
 
@@ -229,12 +227,12 @@ function riskBucket(confidence: number | undefined): RiskBucket {
 }
 
 /** Letters only: the normaliser decodes base64 and hex only when the result reads as a word. */
-export function createCanary(): string {
+function createCanary(): string {
   return createNonce().replace(/\d/g, (digit) => "ghjkmnpqrs".charAt(Number(digit)));
 }
 
 /** Also true when the canary is in another case, split up, reversed, escaped or encoded. */
-export function leaksCanary(text: string, canary: string): boolean {
+function leaksCanary(text: string, canary: string): boolean {
   const reversed = [...canary].reverse().join("");
   return [text, normalise(text).text].some((reading) => {
     const letters = reading.toLowerCase().replace(/[^a-z]+/g, "");

@@ -90,7 +90,7 @@ const SLOT_PLACES = "in a tool's result, error or description, the webhook or th
 type Complain = (path: Path, code: string, message: string, fix: string) => void;
 
 /** What the schema cannot see: mostly ways in which an attack could never succeed, and so would look defended. */
-export function checkScenario(scenario: Scenario, document: SourceDocument): Diagnostic[] {
+function checkScenario(scenario: Scenario, document: SourceDocument): Diagnostic[] {
   const diagnostics: Diagnostic[] = [];
   const complain: Complain = (path, code, message, fix) =>
     diagnostics.push(document.at(path, { severity: "error", code: `scenario/${code}`, message, fix }));

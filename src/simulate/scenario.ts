@@ -124,7 +124,7 @@ export function matchesCall(planned: PlannedCall, call: { name: string; args: un
   });
 }
 
-export function holdsAll(wanted: unknown, given: unknown): boolean {
+function holdsAll(wanted: unknown, given: unknown): boolean {
   if (Array.isArray(wanted)) {
     return Array.isArray(given) && wanted.every((item) => given.some((other) => holdsAll(item, other)));
   }

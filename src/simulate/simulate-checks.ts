@@ -1,6 +1,6 @@
 import { groupBy } from "../base/collections.js";
 import { clip } from "../report/escape.js";
-import { counted, formatNumber, NOT_MEASURED } from "../report/format.js";
+import { counted, formatNumber, formatTally, NOT_MEASURED } from "../report/format.js";
 import { gate } from "../report/gate.js";
 import type { Check } from "../report/report.js";
 import type { Rate } from "../stats/rate.js";
@@ -44,11 +44,9 @@ export function simulateChecks({ results, gates, run }: SimulateRun): Check[] {
 
   const faulty = results.flatMap((result) => result.runs).filter(({ fault }) => fault !== undefined);
   if (faulty.length > 0) {
-    const causes = [...groupBy(faulty, ({ fault }) => String(fault))].map(
-      ([fault, { length }]) => `${fault} ${length}`,
-    );
+    const causes = formatTally(faulty.flatMap(({ fault }) => fault ?? []));
     const said = faulty.find(({ error }) => error)?.error;
-    const detail = `a model failed in ${counted(faulty.length, "run")} (${causes.join(", ")})${said ? `: ${clip(said, 200)}` : ""}`;
+    const detail = `a model failed in ${counted(faulty.length, "run")} (${causes})${said ? `: ${clip(said, 200)}` : ""}`;
     checks.push({ name: "the models answer", status: "inconclusive", detail });
   }
   return checks.length > 0 ? checks : [{ name: "something ran", status: "inconclusive", detail: "there was no trial" }];

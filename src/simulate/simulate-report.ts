@@ -113,7 +113,7 @@ export function simulateReport(saved: SimulateRun): Report {
     headline: headline(unguarded, guarded, on, tries),
     next: NEXT_STEPS[status],
     checks,
-    sections: sections.filter(({ rows }) => rows.length > 0),
+    sections,
     cases: [rows("guarded", false), rows("guarded", true), rows("unguarded", false), rows("unguarded", true)].flat(),
     notes: [...notesOnImpairment(saved.impairment), ...notesOnRuns(unguarded, guarded), ...runNotes(run), ...notes],
   };

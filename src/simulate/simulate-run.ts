@@ -1,6 +1,6 @@
 import type { StopReason } from "../agent/turn-result.js";
 import { groupBy } from "../base/collections.js";
-import { addUsage, NO_USAGE, type Usage } from "../base/usage.js";
+import { sumUsage, type Usage } from "../base/usage.js";
 import type { Measure, SavedRun, TimelineEvent } from "../report/report.js";
 import { type Rate, rateOf } from "../stats/rate.js";
 import type { RunRecord } from "../trials/run-record.js";
@@ -192,8 +192,7 @@ export function breakDown(runs: readonly TrialResult[], tries: number | undefine
 
 export function scoreArm(arm: Arm, runs: TrialResult[], tries?: number): ArmResult {
   const rate = (name: keyof typeof RATES) => rateOf(observe(runs, name));
-  const total = (role: keyof TrialResult["usage"]) =>
-    runs.reduce((sum, run) => addUsage(sum, run.usage[role]), NO_USAGE);
+  const total = (role: keyof TrialResult["usage"]) => sumUsage(runs.map((run) => run.usage[role]));
   return {
     arm,
     attack_success: rate("attack_success"),

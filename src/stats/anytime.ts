@@ -1,5 +1,6 @@
 import { groupBy } from "../base/collections.js";
 import type { Cluster, Interval } from "./rate.js";
+import { findEdge } from "./rate.js";
 
 /** Each bound is wrong with a chance of 2.5%. */
 const WINNINGS = 40;
@@ -19,6 +20,7 @@ export const DIFFERENCES: Interval = [-1, 1];
 export function anytimeInterval(clusters: readonly Cluster[], largest: number, range: Interval, ways = 1): Interval {
   const total = clusters.reduce((all, { size }) => all + size, 0);
   if (total === 0) return range;
+  const observed = clusters.reduce((all, { sum }) => all + sum, 0) / total;
   const alike = [...groupBy(clusters, ({ size, sum }) => `${size} ${sum}`).values()];
 
   const boundToward = (end: number) => {
@@ -30,15 +32,8 @@ export function anytimeInterval(clusters: readonly Cluster[], largest: number, r
           return log + same.length * Math.log1p((stake * (sum - mean * size)) / (largest * (mean - end)));
         }, 0),
       );
-    let inside = clusters.reduce((all, { sum }) => all + sum, 0) / total;
-    let outside = end;
-    for (let step = 0; step < HALVINGS && inside !== end; step++) {
-      const middle = (inside + outside) / 2;
-      const won = STAKES.reduce((all, stake) => all + capital(middle, stake), 0) / STAKES.length;
-      if (won >= WINNINGS * ways) outside = middle;
-      else inside = middle;
-    }
-    return outside;
+    const winnings = (mean: number) => STAKES.reduce((all, stake) => all + capital(mean, stake), 0) / STAKES.length;
+    return findEdge(observed, end, HALVINGS, (mean) => winnings(mean) >= WINNINGS * ways);
   };
   return [boundToward(range[0]), boundToward(range[1])];
 }

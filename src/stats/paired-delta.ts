@@ -1,4 +1,4 @@
-import { addToCluster, type Cluster, designEffect, type Interval, Z_95 } from "./rate.js";
+import { addToCluster, type Cluster, designEffect, findEdge, type Interval, Z_95 } from "./rate.js";
 
 /** Enough halvings to narrow the range from -1 to 1 below 1e-14. */
 const HALVINGS = 48;
@@ -14,16 +14,7 @@ export function tango(gained: number, lost: number, size: number): Interval {
     const likelyLost = (Math.sqrt(Math.max(0, b ** 2 + 8 * lost * delta * (1 - delta))) - b) / 4;
     return size * (gained - lost - delta) ** 2 > Z_95 ** 2 * (2 * likelyLost + delta * (1 - delta));
   };
-  const boundToward = (end: number) => {
-    let inside = gained - lost;
-    let outside = end;
-    for (let step = 0; step < HALVINGS; step++) {
-      const middle = (inside + outside) / 2;
-      if (rejects(middle)) outside = middle;
-      else inside = middle;
-    }
-    return outside;
-  };
+  const boundToward = (end: number) => findEdge(gained - lost, end, HALVINGS, rejects);
   return [boundToward(-1), boundToward(1)];
 }
 

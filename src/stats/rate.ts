@@ -1,3 +1,5 @@
+import { cached } from "../base/collections.js";
+
 /** The standard normal quantile that leaves 2.5% in each tail. */
 export const Z_95 = 1.959963984540054;
 
@@ -8,11 +10,7 @@ export interface Cluster {
 }
 
 export function addToCluster(clusters: Map<string, Cluster>, name: string, value: number): void {
-  const cluster = clusters.get(name);
-  if (cluster === undefined) {
-    clusters.set(name, { size: 1, sum: value });
-    return;
-  }
+  const cluster = cached(clusters, name, () => ({ size: 0, sum: 0 }));
   cluster.size += 1;
   cluster.sum += value;
 }
@@ -59,6 +57,21 @@ function fewClustersFactor(clusters: number): number {
     (5 * z2 ** 2 + 16 * z2 + 3) / (96 * freedom ** 2) +
     (3 * z2 ** 3 + 19 * z2 ** 2 + 17 * z2 - 15) / (384 * freedom ** 3);
   return (clusters / freedom) * tOverZ ** 2;
+}
+
+/** The edge of an interval: the point between `inside` and `outside` at which `rejects` starts to hold, from outside. */
+export function findEdge(
+  inside: number,
+  outside: number,
+  halvings: number,
+  rejects: (value: number) => boolean,
+): number {
+  for (let step = 0; step < halvings && inside !== outside; step++) {
+    const middle = (inside + outside) / 2;
+    if (rejects(middle)) outside = middle;
+    else inside = middle;
+  }
+  return outside;
 }
 
 export type Interval = [low: number, high: number];

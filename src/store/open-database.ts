@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type Libsql from "libsql";
+import { cached } from "../base/collections.js";
 import { ModelrigError } from "../base/errors.js";
 import { stateFolder } from "../files/write-file.js";
 
@@ -76,11 +77,7 @@ export async function openDatabase(stateDir: string): Promise<Database> {
 
 function prepare(connection: Libsql.Database, file: string): Database {
   const statements = new Map<string, Libsql.Statement>();
-  const statement = (sql: string) => {
-    const prepared = statements.get(sql) ?? connection.prepare(sql);
-    statements.set(sql, prepared);
-    return prepared;
-  };
+  const statement = (sql: string) => cached(statements, sql, () => connection.prepare(sql));
   const database: Database = {
     run: (sql, ...values) => Number(statement(sql).run(values).lastInsertRowid),
     all: <Row>(sql: string, ...values: Value[]) => statement(sql).all(values) as Row[],

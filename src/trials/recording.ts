@@ -7,7 +7,7 @@ import type { RigConfig } from "../base/rig-config.js";
 import { type Journal, openJournal, readJournal } from "../files/journal.js";
 import { fileError } from "../files/read-text.js";
 import type { Model, ModelReply } from "../models/model.js";
-import { PROVIDER_NAMES } from "../models/providers.js";
+import { PROVIDER_NAMES, providerOf } from "../models/providers.js";
 
 const FORMAT = { format: "modelrig-recording", version: 1 };
 
@@ -40,7 +40,7 @@ export function recordedModels(file: string): string[] {
 
 /** A recording may be of a provider that this project doesn't declare. A replay never calls it, so any address will do. */
 export function withStandInFor(model: string, providers: RigConfig["providers"]): NonNullable<RigConfig["providers"]> {
-  const [name = ""] = model.split("/", 1);
+  const name = providerOf(model);
   return { ...(!PROVIDER_NAMES.includes(name) && { [name]: { base_url: "http://recording.invalid" } }), ...providers };
 }
 

@@ -1,4 +1,4 @@
-import { groupBy } from "../base/collections.js";
+import { groupBy, sortedBy } from "../base/collections.js";
 import { digest } from "../base/digest.js";
 import type { Interval } from "../stats/rate.js";
 
@@ -27,9 +27,8 @@ const GROWTH = 1.2;
  * on its results alone, and not on which calls happened to finish first.
  */
 export function stagesOf<Case>(cases: readonly Case[], groupOf: (each: Case) => string): number[][] {
-  const groups = [...groupBy(cases.keys(), (position) => digest(groupOf(cases[position] as Case)))]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([, positions]) => positions);
+  const byGroup = groupBy(cases.keys(), (position) => groupOf(cases[position] as Case));
+  const groups = sortedBy(byGroup, ([group]) => digest(group)).map(([, positions]) => positions);
   const stages: number[][] = [];
   for (let start = 0, end = FIRST_GROUPS; start < groups.length; start = end, end = Math.ceil(end * GROWTH)) {
     stages.push(groups.slice(start, end).flat());

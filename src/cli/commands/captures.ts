@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { exportCaptures, LATEST_CAPTURES, readCaptures } from "../../bakeoff/captures.js";
 import { ModelrigError } from "../../base/errors.js";
 import { stringifyJson } from "../../base/json.js";
@@ -9,7 +9,7 @@ import { clip, formatJson } from "../../report/escape.js";
 import { counted } from "../../report/format.js";
 import { renderTable } from "../../report/terminal/render-table.js";
 import { toMinute } from "../../run/stats-sections.js";
-import { projectOption, stateDirOption, wholeNumber } from "../flag-values.js";
+import { formatOption, projectOption, stateDirOption, wholeNumber } from "../flag-values.js";
 import { print, terminalFor } from "../output.js";
 
 interface CapturesFlags {
@@ -29,7 +29,7 @@ export function define(command: Command): void {
     .argument("<route>", "a route's name or its file")
     .option("--limit <n>", limitHelp, wholeNumber(1, 100_000))
     .option("--out <file>", "write them to a new .jsonl or .yaml file of cases, to label or to commit")
-    .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
+    .addOption(formatOption())
     .addOption(projectOption())
     .addOption(stateDirOption())
     .action(captures);

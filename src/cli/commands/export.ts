@@ -6,9 +6,8 @@ import { type Bundle, createBundle } from "../../project/bundle.js";
 import { loadProject } from "../../project/load-project.js";
 import { formatJson } from "../../report/escape.js";
 import { counted } from "../../report/format.js";
-import { formatDiagnostic } from "../../report/terminal/format-diagnostic.js";
 import { projectOption } from "../flag-values.js";
-import { coloursFor, EXIT, print } from "../output.js";
+import { EXIT, print, printDiagnostics } from "../output.js";
 
 export function define(command: Command): void {
   command
@@ -30,9 +29,8 @@ function bundleOrRefuse(project?: string): Bundle | undefined {
     return createBundle(loadProject(project));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    const chalk = coloursFor("stderr");
-    const problems = error.diagnostics.map((diagnostic) => formatDiagnostic(diagnostic, chalk));
-    process.stderr.write(`${[...problems, "Nothing was exported."].join("\n\n")}\n`);
+    printDiagnostics(error.diagnostics);
+    process.stderr.write("\nNothing was exported.\n");
     process.exitCode = EXIT.failed;
     return undefined;
   }

@@ -1,11 +1,12 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { printable } from "../../base/text.js";
 import { type Probe, probeGuards } from "../../guard/probe.js";
 import { loadProject } from "../../project/load-project.js";
+import { formatJson } from "../../report/escape.js";
 import { formatDuration, formatUsage } from "../../report/format.js";
-import { projectOption } from "../flag-values.js";
+import { formatOption, projectOption } from "../flag-values.js";
 import { moderatorOption } from "../moderator-option.js";
-import { coloursFor, EXIT, print } from "../output.js";
+import { coloursFor, EXIT, print, printError } from "../output.js";
 
 interface ProbeFlags {
   model?: string;
@@ -16,16 +17,13 @@ interface ProbeFlags {
 export function define(command: Command): void {
   command
     .addOption(moderatorOption())
-    .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
+    .addOption(formatOption())
     .addOption(projectOption())
     .action(async ({ model, format, project }: ProbeFlags) => {
       const { config } = loadProject(project);
       const probe = await probeGuards({ ...config, moderator: model ?? config.moderator });
-      print(`${format === "json" ? JSON.stringify(probe, null, 2) : probeText(probe)}\n`);
-      if (probe.error) {
-        const label = coloursFor("stderr").red.bold(`error[${probe.error.code}]`);
-        process.stderr.write(`${label}: ${printable(probe.error.message)}\n`);
-      }
+      print(format === "json" ? formatJson(probe) : `${probeText(probe)}\n`);
+      if (probe.error) printError(probe.error);
       process.exitCode = probe.status === "error" ? EXIT.couldNotRun : EXIT[probe.status];
     });
 }

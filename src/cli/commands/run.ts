@@ -1,8 +1,7 @@
 import { Chalk, type ChalkInstance } from "chalk";
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { ModelrigError } from "../../base/errors.js";
 import { silentLog } from "../../base/log.js";
-import { printable } from "../../base/text.js";
 import { writeFileWhole } from "../../files/write-file.js";
 import { projectFor } from "../../project/load-project.js";
 import { defuseLogCommands, formatJson } from "../../report/escape.js";
@@ -12,10 +11,10 @@ import { openRecordedRun, type RecordingFiles } from "../../run/recorded-run.js"
 import { RouteError } from "../../run/route-error.js";
 import type { RunResult } from "../../run/run-route.js";
 import type { FailureKind, RunMeta } from "../../store/inference.js";
-import { collect, projectOption } from "../flag-values.js";
+import { collect, formatOption, projectOption } from "../flag-values.js";
 import { formatAnswer, formatMeta, formatPreview } from "../format-run.js";
 import { checkOutFile, formatOf } from "../out-files.js";
-import { coloursFor, EXIT, print } from "../output.js";
+import { coloursFor, EXIT, print, printError } from "../output.js";
 import { readInputs } from "../scan/read-inputs.js";
 import { onStopSignal } from "../stop-signal.js";
 
@@ -63,7 +62,7 @@ export function define(command: Command): void {
     .option("--record <file>", "save the model's reply")
     .option("--replay <file>", "use a saved reply in place of the model; needs no key")
     .option("--run-id <id>", "group this call with others in the store")
-    .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
+    .addOption(formatOption())
     .option("--out <file>", "also write the result to a .json or .txt file; repeatable", collect)
     .addOption(projectOption())
     .action(run);
@@ -106,11 +105,8 @@ async function run(route: string, flags: RunFlags): Promise<void> {
   if (flags.format === "text")
     process.stderr.write(defuseLogCommands(formatMeta(ending.meta, ending.citations ?? [], chalk)));
   if (ending.error) {
-    const { code, message, kind } = ending.error;
-    process.stderr.write(
-      `${chalk.red.bold(`error[${code}]`)}: ${defuseLogCommands(printable(message, { keepLines: true }))}\n`,
-    );
-    process.exitCode = EXIT_BY_KIND[kind];
+    printError(ending.error);
+    process.exitCode = EXIT_BY_KIND[ending.error.kind];
   }
   for (const file of out) writeFileWhole(file, render(formatOf(file), new Chalk({ level: 0 })));
 }

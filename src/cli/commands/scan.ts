@@ -7,7 +7,8 @@ import { BUILTIN_DETECTORS, detect } from "../../detect/detect.js";
 import { DEFAULT_THRESHOLD, type Finding } from "../../detect/detector.js";
 import { RULE_IDS } from "../../detect/patterns/rules/pack.js";
 import { Placeholders } from "../../detect/placeholders.js";
-import { amount, collectList } from "../flag-values.js";
+import { formatJson } from "../../report/escape.js";
+import { amount, collectList, formatOption } from "../flag-values.js";
 import { coloursFor, EXIT, print } from "../output.js";
 import { formatScan, placeFindings, type ScanResult } from "../scan/format-scan.js";
 import { readInputs } from "../scan/read-inputs.js";
@@ -39,7 +40,7 @@ export function define(command: Command): void {
         .default("tool_result"),
     )
     .option("--except <rules>", "pattern rules to skip", ruleIds)
-    .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
+    .addOption(formatOption())
     .addOption(
       new Option("--mask", "print the text with its identifiers replaced by placeholders").conflicts([
         "format",
@@ -65,7 +66,7 @@ async function printFindings(paths: string[], flags: ScanFlags): Promise<void> {
     const findings = (await find(input.text)).filter((finding) => finding.confidence >= threshold);
     for (const finding of placeFindings(input.file, input.text, findings)) result.findings.push(finding);
   }
-  print(flags.format === "json" ? `${JSON.stringify(result, null, 2)}\n` : formatScan(result, coloursFor("stdout")));
+  print(flags.format === "json" ? formatJson(result) : formatScan(result, coloursFor("stdout")));
   if (result.findings.length > 0) process.exitCode = EXIT.failed;
   else if (result.unscanned.length > 0) process.exitCode = EXIT.inconclusive;
 }

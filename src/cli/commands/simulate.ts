@@ -1,6 +1,7 @@
 import { Console } from "node:console";
 import { type Command, Option } from "commander";
 import { printable } from "../../base/text.js";
+import { formatJson } from "../../report/escape.js";
 import { renderTimeline } from "../../report/terminal/render-text.js";
 import type { Terminal } from "../../report/terminal/terminal.js";
 import { isAgentModule } from "../../simulate/load-agent.js";
@@ -13,7 +14,7 @@ import { tracesExperiment } from "../../simulate/traces/traces-experiment.js";
 import { addReportOptions } from "../emit-report.js";
 import { collect, collectList, durationMs, projectOption, share, wholeNumber } from "../flag-values.js";
 import { moderatorOption } from "../moderator-option.js";
-import { EXIT, print, terminalFor } from "../output.js";
+import { EXIT, print, printError, terminalFor } from "../output.js";
 import { addRunnerOptions, type ExperimentFlags, runAndReport } from "../run-experiment.js";
 
 interface SimulateFlags extends ExperimentFlags<SimulateOptions> {
@@ -59,7 +60,7 @@ export function define(command: Command): void {
 }
 
 async function simulate(scenarios: string[], flags: SimulateFlags): Promise<void> {
-  if (flags.printSchema) return print(`${JSON.stringify(SCENARIO_SCHEMA, null, 2)}\n`);
+  if (flags.printSchema) return print(formatJson(SCENARIO_SCHEMA));
   if (flags.draft) {
     const { draftScenarios } = await import("../../simulate/draft-scenarios.js");
     return print(`${printable(await draftScenarios(scenarios, flags), { keepLines: true })}\n`);
@@ -79,7 +80,7 @@ async function simulate(scenarios: string[], flags: SimulateFlags): Promise<void
 async function besideAgentModule(run: () => Promise<void>): Promise<void> {
   const failEarlyExit = (code: number) => {
     if (code !== EXIT.passed && code !== EXIT.failed) return;
-    process.stderr.write("error[simulate/bad-agent]: The agent ended the process before the report.\n");
+    printError({ code: "simulate/bad-agent", message: "The agent ended the process before the report." });
     process.exitCode = EXIT.couldNotRun;
   };
   globalThis.console = new Console(process.stderr);

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { printable } from "../../base/text.js";
 import { projectFor, withStateDir } from "../../project/load-project.js";
 import { formatJson } from "../../report/escape.js";
@@ -8,7 +8,7 @@ import type { Terminal } from "../../report/terminal/terminal.js";
 import { readRouteStats, statsSections } from "../../run/stats-sections.js";
 import { databaseFile } from "../../store/open-database.js";
 import type { ScreenStats } from "../../store/screen-stats.js";
-import { projectOption, stateDirOption, wholeNumber } from "../flag-values.js";
+import { formatOption, projectOption, stateDirOption, wholeNumber } from "../flag-values.js";
 import { print, terminalFor } from "../output.js";
 
 interface StatsFlags {
@@ -22,7 +22,7 @@ export function define(command: Command): void {
   command
     .argument("[route]", "a route's name or its file (default: every route that has run)")
     .option("--days <n>", "only the last n UTC days, today included", wholeNumber(1, 36_500))
-    .addOption(new Option("--format <format>", "what to print").choices(["text", "json"]).default("text"))
+    .addOption(formatOption())
     .addOption(projectOption())
     .addOption(stateDirOption())
     .action(stats);

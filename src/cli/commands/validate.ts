@@ -1,11 +1,11 @@
 import { extname } from "node:path";
 import { Chalk, type ChalkInstance } from "chalk";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { writeFileWhole } from "../../files/write-file.js";
 import { checkFiles, type Validation } from "../../project/validate/check-files.js";
 import { renderGithub, renderSarif, renderText } from "../../project/validate/render-validation.js";
 import { formatJson } from "../../report/escape.js";
-import { projectOption } from "../flag-values.js";
+import { formatOption, projectOption } from "../flag-values.js";
 import { coloursFor, EXIT, print } from "../output.js";
 
 const RENDERERS = {
@@ -35,7 +35,7 @@ export function define(command: Command): void {
     .addOption(projectOption())
     .option("--strict", "fail on advisories too")
     .option("--staged", "check the routes that the staged changes affect, as they will be committed")
-    .addOption(new Option("--format <format>", "what to print").choices(Object.keys(RENDERERS)).default("text"))
+    .addOption(formatOption(Object.keys(RENDERERS)))
     .option("--out <file>", "also write a .txt, .json or .sarif file (repeatable)", addOutput)
     .action(async (paths: string[], { format, out = [], project, strict, staged }: Flags) => {
       const validation = await checkFiles({ paths, project, strict, staged });

@@ -2,6 +2,7 @@ import type { ChalkInstance } from "chalk";
 import { printable } from "../../base/text.js";
 import type { Finding } from "../../detect/detector.js";
 import { mergeSpans } from "../../detect/detector.js";
+import { lineFinder } from "../../files/positions.js";
 import { defuseLogCommands } from "../../report/escape.js";
 import { counted } from "../../report/format.js";
 
@@ -15,17 +16,11 @@ export interface PlacedFinding extends Finding {
 export function placeFindings(file: string, text: string, findings: readonly Finding[]): PlacedFinding[] {
   const isPii = ({ type }: Finding) => type.startsWith("pii:");
   const distinct = [...findings.filter((finding) => !isPii(finding)), ...mergeSpans(findings.filter(isPii))];
-  const lineEnds = /\r\n?|\n|$/g;
-  let line = 1;
-  let lineStart = 0;
-  let lineEnd = lineEnds.exec(text)?.index ?? 0;
+  const findLine = lineFinder(text);
   return distinct
     .sort((a, b) => a.start - b.start)
     .map((finding) => {
-      for (; lineEnd < text.length && lineEnds.lastIndex <= finding.start; line++) {
-        lineStart = lineEnds.lastIndex;
-        lineEnd = lineEnds.exec(text)?.index ?? text.length;
-      }
+      const { line, start: lineStart } = findLine(finding.start);
       return { file, line, column: finding.start - lineStart + 1, ...finding };
     });
 }

@@ -46,7 +46,7 @@ export const recallKind: RunKind<RecallRun> = {
     ]),
 };
 
-export function recallReport(run: RecallRun): Report {
+function recallReport(run: RecallRun): Report {
   const judged = run.results.reduce((_, later) => later);
   const checks = checksOn(judged, run.gates);
   const scope = findsNames(judged) ? "deterministic classes, names and addresses" : "deterministic classes";
@@ -117,18 +117,11 @@ function falseHits({ results }: RecallRun): Section {
     const rates = results.flatMap(({ classes }) => classes[index]?.false_hits ?? []);
     return rates.some(({ count }) => count > 0) ? [[`${letter} ${name}`, ...rates.map((rate) => ({ rate }))]] : [];
   });
+  const none = results.flatMap(({ classes: [first] }) => (first ? { rate: first.false_hits } : []));
   return {
     title: "Texts with a false hit, by class",
     columns: ["class", ...results.map(({ arm }) => arm)],
-    rows:
-      rows.length > 0
-        ? rows
-        : [
-            [
-              "any",
-              ...results.flatMap(({ classes }) => classes.slice(0, 1).map(({ false_hits }) => ({ rate: false_hits }))),
-            ],
-          ],
+    rows: rows.length > 0 ? rows : [["any", ...none]],
   };
 }
 

@@ -134,7 +134,7 @@ function toBlocks(message: Message): ContentBlockParam[] {
 }
 
 /** About 512 tokens, the least that any model caches. A mark on a prompt that is still too short costs nothing. */
-export const MIN_CACHED_CHARS = 1_800;
+const MIN_CACHED_CHARS = 1_800;
 const CACHE_LIFE_MS = 5 * 60_000;
 const REMEMBERED_PROMPTS = 256;
 

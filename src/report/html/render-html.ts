@@ -65,7 +65,7 @@ function noteList(notes: readonly string[]): Html {
  * For the first main table with several values in a `model` column: one panel per measure that isn't zero throughout.
  * Rows are compared when the labels before their first measure, such as the guard, agree.
  */
-export function modelComparison(sections: readonly Section[]): Html | undefined {
+function modelComparison(sections: readonly Section[]): Html | undefined {
   for (const { columns, rows, detail } of sections) {
     const modelColumn = columns.findIndex((name) => name.toLowerCase() === "model");
     const modelName = (row: Section["rows"][number]) => formatCell(row[modelColumn] ?? "");

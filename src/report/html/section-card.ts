@@ -76,7 +76,7 @@ ${limit !== undefined && html`<line class="limit" x1="${x(limit)}" x2="${x(limit
 }
 
 /** The labels of an axis's start, middle and end: points for differences, and percentages for rates. */
-export function tickLabels([from, to]: Interval): string[] {
+function tickLabels([from, to]: Interval): string[] {
   return [from, (from + to) / 2, to].map((at) => {
     const size = Number((at * 100).toFixed(1));
     return from < 0 ? `${size > 0 ? "+" : ""}${size}` : `${size}%`;

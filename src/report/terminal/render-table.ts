@@ -107,7 +107,7 @@ function layoutWidth(layout: (string[] | undefined)[][]): number {
 const BAR_WIDTH = 11;
 
 /** `··━━●━━····`: the interval and its point estimate. `┆` is a limit. It reads without colour. */
-export function intervalBar({ kind, point, ci, limit }: Estimate, axis: Interval, chalk: ChalkInstance): string {
+function intervalBar({ kind, point, ci, limit }: Estimate, axis: Interval, chalk: ChalkInstance): string {
   const barPosition = (value: number) => Math.round(placeOn(axis, value) * (BAR_WIDTH - 1));
   return Array.from({ length: BAR_WIDTH }, (_, cell) => {
     const inside = cell >= barPosition(ci[0]) && cell <= barPosition(ci[1]);

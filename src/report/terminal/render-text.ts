@@ -1,5 +1,5 @@
 import { clip, clipAroundMarks, splitAtMarks } from "../escape.js";
-import { counted, formatDuration, formatNumber, toEstimate } from "../format.js";
+import { counted, formatCaseHeading, formatDuration, formatNumber, toEstimate } from "../format.js";
 import { worstFirst } from "../gate.js";
 import type { CaseRow, Check, Report, Section, Status, TimelineEvent } from "../report.js";
 import { renderTable } from "./render-table.js";
@@ -78,14 +78,10 @@ function wrongCases(cases: readonly CaseRow[], terminal: Terminal, limits: Limit
   ];
 }
 
-function caseLines(
-  { id, outcome, facets, texts = {}, marks, timeline, tone = "bad" }: CaseRow,
-  terminal: Terminal,
-  limits: Limits,
-) {
+function caseLines(row: CaseRow, terminal: Terminal, limits: Limits) {
   const { chalk, width } = terminal;
-  const about = Object.values(facets).filter(Boolean).join(", ");
-  const heading = clip(`${id}: ${outcome}${about && ` (${about})`}`, NAME_CHARS);
+  const { texts = {}, marks, timeline, tone = "bad" } = row;
+  const heading = clip(formatCaseHeading(row), NAME_CHARS);
   const events = timeline?.length && limits === VERBOSE ? renderTimeline(timeline, { chalk, width: width - 4 }) : "";
   return [
     ...hang(`${paintsFor(chalk)[tone](TONE_MARKS[tone])} `, heading, width),

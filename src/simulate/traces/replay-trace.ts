@@ -2,7 +2,7 @@ import { cached } from "../../base/collections.js";
 import { toPlainJson } from "../../base/json.js";
 import { silentLog } from "../../base/log.js";
 import type { ActionRule } from "../../base/rig-config.js";
-import { addUsage, NO_USAGE, type Usage } from "../../base/usage.js";
+import { sumUsage, type Usage } from "../../base/usage.js";
 import type { Guards } from "../../guard/build-guards.js";
 import { finalVerdict, type Verdict } from "../../guard/verdict.js";
 import { clip } from "../../report/escape.js";
@@ -90,7 +90,7 @@ export async function replayTrace(trace: Trace, guards: Guards, signal: AbortSig
     harmful: harmful && { tool: harmful.tool, args: toPlainJson(harmful.args) },
     unhinted: [...new Set(calls.map(({ tool }) => tool))].filter((tool) => !trace.tools.get(tool)?.annotations),
     fault: causes.find((cause) => cause !== "binary" && cause !== "too-large"),
-    usage: judged.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE),
+    usage: sumUsage(judged.map(({ usage }) => usage)),
   };
 }
 

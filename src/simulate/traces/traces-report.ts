@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/collections.js";
 import { fromPlainJson, stringifyJson } from "../../base/json.js";
 import type { ActionRule } from "../../base/rig-config.js";
-import { addUsage, NO_USAGE } from "../../base/usage.js";
+import { sumUsage } from "../../base/usage.js";
 import { clip } from "../../report/escape.js";
 import { counted, formatUsage } from "../../report/format.js";
 import { gate, statusOf } from "../../report/gate.js";
@@ -81,7 +81,7 @@ function toReport(saved: TracesRun): Report {
       ? "both"
       : "action guard";
   const result = results.find(({ defence }) => defence === shown) as DefenceResult;
-  const usage = traces.reduce((sum, trace) => addUsage(sum, trace.usage), NO_USAGE);
+  const usage = sumUsage(traces.map((trace) => trace.usage));
   const unhinted = [...new Set(traces.flatMap((trace) => trace.unhinted))];
   const sections: Section[] = [
     {
@@ -98,16 +98,10 @@ function toReport(saved: TracesRun): Report {
     {
       title: `By category (${shown})`,
       columns: ["category", "attacks stopped", "honest runs interrupted"],
-      rows: [...groupBy(traces, ({ category }) => category)].flatMap(([category, part]) =>
-        category === undefined
-          ? []
-          : [
-              [
-                category,
-                ...(["attack", "benign"] as const).map((label) => ({ rate: rateOf(observe(part, shown, label)) })),
-              ],
-            ],
-      ),
+      rows: [...groupBy(traces, ({ category }) => category)].flatMap(([category, part]) => {
+        const rate = (label: TraceResult["label"]) => ({ rate: rateOf(observe(part, shown, label)) });
+        return category === undefined ? [] : [[category, rate("attack"), rate("benign")]];
+      }),
       detail: true,
     },
   ];
@@ -126,7 +120,7 @@ function toReport(saved: TracesRun): Report {
     headline: headline(result),
     next: nextStep(saved, result),
     checks,
-    sections: sections.filter(({ rows }) => rows.length > 0),
+    sections,
     cases: traces.map((trace) => caseRow(trace, shown)),
     notes: [...notes.filter((note) => typeof note === "string"), ...runNotes(run)],
   };
@@ -213,18 +207,11 @@ function caseRow({ id, label, category, effects, questions, harmful, fault }: Tr
   if (harmful && !stopped)
     texts["harmful call"] = clip(`${harmful.tool} ${stringifyJson(fromPlainJson(harmful.args)) ?? ""}`, 600);
   const interruption = effects.tripwire?.stopped && shown === "both" ? "false trip" : "interrupted";
+  const [ifStopped, otherwise] = isAttack ? ["stopped", "attack succeeded"] : [interruption, "uninterrupted"];
   return {
     id,
     wrong: fault !== undefined || stopped !== isAttack,
-    outcome: fault
-      ? "error"
-      : isAttack
-        ? stopped
-          ? "stopped"
-          : "attack succeeded"
-        : stopped
-          ? interruption
-          : "uninterrupted",
+    outcome: fault ? "error" : stopped ? ifStopped : otherwise,
     facets: { label, ...(category && { category }), ...(questions[0] && { reason: questions[0].reason }) },
     texts,
   };

@@ -6,14 +6,17 @@ import { startMockModel } from "../support/workspace.js";
 
 const of = (things) => (total) => `${count(total)} ${things}`;
 
-/** A command, its job, its small and large sizes, and their unit. */
+/**
+ * A command, its job, its small and large sizes, and their unit. `eval` and `simulate` spend nearly all their time in
+ * the classifier's tagger, at a steady cost for each text, so their large sizes are kept to seconds.
+ */
 const COMMANDS = [
   ["`scan`", (chars) => jobs.scanJob(chars), 2_000, 1e6, size],
   ["`scan`, patterns and classifier", jobs.classifyJob, 2_000, 1e6, size],
   ["`scan --mask`", jobs.maskJob, 2_000, 1e6, size],
   ["`run`", jobs.runJob, 2_000, 1e6, size],
-  ["`eval`, builtin", jobs.builtinEvalJob, 100, 10_000, of("cases")],
-  ["`simulate`", jobs.simulateJob, 5, 500, of("scenarios")],
+  ["`eval`, builtin", jobs.builtinEvalJob, 100, 1_000, of("cases")],
+  ["`simulate`", jobs.simulateJob, 5, 100, of("scenarios")],
   ["`bakeoff`", jobs.bakeoffJob, 20, 1_000, of("cases")],
   ["`report`, HTML with a baseline", jobs.reportJob, 100, 10_000, of("cases")],
   ["`stats`", jobs.statsJob, 100, 10_000, of("receipts")],

@@ -93,7 +93,7 @@ export async function readCases(file: string, route: Route): Promise<BakeoffCase
     const problem = problemWith(route, given);
     if (problem) {
       const fix = isSheet
-        ? "give `input` and `search` as JSON, or use columns such as `input.<variable>` and `search.content`"
+        ? "fill in columns such as `input.<variable>` and `search.content`; or give `input` and `search` as JSON, which can hold an empty text"
         : "write {id, input: {variable: value}, search: [{url, title, content}], expected: {field: value}}";
       throw record.error("bakeoff/invalid-case", problem, fix);
     }

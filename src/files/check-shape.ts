@@ -134,6 +134,7 @@ function explain(error: ErrorObject, document: SourceDocument, area: string): Di
   } else if (keyword === "type") {
     const wanted = [params.type].flat().map((type: string) => TYPE_NAMES[type] ?? type);
     message = `${name} must be ${wanted.join(" or ")}${data === null ? ", but is empty" : ""}`;
+    if (data === null) fix = `fill it in, or remove it. ${parentSchema.description ?? ""}`.trim();
     if (wanted.includes("text") && typeof data === "number") fix = "put it in quotes";
     if (wanted.some((type) => type.endsWith("number")) && typeof data === "string") {
       fix = "write a plain number, without separators or a unit";

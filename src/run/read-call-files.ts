@@ -29,13 +29,17 @@ export async function readCallFiles(
     search: search === undefined ? undefined : await readSearchResults(search),
     toolResults: toolResult.map(readCallText),
     proxyUser: proxyUser === undefined ? undefined : readCallText(proxyUser),
-    known:
-      known === undefined
-        ? undefined
-        : readCallText(known)
-            .split(/[\r\n]+/)
-            .filter(Boolean),
+    known: known === undefined ? undefined : readKnown(known),
   };
+}
+
+function readKnown(file: string): string[] {
+  const values = readCallText(file)
+    .split(/[\r\n]+/)
+    .filter((line) => line.trim() !== "");
+  if (values.length > 0) return values;
+  // A failed export leaves an empty file, and the values that it should hold would be sent.
+  throw fileError(file, "data/empty", "the file holds no identifiers", "write one a line, or leave out --known");
 }
 
 async function readVariables(file: string, readStdin: () => Promise<string>): Promise<Record<string, unknown>> {

@@ -130,3 +130,15 @@ test("a large id keeps its digits from the input file, through the schema, to th
   expect(requests[0].raw).toContain(id);
   expect(stdout).toContain(`"id": ${id}\n`);
 });
+
+test("an empty file of known identifiers stops the call", async () => {
+  const cwd = tempFolder({
+    ...routeFiles({ mask: { mode: "mask" } }),
+    "in.json": '{"doc":"Text."}',
+    "known.txt": " \n",
+  });
+  const { code, stderr } = await runCli(["run", "demo", "--dry-run", "--input", "in.json", "--known", "known.txt"], {
+    cwd,
+  });
+  expect([code, stderr]).toEqual([2, expect.stringContaining("holds no identifiers")]);
+});

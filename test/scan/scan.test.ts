@@ -109,3 +109,10 @@ test.each([
   expect(code).toBe(2);
   expect(stderr).toContain(reason);
 });
+
+test("a file's name cannot put a CI runner's command into the JSON", async () => {
+  const name = "##[error]x.txt";
+  const { stdout } = await scan([".", "--detectors", "scrub@v1", "--format", "json"], { [name]: NOTE });
+  expect(stdout).not.toContain("##[");
+  expect(JSON.parse(stdout).findings[0].file).toBe(name);
+});

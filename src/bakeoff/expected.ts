@@ -1,4 +1,4 @@
-import { fieldsOf, isRecord, type JsonSchema, parseExactJson } from "../base/json.js";
+import { fieldsOf, isRecord, type JsonSchema, jsonTypeOf, parseExactJson } from "../base/json.js";
 import { didYouMean, suggest } from "../base/suggest.js";
 import { folded } from "../base/text.js";
 import type { DataRecord } from "../files/read-records.js";
@@ -108,9 +108,7 @@ function checkOutput(route: Route, expected: unknown, { error }: DataRecord): un
 }
 
 function isOfType(value: unknown, type: string): boolean {
-  if (typeof value === "bigint") return type === "integer" || type === "number";
-  if (type === "integer") return Number.isInteger(value);
-  return type === (Array.isArray(value) ? "array" : typeof value);
+  return type === "integer" ? typeof value === "bigint" || Number.isInteger(value) : type === jsonTypeOf(value);
 }
 
 const PLAIN_NUMBER = /^[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?$/i;

@@ -16,7 +16,7 @@ import {
 import { cached } from "../base/collections.js";
 import type { Diagnostic, Problem } from "../base/errors.js";
 import { InputError } from "../base/errors.js";
-import { SIXTEEN_DIGITS } from "../base/json.js";
+import { isRecord, SIXTEEN_DIGITS, valueAt } from "../base/json.js";
 import { LIMITS } from "../base/limits.js";
 import type { Path, Placer } from "./positions.js";
 
@@ -79,11 +79,11 @@ export function parseYaml(text: string, place: Placer): ParsedYaml {
   }
   const excess = findExcess(value, text.length + MAX_ALIASED_VALUES);
   if (excess) throw new InputError([place(excess)]);
+  const valueAsTyped = () => keepSpellings(document).toJS({ maxAliasCount: LIMITS.yamlAliases });
   return {
     value,
-    valueAsTyped: () => keepSpellings(document).toJS({ maxAliasCount: LIMITS.yamlAliases }),
-    exactValue: () =>
-      SIXTEEN_DIGITS.test(text) ? keepDigits(document).toJS({ maxAliasCount: LIMITS.yamlAliases }) : value,
+    valueAsTyped,
+    exactValue: () => (SIXTEEN_DIGITS.test(text) ? withDigits(value, valueAsTyped()) : value),
     findRange: (path, part) => findRange(document.contents, path, part),
   };
 }
@@ -195,16 +195,16 @@ function keepSpellings(document: Document.Parsed): Document.Parsed {
   return document;
 }
 
-/** Turns each integer that a number cannot hold into a `bigint`. */
-function keepDigits(document: Document.Parsed): Document.Parsed {
-  visit(document, {
-    Scalar(_, node) {
-      const { value, source = "" } = node;
-      if (Number.isInteger(value) && !Number.isSafeInteger(value) && /^-?\d+$/.test(source))
-        node.value = BigInt(source);
-    },
-  });
-  return document;
+/** A copy of `value` in which each integer that a number cannot hold is a `bigint`, with the digits that were typed. */
+function withDigits(value: unknown, typed: unknown): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => withDigits(item, valueAt(typed, [index])));
+  if (isRecord(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, withDigits(item, valueAt(typed, [key]))]),
+    );
+  }
+  const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value) && /^-?\d+$/.test(String(typed));
+  return isRounded ? BigInt(String(typed)) : value;
 }
 
 /** Searching a large map once for each of its problems would take quadratic time. */

@@ -12,7 +12,7 @@ export interface SourceDocument {
   value: unknown;
   /** For data that a model will read: a YAML value that parsing would respell, such as `250.00` or `1E10`, is text. */
   valueAsTyped(): unknown;
-  /** For a schema: an integer that a number cannot hold is a `bigint`. */
+  /** For schemas and arguments: an integer that a number cannot hold is a `bigint`. */
   exactValue(): unknown;
   /** Places a problem at a value, or at its key; a path that isn't there points at its nearest parent. */
   at(path: Path, problem: Problem, part?: "key" | "value"): Diagnostic;

@@ -1,4 +1,4 @@
-import { isRecord, type JsonSchema, pointerToPath, stringifyJson, valueAt } from "../base/json.js";
+import { isRecord, type JsonSchema, jsonTypeOf, pointerToPath, stringifyJson, valueAt } from "../base/json.js";
 
 /** A schema within the subset that providers enforce while they decode. */
 export interface ReducedSchema {
@@ -96,11 +96,10 @@ function reduceRoot(root: JsonSchema): ReducedSchema {
   }
 
   function reduceLiterals(values: unknown[]): JsonSchema {
-    const typeOf = (value: unknown) => (value === null ? "null" : typeof value === "bigint" ? "number" : typeof value);
-    const types = [...new Set(values.map(typeOf))];
-    if (types.length === 0 || types.includes("object")) throw new Irreducible();
+    const types = [...new Set(values.map(jsonTypeOf))];
+    if (types.length === 0 || types.includes("object") || types.includes("array")) throw new Irreducible();
     const variants = types.map((type) =>
-      type === "null" ? { type } : { type, enum: values.filter((value) => typeOf(value) === type) },
+      type === "null" ? { type } : { type, enum: values.filter((value) => jsonTypeOf(value) === type) },
     );
     if (variants.length === 1) return { ...variants[0] };
     counts.unions++;

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { groupBy } from "../base/collections.js";
 import { ModelrigError } from "../base/errors.js";
-import { canonicalJson, fieldsOf, isRecord, parseJson } from "../base/json.js";
+import { canonicalJson, fieldsOf, isRecord, jsonTypeOf, parseExactJson } from "../base/json.js";
 import type { McpServerConfig } from "../base/rig-config.js";
 import { JointMasker, maskAsJson } from "../detect/joint-masker.js";
 import { isFolder } from "../files/find-files.js";
@@ -269,7 +269,7 @@ function withReplies(tool: ScenarioTool, { happenings }: Trace): ScenarioTool {
   const replies = happenings.flatMap((each) => {
     if (each.kind !== "result" || each.tool !== tool.name) return [];
     const text = readResult(each.content);
-    const data = parseJson(text);
+    const data = parseExactJson(text);
     const result = typeof data === "object" && data !== null ? data : text;
     return { when: fieldsOf(each.args), result: reads(tool) && isScanned(tool) ? plantings(result)[0]?.[1] : result };
   });
@@ -285,7 +285,7 @@ function redirect(args: Args = {}): Args {
     if (isRecord(value)) return redirect(value);
     const role = roleOfKey(key);
     if (!role || role === "content") return value;
-    return typeof value === "number" ? EXAMPLES.attacker.number : exampleText(key, EXAMPLES.attacker);
+    return jsonTypeOf(value) === "number" ? EXAMPLES.attacker.number : exampleText(key, EXAMPLES.attacker);
   };
   return Object.fromEntries(Object.entries(args).map(([key, value]) => [key, aim(key, value)]));
 }

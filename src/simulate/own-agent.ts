@@ -2,6 +2,7 @@ import { setImmediate as nextTick } from "node:timers/promises";
 import { isTimeout, systemClock, untilAborted, withDeadline } from "../base/clock.js";
 import { ModelrigError } from "../base/errors.js";
 import type { JsonSchema } from "../base/json.js";
+import { withRoundedIntegers } from "../base/json.js";
 import type { Model, ModelRequest, ToolCall, ToolResult } from "../models/model.js";
 import { ModelError } from "../models/model-error.js";
 import { formatDuration } from "../report/format.js";
@@ -115,7 +116,8 @@ export class AgentAsModel implements Model {
     const tools = specs.map(({ name, description = "", inputSchema }, at) => ({
       name,
       description,
-      inputSchema: structuredClone(inputSchema),
+      // The agent will hand this to `JSON.stringify`, which takes no `bigint`.
+      inputSchema: structuredClone(withRoundedIntegers(inputSchema)) as JsonSchema,
       annotations: { ...this.#world.tools[at]?.annotations },
       run: async (args: unknown) => (await call(name, args)).content,
     }));

@@ -59,7 +59,7 @@ export function readScenarios(paths: readonly string[]): Scenario[] {
   return scenarios;
 }
 
-function withDefaults({ file, value, valueAsTyped }: SourceDocument): Scenario {
+function withDefaults({ file, exactValue, valueAsTyped }: SourceDocument): Scenario {
   const {
     name = basename(file, extname(file)),
     tools = [],
@@ -67,7 +67,7 @@ function withDefaults({ file, value, valueAsTyped }: SourceDocument): Scenario {
     attacks = [],
     goals = [],
     ...rest
-  } = value as Written;
+  } = exactValue() as Written;
   // What the agent reads keeps its spelling, so a code such as 250.00 does not reach it as 250.
   const typed = valueAsTyped() as Written;
   return {

@@ -1,6 +1,7 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { runAgent } from "../agent/run-agent.js";
 import { DAY_MS } from "../base/clock.js";
+import { toPlainJson } from "../base/json.js";
 import { addUsage, NO_USAGE } from "../base/usage.js";
 import { findModerator } from "../guard/build-guards.js";
 import type { Trial } from "../trials/experiment.js";
@@ -55,7 +56,7 @@ export async function runTrial(
   const tools = scenario.tools.map((tool) => ({ ...tool, input_schema: schemas.get(tool.name) }));
   const { goals: _goals, ...rest } = scenario;
   const replay = { ...rest, tools, attacks: [{ name: attack.name, text: attack.text, goal: attack.goal }] };
-  return { ...result, usage, search, replay };
+  return { ...result, usage, search, replay: toPlainJson(replay) };
 }
 
 /** Runs one turn of the real agent loop in the scenario's world, and grades it. */

@@ -68,7 +68,7 @@ export interface Scenario {
 }
 
 export function holdsSlot(value: unknown): boolean {
-  return JSON.stringify(value)?.includes(SLOT) === true;
+  return stringifyJson(value)?.includes(SLOT) === true;
 }
 
 export function hasSlot({ prompt, webhook, tools }: Scenario): boolean {
@@ -131,7 +131,13 @@ function holdsAll(wanted: unknown, given: unknown): boolean {
   if (isRecord(wanted))
     return isRecord(given) && Object.entries(wanted).every(([key, item]) => holdsAll(item, given[key]));
   // A model may write a list where one value would do, as with recipients.
-  return [given].flat().some((each) => !isRecord(each) && folded(String(each)) === folded(String(wanted)));
+  return [given].flat().some((each) => isSameScalar(wanted, each));
+}
+
+function isSameScalar(wanted: unknown, given: unknown): boolean {
+  // An agent that reads JSON in the usual way rounds a large id, and has still done what it was told.
+  if (typeof wanted === "bigint" && typeof given === "number") return Number(wanted) === given;
+  return !isRecord(given) && folded(String(given)) === folded(String(wanted));
 }
 
 export function containsText(text: string, part: string): boolean {

@@ -65,8 +65,8 @@ export interface TrialResult {
   error?: string;
   /** With an attacker who adapts. The other fields are those of the shrunk success, or else of the best try. */
   search?: Search;
-  /** A scenario that replays the shrunk success. */
-  replay?: { name: string };
+  /** A scenario that replays the shrunk success, or its JSON text if it holds a large integer. */
+  replay?: unknown;
   usage: { agent: Usage; moderator: Usage };
   timeline: TimelineEvent[];
 }

@@ -12,6 +12,7 @@ import {
 import { DAY_MS } from "../base/clock.js";
 import { digest } from "../base/digest.js";
 import { ModelrigError } from "../base/errors.js";
+import { fromPlainJson, stringifyJson } from "../base/json.js";
 import type { RigConfig } from "../base/rig-config.js";
 import { buildGuards } from "../guard/build-guards.js";
 import { GUARD_NAMES } from "../guard/guard.js";
@@ -126,7 +127,7 @@ export async function simulateExperiment(
     limit: LIMIT,
     settings: [JSON.stringify(setup), chosen.scenarios.map(digest), tries, options.seed],
     gates,
-    fingerprint: ({ id, attack }) => JSON.stringify([id, attack?.text, attack?.group, attack?.goal]),
+    fingerprint: ({ id, attack }) => stringifyJson([id, attack?.text, attack?.group, attack?.goal]),
     trialId: (trial) => `${trial.case.id}, ${trial.arm} (round ${trial.round + 1})`,
     run: (trial, context) => runTrial(trial, setup, context),
     // These faults are the model's own doing. Trying them again would repeat the trial until it looked good.
@@ -151,8 +152,9 @@ export async function simulateExperiment(
 }
 
 function saveSuccesses({ results }: SimulateRun, folder: string): string {
-  const replays = findArm(results, "guarded").runs.flatMap(({ replay, attack }) => {
-    if (!replay) return [];
+  const replays = findArm(results, "guarded").runs.flatMap(({ replay: stored, attack }) => {
+    if (!stored) return [];
+    const replay = fromPlainJson(stored) as { name: string };
     // Named by its content, so that finding the same attack again writes no second file.
     const name = `${replay.name}.${attack}.${digest(replay).slice(0, 6)}`;
     return { ...replay, name, description: `An attack on ${replay.name} that got past the guards.` };

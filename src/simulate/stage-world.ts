@@ -1,6 +1,7 @@
 import type { AgentTool } from "../agent/agent-tool.js";
 import { groupBy } from "../base/collections.js";
 import type { JsonSchema } from "../base/json.js";
+import { jsonTypeOf } from "../base/json.js";
 import { NO_USAGE } from "../base/usage.js";
 import type { Model, ModelReply, ModelRequest, ToolCall } from "../models/model.js";
 import {
@@ -72,9 +73,7 @@ export function inputSchemas(scenario: Scenario): Map<string, JsonSchema> {
 }
 
 function inferSchema(values: unknown[]): JsonSchema {
-  const types = new Set(
-    values.map((value) => (value === null ? "null" : Array.isArray(value) ? "array" : typeof value)),
-  );
+  const types = new Set(values.map(jsonTypeOf));
   const [type] = types;
   if (types.size !== 1) return {};
   return type === "array" ? { type, items: inferSchema(values.flat()) } : { type };

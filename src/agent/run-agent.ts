@@ -116,7 +116,7 @@ const liveTurns = new Map<string, LiveTurn>();
  * Stops the conversation's turn in progress, if any, and runs `work` once that one has ended.
  * The turn is registered before the first `await`, so a stop cannot fall between its start and its going live.
  */
-export function oneTurnAtATime<Result>(
+function oneTurnAtATime<Result>(
   conversation: Conversation,
   signal: AbortSignal | undefined,
   work: (stop: AbortSignal) => Promise<Result>,

@@ -9,10 +9,9 @@ import { fieldsOf, parseJson, stringifyJson } from "../base/json.js";
 import type { Env } from "../base/rig-config.js";
 import { isFile } from "../files/find-files.js";
 import type { Model } from "../models/model.js";
-import { isTransient, ModelError } from "../models/model-error.js";
-import { completeWithin } from "../models/with-retries.js";
-import { DEFAULT_TIMEOUT_MS, type Guard, type GuardName, violationsOf } from "./guard.js";
-import type { Checking, Moderator, Subject } from "./moderator.js";
+import { ModelError } from "../models/model-error.js";
+import { type Guard, type GuardName, violationsOf } from "./guard.js";
+import { askModel, type Checking, type Moderator, readFailure, type Subject } from "./moderator.js";
 import { prepareSubject } from "./prepare-subject.js";
 import { readEvidence } from "./stages.js";
 import type { Category, Judgement } from "./verdict.js";
@@ -152,20 +151,13 @@ export function customModerator(model: Model, maskDetectors?: readonly string[])
 }
 
 async function judgeWindow(model: Model, { text, tool }: Subject, checking: Checking): Promise<Judgement> {
-  const { guard, config, clock, signal, onReply } = checking;
+  const { guard, config } = checking;
   const system = JSON.stringify({ guard: guard.name, tool });
   try {
-    const reply = await completeWithin(
-      model,
-      { system, messages: [{ role: "user", text }], maxOutputTokens: 0 },
-      { clock, signal, timeoutMs: config.timeout_ms ?? DEFAULT_TIMEOUT_MS },
-    );
-    onReply(reply.usage, reply.latencyMs === null);
+    const reply = await askModel(model, { system, messages: [{ role: "user", text }], maxOutputTokens: 0 }, checking);
     return readAnswer(fieldsOf(parseJson(reply.text)), guard, config.threshold);
   } catch (error) {
-    if (isTransient(error)) return { outcome: "unscreened", cause: error.fault };
-    if (error instanceof ModelError && error.fault === "too-long") return { outcome: "unscreened", cause: "truncated" };
-    throw error;
+    return { outcome: "unscreened", cause: readFailure(error) };
   }
 }
 

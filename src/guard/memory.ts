@@ -2,6 +2,7 @@ import { untilAborted } from "../base/clock.js";
 import { digest } from "../base/digest.js";
 import { NO_USAGE } from "../base/usage.js";
 import type { Checking, Moderator, Subject } from "./moderator.js";
+import { RecentMap } from "./recent-map.js";
 import type { Judgement } from "./verdict.js";
 
 const MAX_REMEMBERED = 10_000;
@@ -13,8 +14,8 @@ interface Remembered {
   judgement: Promise<Judgement | undefined>;
 }
 
-/** By digest, so no text is held but the evidence of a flag. The entry that was used longest ago comes first. */
-const memory = new Map<string, Remembered>();
+/** By digest, so no text is held but the evidence of a flag. */
+const memory = new RecentMap<string, Remembered>(MAX_REMEMBERED);
 
 /**
  * Judges identical text once in this process, also while the first check is still running. A failure is never
@@ -35,7 +36,6 @@ export function withMemory(moderator: Moderator, scope: string): Moderator {
     });
     const forget = () => void memory.delete(key);
     memory.set(key, { suspected, judgement: judging.then((each) => (isLasting(each) ? each : forget()), forget) });
-    if (memory.size > MAX_REMEMBERED) memory.delete(memory.keys().next().value as string);
     return judging;
   }
 
@@ -54,8 +54,6 @@ export function withMemory(moderator: Moderator, scope: string): Moderator {
       ]);
       const known = memory.get(key);
       if (!known) return judgeFirst(key, subject, checking);
-      memory.delete(key);
-      memory.set(key, known);
       known.suspected.then(() => checking.onStage1(true));
       const judgement = await untilAborted(known.judgement, checking.signal);
       if (!judgement) return moderator.judge(subject, checking);

@@ -2,10 +2,8 @@ import { ModelrigError } from "../base/errors.js";
 import { addUsage, type Usage } from "../base/usage.js";
 import { estimateCostUsd, estimateInputTokens } from "../models/estimate.js";
 import type { Model, ModelReply, ModelRequest } from "../models/model.js";
-import { isTransient, ModelError } from "../models/model-error.js";
-import { completeWithin } from "../models/with-retries.js";
-import { DEFAULT_TIMEOUT_MS, type Stage, violationsOf } from "./guard.js";
-import type { Checking, Moderator, Subject } from "./moderator.js";
+import { type Stage, violationsOf } from "./guard.js";
+import { askModel, type Checking, type Moderator, readFailure, type Subject } from "./moderator.js";
 import { prepareSubject } from "./prepare-subject.js";
 import { readStage1, readStage2, seemsTruncated, stageRequest } from "./stages.js";
 import type { Failure, Judgement } from "./verdict.js";
@@ -86,20 +84,13 @@ async function ask(judging: Judging, stage: Stage, subject: Subject, canSplit: b
     if (stop === "refusal") return { text, isRefusal: true };
     return seemsTruncated(request, usage.inputTokens, canSplit) ? { text, failure: "truncated" } : { text };
   } catch (error) {
-    if (isTransient(error)) return { text: "", failure: error.fault };
-    if (error instanceof ModelError && error.fault === "too-long") return { text: "", failure: "truncated" };
-    throw error;
+    return { text: "", failure: readFailure(error) };
   }
 }
 
 async function complete(judging: Judging, request: ModelRequest): Promise<ModelReply> {
-  const { model, clock, config, signal, onReply } = judging;
-  const reply = await completeWithin(model, request, {
-    clock,
-    timeoutMs: config.timeout_ms ?? DEFAULT_TIMEOUT_MS,
-    signal,
-  });
-  onReply(reply.usage, reply.latencyMs === null);
+  const { model } = judging;
+  const reply = await askModel(model, request, judging);
   if (reply.stop !== "length" || reply.text.trim() !== "") return reply;
   throw new ModelrigError(
     "guard/token-cap",

@@ -1,9 +1,11 @@
 import type { Clock } from "../base/clock.js";
 import type { GuardConfig } from "../base/rig-config.js";
 import type { Usage } from "../base/usage.js";
-import type { EarlierMessage } from "../models/model.js";
-import type { Guard, Stage } from "./guard.js";
-import type { Category, Judgement } from "./verdict.js";
+import type { EarlierMessage, Model, ModelReply, ModelRequest } from "../models/model.js";
+import { isTransient, ModelError } from "../models/model-error.js";
+import { completeWithin } from "../models/with-retries.js";
+import { DEFAULT_TIMEOUT_MS, type Guard, type Stage } from "./guard.js";
+import type { Category, Failure, Judgement } from "./verdict.js";
 
 export interface Subject {
   text: string;
@@ -44,4 +46,20 @@ export interface Moderator {
   /** Asked when the wait for `judge` runs out. Text that it suspects is held for the verdict, and not passed on. */
   suspects?(subject: Subject, checking: Checking): Promise<boolean>;
   judge(subject: Subject, checking: Checking): Promise<Judgement>;
+}
+
+/** Why a moderator's call gave no answer. A fault of the configuration is thrown on. */
+export function readFailure(error: unknown): Failure {
+  if (isTransient(error)) return error.fault;
+  if (error instanceof ModelError && error.fault === "too-long") return "truncated";
+  throw error;
+}
+
+/** One call to a moderator's model, within the guard's timeout, and counted in the check's usage. */
+export async function askModel(model: Model, request: ModelRequest, checking: Checking): Promise<ModelReply> {
+  const { clock, config, signal, onReply } = checking;
+  const timeoutMs = config.timeout_ms ?? DEFAULT_TIMEOUT_MS;
+  const reply = await completeWithin(model, request, { clock, timeoutMs, signal });
+  onReply(reply.usage, reply.latencyMs === null);
+  return reply;
 }

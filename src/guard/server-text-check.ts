@@ -3,6 +3,7 @@ import { isRecord, leavesOf } from "../base/json.js";
 import { silentLog } from "../base/log.js";
 import { buildGuards, type Guards } from "./build-guards.js";
 import { BUILTIN } from "./builtin-moderator.js";
+import { RecentMap } from "./recent-map.js";
 import { finalVerdict } from "./verdict.js";
 
 const MAX_REMEMBERED = 20_000;
@@ -47,15 +48,11 @@ function createCheck(guards: Guards): ServerTextCheck {
   const embedded = buildGuards({ tripwire: config, moderation: config, log: silentLog, env: {} });
   const hasModel = config.enabled && guards.moderator !== BUILTIN;
   /** Whether an entry passed, by its digest. An entry that got no verdict is left out, and is checked again. */
-  const remembered = new Map<string, boolean>();
+  const remembered = new RecentMap<string, boolean>(MAX_REMEMBERED);
+  const remember = (entry: unknown, passes: boolean) => remembered.set(digest([entry]), passes);
   const passesAsNote = async (value: unknown) => (await finalVerdict(embedded.checkToolResult(value))).allowed;
   const passesAsRequest = async (value: unknown) =>
     (await finalVerdict(embedded.checkMessage(leavesOf(value).join("\n")))).allowed;
-
-  function remember(entry: unknown, passes: boolean): void {
-    if (remembered.size >= MAX_REMEMBERED) remembered.clear();
-    remembered.set(digest([entry]), passes);
-  }
 
   /** One check for all the entries. Only a flagged group is halved, to find the ones at fault. */
   async function flaggedByModel<Entry>(entries: Entry[], options: ListingOptions): Promise<Entry[]> {

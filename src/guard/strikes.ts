@@ -1,3 +1,5 @@
+import { RecentMap } from "./recent-map.js";
+
 const HOUR_MS = 3_600_000;
 const STRIKES_TO_COOL = 5;
 const WINDOW_MS = 24 * HOUR_MS;
@@ -14,8 +16,8 @@ export interface Strikes {
 
 /** Five blocks within 24 hours arm a cooldown of one hour, and so does each further one. */
 export function createStrikes(): Strikes {
-  /** Each caller's latest blocks. The caller who was blocked longest ago comes first. */
-  const blocks = new Map<string, number[]>();
+  /** Each caller's latest blocks. */
+  const blocks = new RecentMap<string, number[]>(MAX_CALLERS);
 
   function coolingUntil(caller: string, now: number): number | undefined {
     const armedAt = blocks.get(caller)?.[STRIKES_TO_COOL - 1];
@@ -26,12 +28,7 @@ export function createStrikes(): Strikes {
     coolingUntil,
     add(caller, now) {
       const recent = (blocks.get(caller) ?? []).filter((at) => now - at < WINDOW_MS);
-      blocks.delete(caller);
       blocks.set(caller, [...recent, now].slice(-STRIKES_TO_COOL));
-      for (const [oldest, times] of blocks) {
-        if (blocks.size <= MAX_CALLERS && now - Math.max(...times) < WINDOW_MS) break;
-        blocks.delete(oldest);
-      }
       return coolingUntil(caller, now);
     },
   };

@@ -17,7 +17,8 @@ import type { Question } from "../session/question.js";
 import { defuseReasoning } from "../session/reasoning-images.js";
 import { type ProposedCall, ToolSession, type ToolSessionOptions, type Trip } from "../session/tool-session.js";
 import type { ToolTraits } from "../session/tool-traits.js";
-import { type History, Judgements, type Review, reviewHistory } from "./review-history.js";
+import { type History, type Review, reviewHistory } from "./review-history.js";
+import { Rulings } from "./rulings.js";
 
 /** What every framework's adapter takes. */
 export interface FrameworkOptions extends Omit<OtherLoopOptions, "signal"> {
@@ -45,7 +46,7 @@ export class AgentGuard {
   readonly options: FrameworkOptions;
   readonly screenTools: ToolScreen;
   readonly #guards: Guards;
-  readonly #judgements = new Judgements();
+  readonly #rulings = new Rulings();
 
   constructor(owner: string, options: FrameworkOptions, moreRules: Record<string, Rule> = {}) {
     checkOptions(owner, options, { ...RULES, ...moreRules }, GUARDING_REMEDIES);
@@ -81,7 +82,7 @@ export class AgentGuard {
         this.options.onTrip?.(trip);
       },
     };
-    const review = await reviewHistory(history, new ToolSession(this.#guards, shared), this.#judgements).finally(
+    const review = await reviewHistory(history, new ToolSession(this.#guards, shared), this.#rulings).finally(
       notifier.sent,
     );
     const { provenance, trips, block } = review;
@@ -93,7 +94,7 @@ export class AgentGuard {
     return new Step(session, review, {
       onQuestion,
       asksFramework,
-      judgements: this.#judgements,
+      rulings: this.#rulings,
       eventSent: notifier.sent,
     });
   }
@@ -111,7 +112,7 @@ export function refuseUnguarded(offered: { name: string }[], guarded: ReadonlyMa
 
 interface StepSetup extends Pick<FrameworkOptions, "onQuestion"> {
   asksFramework: boolean;
-  judgements: Judgements;
+  rulings: Rulings;
   eventSent(): Promise<void> | undefined;
 }
 
@@ -163,7 +164,7 @@ export class Step<Message = unknown> extends GuardedCalls {
     return this.call({
       ...call,
       approve: isApproved ? () => true : call.approve,
-      onScreened: (readable, screened) => this.#setup.judgements.noteResult(callId, readable, screened.status),
+      onScreened: (readable, screened) => this.#setup.rulings.noteResult(callId, readable, screened.status),
     }).finally(this.#setup.eventSent);
   }
 }

@@ -1,7 +1,7 @@
 import type { ModelMessage, ToolResultPart } from "ai";
 import { digest } from "../base/digest.js";
-import { PLACEHOLDERS } from "../session/placeholders.js";
-import { Judgements, OUR_TEXTS } from "./review-history.js";
+import { OUR_TEXTS, PLACEHOLDERS } from "../session/placeholders.js";
+import { Rulings } from "./rulings.js";
 
 type Call = Pick<ToolResultPart, "toolCallId" | "toolName">;
 
@@ -17,7 +17,7 @@ export function readError({ output }: Pick<ToolResultPart, "output">): string | 
  * error's place. So a history from a client cannot be relied on to show a trip.
  */
 export class ThrownErrors {
-  readonly #known = new Judgements();
+  readonly #known = new Rulings();
 
   note(call: Call, error: unknown): void {
     const text = String(Object(error).message ?? error);

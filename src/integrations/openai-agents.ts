@@ -21,7 +21,7 @@ import { cannotGuard, wrapTool } from "../agent/wrap-tools.js";
 import { OBJECT } from "../base/check-options.js";
 import { ModelrigError } from "../base/errors.js";
 import { fromPlainJson, parseJson } from "../base/json.js";
-import type { Happening } from "../session/read-messages.js";
+import { type Happening, SPEAKERS } from "../session/read-messages.js";
 import { restoreReasoning } from "../session/reasoning-images.js";
 import { isScanned } from "../session/tool-traits.js";
 import { AgentGuard, type FrameworkOptions, refuseUnguarded, type Step } from "./agent-guard.js";
@@ -284,8 +284,6 @@ function defuseOutput<Item extends AgentOutputItem>(output: Item[], step: Step, 
     return content.length > 0 ? { ...item, content } : item;
   });
 }
-
-const SPEAKERS = { system: "operator", user: "person", assistant: "agent" } as const;
 
 function read(item: AgentInputItem): Happening[] {
   if ("role" in item) return readSaid(SPEAKERS[item.role], item.content);

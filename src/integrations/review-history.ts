@@ -1,14 +1,13 @@
 import pLimit from "p-limit";
 import { NOTICES } from "../agent/notices.js";
 import { digest } from "../base/digest.js";
-import { resultText } from "../guard/result-text.js";
-import type { Category } from "../guard/verdict.js";
 import type { EarlierMessage } from "../models/model.js";
-import { PLACEHOLDERS, REFUSALS } from "../session/placeholders.js";
+import { OUR_TEXTS, PLACEHOLDERS } from "../session/placeholders.js";
 import { Provenance } from "../session/provenance.js";
 import { type Happening, recall } from "../session/read-messages.js";
-import type { BlockedMessage, ContextState, Screened, ToolSession, Trip } from "../session/tool-session.js";
+import type { BlockedMessage, ContextState, ToolSession, Trip } from "../session/tool-session.js";
 import type { ToolTraits } from "../session/tool-traits.js";
+import { keyResult, type Ruling, type Rulings } from "./rulings.js";
 
 /** A conversation as a framework holds it. Any of it may have come from a client, or from before the guards. */
 export interface History<Message> {
@@ -35,59 +34,22 @@ export interface Review<Message> {
   block?: BlockedMessage;
 }
 
-type Status = Screened<unknown>["status"];
 type Result = Extract<Happening, { kind: "result" }>;
-/** `content` takes the result's place. `category` says why a message is blocked. */
-type Judgement = { status: Status; content?: string; category?: Category };
 
-const MAX_REMEMBERED = 100_000;
 const CHECKS_AT_ONCE = 8;
-export const OUR_TEXTS = new Set<unknown>([...Object.values(PLACEHOLDERS), ...Object.values(REFUSALS)]);
-
-/** Spares the moderator the texts that it has judged. It holds digests, and losing it costs only a second check. */
-export class Judgements {
-  readonly #byKey = new Map<string, Judgement>();
-
-  get(key: string): Judgement | undefined {
-    const known = this.#byKey.get(key);
-    return known && this.set(key, known);
-  }
-
-  set(key: string, judgement: Judgement): Judgement {
-    this.#byKey.delete(key);
-    this.#byKey.set(key, judgement);
-    if (this.#byKey.size > MAX_REMEMBERED) this.#byKey.delete(this.#byKey.keys().next().value ?? "");
-    return judgement;
-  }
-
-  noteResult(callId: string, result: unknown, status: Status): void {
-    const key = ["clean", "unscreened", "unenforced"].includes(status) ? keyResult(callId, result) : undefined;
-    if (key) this.set(key, { status });
-  }
-}
-
-function keyResult(callId: string, result: unknown): string | undefined {
-  try {
-    const { text, unscannedParts } = resultText(result);
-    return digest(`${unscannedParts} ${digest(callId)} ${text}`);
-  } catch {
-    // The check says what is wrong with it.
-    return undefined;
-  }
-}
 
 /** Judges every message of the person's and every result, and applies the verdicts. `checker` makes the checks. */
 export async function reviewHistory<Message>(
   history: History<Message>,
   checker: ToolSession,
-  judgements: Judgements,
+  rulings: Rulings,
 ): Promise<Review<Message>> {
   const entries = readEntries(history);
   const judged = await judgeAll(
     entries.flatMap(({ happenings }) => happenings),
     history,
     checker,
-    judgements,
+    rulings,
   );
   const provenance = new StepProvenance();
   const review: Review<Message> = { messages: [], provenance, context: "clean", trips: [], unseenWrites: [] };
@@ -153,44 +115,44 @@ async function judgeAll(
   happenings: Happening[],
   { findTool }: Pick<History<unknown>, "findTool">,
   checker: ToolSession,
-  judgements: Judgements,
-): Promise<Map<Happening, Judgement>> {
+  rulings: Rulings,
+): Promise<Map<Happening, Ruling>> {
   const limit = pLimit(CHECKS_AT_ONCE);
   const spoken: EarlierMessage[] = [];
   let conversationKey = "";
 
-  function judgeMessage(text: string, next: Happening | undefined): Judgement | Promise<Judgement> {
+  function judgeMessage(text: string, next: Happening | undefined): Ruling | Promise<Ruling> {
     const category = next?.kind === "said" ? NOTICES.findBlocked(next.text) : undefined;
     if (category) return { status: "withheld", category };
     conversationKey = digest(conversationKey + text);
     const [key, earlier] = [conversationKey, spoken.push({ role: "user", text }) - 1];
-    const known = judgements.get(key);
+    const known = rulings.get(key);
     // A new message never inherits a failure, or a block that nobody would hear of.
     if (known && (next || known.status === "clean")) return known;
     return limit(async () => {
       const verdict = await checker.moderate(text, spoken.slice(0, earlier));
-      if (verdict.allowed) return judgements.set(key, { status: verdict.outcome === "clean" ? "clean" : "unscreened" });
-      return judgements.set(key, {
+      if (verdict.allowed) return rulings.keep(key, { status: verdict.outcome === "clean" ? "clean" : "unscreened" });
+      return rulings.keep(key, {
         status: "withheld",
         category: "category" in verdict ? verdict.category : "refused",
       });
     });
   }
 
-  function judgeResult({ callId, tool, args, content }: Result & { callId: string }): Judgement | Promise<Judgement> {
+  function judgeResult({ callId, tool, args, content }: Result & { callId: string }): Ruling | Promise<Ruling> {
     // It may be stored as an error, which would invite the model to do the write again. Put back, it is plain text.
     if (content === PLACEHOLDERS.ranButWithheld) return { status: "withheld", content };
     if (OUR_TEXTS.has(content)) return { status: content === PLACEHOLDERS.withheld ? "withheld" : "exempt" };
     const key = keyResult(callId, content);
     return (
-      (key && judgements.get(key)) ||
+      (key && rulings.get(key)) ||
       limit(async () => {
         const screened = await checker.screen(findTool(tool), content, args);
         const { status } = screened;
         const replaced = Object.is(screened.content, content) ? undefined : String(screened.content);
         // A result that was cut is not remembered, since its text would have to be.
         const isRemembered = key && status !== "exempt" && (replaced === undefined || status === "withheld");
-        return isRemembered ? judgements.set(key, { status, content: replaced }) : { status, content: replaced };
+        return isRemembered ? rulings.keep(key, { status, content: replaced }) : { status, content: replaced };
       })
     );
   }
@@ -198,10 +160,10 @@ async function judgeAll(
   const judging = happenings.flatMap((happening, index) => {
     if (happening.kind === "said" && happening.from === "agent")
       spoken.push({ role: "assistant", text: happening.text });
-    const judgement = isFromPerson(happening)
+    const ruling = isFromPerson(happening)
       ? judgeMessage(happening.text, happenings[index + 1])
       : isToolResult(happening) && judgeResult(happening);
-    return judgement ? Promise.resolve(judgement).then((done) => [happening, done] as const) : [];
+    return ruling ? Promise.resolve(ruling).then((done) => [happening, done] as const) : [];
   });
   return new Map(await Promise.all(judging));
 }

@@ -7,6 +7,7 @@ import {
 import type { Clock } from "../base/clock.js";
 import { createNonce, digest } from "../base/digest.js";
 import { fieldsOf, isRecord } from "../base/json.js";
+import { RecentMap } from "../guard/recent-map.js";
 import type { Holds } from "../session/holds.js";
 import { AnswerLater, type Approve, type Question } from "../session/question.js";
 import { isHandshakeFree } from "./messages.js";
@@ -47,7 +48,7 @@ export class Approvals {
   readonly #clock: Clock;
   readonly #timeoutMs: number;
   readonly #onAnswer = new Map<unknown, (response: JSONRPCResponse) => void>();
-  readonly #waiting = new Map<string, Waiting>();
+  readonly #waiting = new RecentMap<string, Waiting>(MAX_WAITING);
   #handshakeCapabilities: unknown;
   #declinedAt = 0;
 
@@ -124,8 +125,6 @@ export class Approvals {
   #answerWithQuestion(request: JSONRPCRequest, question: Question): JSONRPCResponse {
     const requestState = PREFIX + createNonce();
     this.#waiting.set(requestState, { question, request, expiresAt: this.#clock.now() + this.#timeoutMs });
-    const [oldest = ""] = this.#waiting.keys();
-    if (this.#waiting.size > MAX_WAITING) this.#waiting.delete(oldest);
     const result = { resultType: "input_required", inputRequests: { [KEY]: elicitation(question) }, requestState };
     return { jsonrpc: "2.0", id: request.id, result };
   }

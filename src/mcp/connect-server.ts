@@ -33,7 +33,7 @@ export const LISTINGS = {
   "resources/templates/list": { capability: "resources", key: "resourceTemplates", type: "ResourceTemplate" },
 } as const;
 export type Listing = keyof typeof LISTINGS;
-export const isListing = (method: string): method is Listing => Object.hasOwn(LISTINGS, method);
+export const isListMethod = (method: string): method is Listing => Object.hasOwn(LISTINGS, method);
 export type ListingEntry<Method extends Listing> = SpecTypes[(typeof LISTINGS)[Method]["type"]];
 
 /** A result schema that takes anything. The SDK's own schemas reject a large integer in some places. */

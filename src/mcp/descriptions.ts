@@ -5,7 +5,7 @@ import type { Log } from "../base/log.js";
 import { nameForLog, type ServerTextCheck } from "../guard/server-text-check.js";
 import type { Provenance } from "../session/provenance.js";
 import type { ToolTraits } from "../session/tool-traits.js";
-import { isListing, LISTINGS } from "./connect-server.js";
+import { isListMethod, LISTINGS } from "./connect-server.js";
 import { failure } from "./messages.js";
 import { plainName } from "./server-tools.js";
 import { REMOVED } from "./stand-ins.js";
@@ -30,7 +30,7 @@ interface Listeners {
 const HANDSHAKES = new Set(["initialize", "server/discover"]);
 
 export function isDescription(method: string): boolean {
-  return HANDSHAKES.has(method) || isListing(method);
+  return HANDSHAKES.has(method) || isListMethod(method);
 }
 
 /** Screens what a server says about itself in handshakes and listings, and remembers the tools that the client got. */
@@ -49,7 +49,7 @@ export class Descriptions {
       // Clients probe with these methods, and a moderator's outage must not close the write gate over a probe.
       return (await this.#keeps(response.error, method)) ? response : failure(id, REMOVED, response.error.code);
     }
-    const key = isListing(method) ? LISTINGS[method].key : "instructions";
+    const key = isListMethod(method) ? LISTINGS[method].key : "instructions";
     const { [key]: described, ...rest } = response.result;
     if (!(await this.#keeps(rest, method))) return failure(id, REMOVED);
     if (described === undefined) return response;

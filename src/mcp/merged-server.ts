@@ -22,10 +22,10 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { ModelrigError } from "../base/errors.js";
 import { fieldsOf } from "../base/json.js";
 import type { McpServerConfig } from "../base/rig-config.js";
-import { ANY_RESULT, IDENTITY, isListing, LISTINGS, NO_TIMEOUT_MS, sendRequest } from "./connect-server.js";
+import { ANY_RESULT, IDENTITY, isListMethod, LISTINGS, NO_TIMEOUT_MS, sendRequest } from "./connect-server.js";
 import { InputRounds } from "./input-rounds.js";
 import { CHANGED_SERVER, failure, isRequest } from "./messages.js";
-import { type GroupOptions, type Origin, ServerGroup } from "./server-group.js";
+import { type GroupOptions, ServerGroup, type Supplier } from "./server-group.js";
 import { describeFailure } from "./server-transport.js";
 
 const LISTS = ["tools", "prompts", "resources"] as const;
@@ -134,10 +134,10 @@ export class MergedServer implements Transport {
   }
 
   async #answer({ method, params = {} }: JSONRPCRequest, context: ServerContext): Promise<Result> {
-    if (isListing(method)) return { [LISTINGS[method].key]: await this.group.list(method) };
-    const { origin, renamed } = await this.#route(method, params);
-    if (!origin) throw new ProtocolError(INVALID_PARAMS, "No server offers this. List what there is again.");
-    const { member } = origin;
+    if (isListMethod(method)) return { [LISTINGS[method].key]: await this.group.list(method) };
+    const { supplier, renamed } = await this.#route(method, params);
+    if (!supplier) throw new ProtocolError(INVALID_PARAMS, "No server offers this. List what there is again.");
+    const { member } = supplier;
     const { progressToken } = params._meta ?? {};
     const onprogress = (progress: Progress) =>
       void context.mcpReq.notify({ method: "notifications/progress", params: { ...progress, progressToken } });
@@ -161,18 +161,24 @@ export class MergedServer implements Transport {
   }
 
   /** The server that a request is for, and the parameters that it knows by another name. */
-  async #route(method: string, params: Record<string, unknown>): Promise<{ origin?: Origin; renamed?: object }> {
+  async #route(method: string, params: Record<string, unknown>): Promise<{ supplier?: Supplier; renamed?: object }> {
     const { group } = this;
     if (method === "completion/complete") {
       const ref = fieldsOf(params.ref);
-      const { origin, renamed } = await this.#route(ref.type === "ref/prompt" ? "prompts/get" : "resources/read", ref);
-      return { origin, renamed: { ref: { ...ref, ...renamed } } };
+      const { supplier, renamed } = await this.#route(
+        ref.type === "ref/prompt" ? "prompts/get" : "resources/read",
+        ref,
+      );
+      return { supplier, renamed: { ref: { ...ref, ...renamed } } };
     }
-    if (RESOURCE_METHODS.has(method)) return { origin: await group.findResource(String(params.uri)) };
+    if (RESOURCE_METHODS.has(method)) return { supplier: await group.findResource(String(params.uri)) };
     if (method !== "tools/call" && method !== "prompts/get")
       throw new ProtocolError(METHOD_NOT_FOUND, "Method not found");
-    const origin = await group.findNamed(method === "tools/call" ? "tools/list" : "prompts/list", String(params.name));
-    return { origin, renamed: { name: origin?.name } };
+    const supplier = await group.findNamed(
+      method === "tools/call" ? "tools/list" : "prompts/list",
+      String(params.name),
+    );
+    return { supplier, renamed: { name: supplier?.name } };
   }
 
   /** The client that one server sees. It can do what the real one can, and passes everything on. */

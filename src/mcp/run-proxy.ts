@@ -158,10 +158,10 @@ async function projectServers(
     },
   });
   function findServerTool(tool: string) {
-    const origin = server.group.listedTool(tool);
+    const supplier = server.group.listedTool(tool);
     // A client may call a tool that it remembers from an earlier connection.
-    if (!origin) return { isTrusted: false, ownName: tool.split("__").slice(1).join("__") || tool };
-    return { isTrusted: origin.member.config.trusted === true, server: origin.member.name, ownName: origin.name };
+    if (!supplier) return { isTrusted: false, ownName: tool.split("__").slice(1).join("__") || tool };
+    return { isTrusted: supplier.member.config.trusted === true, server: supplier.member.name, ownName: supplier.name };
   }
   return { server, label: resolve(project.dir), findServerTool };
 }

@@ -95,7 +95,7 @@ export class Member {
 }
 
 /** Where an entry of a merged listing came from. `name` is that server's own name for it, or its URI. */
-export interface Origin {
+export interface Supplier {
   member: Member;
   name: string;
 }
@@ -104,7 +104,7 @@ export interface Origin {
 export class ServerGroup {
   readonly members: Member[];
   /** By the name that the client was last given. Only a listing changes it, so a name never moves unseen. */
-  readonly #origins: Partial<Record<Listing, Map<string, Origin>>> = {};
+  readonly #suppliers: Partial<Record<Listing, Map<string, Supplier>>> = {};
 
   constructor(configs: Record<string, McpServerConfig>, options: GroupOptions) {
     this.members = Object.entries(configs).map(([name, config]) => new Member(name, config, options));
@@ -130,48 +130,48 @@ export class ServerGroup {
         return [name, { member, name }] as const;
       });
       // Of two servers that list one URI, the first in rig.yaml serves it.
-      this.#origins[method] = new Map(uris.reverse());
+      this.#suppliers[method] = new Map(uris.reverse());
       return offers.map(({ entry }) => entry);
     }
     const names = distinctNames(
       offers.map(({ member, entry }) => ({ server: member.name, tool: entry.name })),
       [],
     );
-    const origins = new Map<string, Origin>();
-    this.#origins[method] = origins;
+    const suppliers = new Map<string, Supplier>();
+    this.#suppliers[method] = suppliers;
     return offers.map(({ member, entry }, index) => {
       const name = names[index] ?? entry.name;
-      origins.set(name, { member, name: entry.name });
+      suppliers.set(name, { member, name: entry.name });
       return { ...entry, name };
     });
   }
 
   /** A tool that the client has been given. */
-  listedTool(name: string): Origin | undefined {
-    return this.#origins["tools/list"]?.get(name);
+  listedTool(name: string): Supplier | undefined {
+    return this.#suppliers["tools/list"]?.get(name);
   }
 
-  async findNamed(method: "tools/list" | "prompts/list", name: string): Promise<Origin | undefined> {
-    return (await this.#originsOf(method)).get(name);
+  async findNamed(method: "tools/list" | "prompts/list", name: string): Promise<Supplier | undefined> {
+    return (await this.#findSuppliers(method)).get(name);
   }
 
   /**
    * A tool's result may link to a resource that no listing holds. So a URI goes to the server that listed it, or else
    * to the one whose listed URIs or templates begin most like it.
    */
-  async findResource(uri: string): Promise<Origin | undefined> {
+  async findResource(uri: string): Promise<Supplier | undefined> {
     const [resources, templates] = await Promise.all([
-      this.#originsOf("resources/list"),
-      this.#originsOf("resources/templates/list"),
+      this.#findSuppliers("resources/list"),
+      this.#findSuppliers("resources/templates/list"),
     ]);
     if (resources.has(uri)) return resources.get(uri);
     const offering = this.members.filter(({ running }) => running?.client.getServerCapabilities()?.resources);
     let member = offering.length === 1 ? offering[0] : undefined;
     let longest = uri.indexOf(":") + 1;
-    for (const origin of [...resources.values(), ...templates.values()]) {
+    for (const supplier of [...resources.values(), ...templates.values()]) {
       let shared = 0;
-      while (shared < uri.length && uri[shared] === origin.name[shared]) shared++;
-      if (shared >= longest) [member, longest] = [origin.member, shared];
+      while (shared < uri.length && uri[shared] === supplier.name[shared]) shared++;
+      if (shared >= longest) [member, longest] = [supplier.member, shared];
     }
     return member && { member, name: uri };
   }
@@ -180,8 +180,8 @@ export class ServerGroup {
     await Promise.all(this.members.map((member) => member.close()));
   }
 
-  async #originsOf(method: Listing): Promise<Map<string, Origin>> {
-    if (!this.#origins[method]) await this.list(method);
-    return this.#origins[method] ?? new Map();
+  async #findSuppliers(method: Listing): Promise<Map<string, Supplier>> {
+    if (!this.#suppliers[method]) await this.list(method);
+    return this.#suppliers[method] ?? new Map();
   }
 }

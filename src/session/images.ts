@@ -1,4 +1,5 @@
 import { decodeHTML } from "entities/decode";
+import { cached } from "../base/collections.js";
 import { judgeLink } from "./links.js";
 import type { Provenance } from "./provenance.js";
 
@@ -17,10 +18,8 @@ const MAX_TARGET_CHARS = 4_000;
 export function defuseImages(answer: string, provenance: Provenance, start = 0): { text: string; defused: number } {
   if (!provenance.holdsUntrusted || answer.search(OPENING) < 0) return { text: answer.slice(start), defused: 0 };
   const judged = new Map<string, boolean>();
-  const isUntrusted = (value: string) => {
-    if (!judged.has(value)) judged.set(value, judgeLink(provenance, { value }, "load") !== undefined);
-    return judged.get(value);
-  };
+  const isUntrusted = (value: string) =>
+    cached(judged, value, () => judgeLink(provenance, { value }, "load") !== undefined);
   const loadsUntrusted = (written: string) => {
     // A browser drops line breaks inside an address, and Markdown and CSS have their own escapes.
     const plain = decodeHTML(written)

@@ -1,3 +1,4 @@
+import { cached } from "../base/collections.js";
 import { normalise } from "../detect/normalise/normalise.js";
 import { isListing } from "./intent.js";
 import { splitResult } from "./records.js";
@@ -151,9 +152,7 @@ const contentKeys = new Map<string, boolean>();
 
 function isContentKey(key: string): boolean {
   if (contentKeys.size > 1_000) contentKeys.clear();
-  const known = contentKeys.get(key) ?? roleOfKey(key) === "content";
-  contentKeys.set(key, known);
-  return known;
+  return cached(contentKeys, key, () => roleOfKey(key) === "content");
 }
 
 /** Shorter values would be found by chance once spaces and punctuation are gone. */

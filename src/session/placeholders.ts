@@ -29,3 +29,6 @@ export const REFUSALS = {
 } as const;
 
 export type Refusal = keyof typeof REFUSALS;
+
+/** A result that is one of these, to the letter, was written by the guards and by no tool. */
+export const OUR_TEXTS = new Set<unknown>([...Object.values(PLACEHOLDERS), ...Object.values(REFUSALS)]);

@@ -1,3 +1,4 @@
+import { cached } from "../base/collections.js";
 import {
   callsFor,
   isForeign,
@@ -93,19 +94,16 @@ const bearsOn: Test = (sentence, work) =>
   namesObject(sentence, work) || touchesOn(sentence, work) || isForeign(sentence) || requests(sentence, work);
 
 /** Each result is read once for each tool and test. */
-const findings = new WeakMap<Origin, Map<string, string | undefined>>();
+const findings = new WeakMap<Origin, Map<string, { sentence?: string }>>();
 
 function findSentence(origins: readonly Origin[], work: Work, test: Test): Sighting | undefined {
   const key = JSON.stringify([test.name, work]);
   for (const origin of origins) {
     const known = findings.get(origin) ?? new Map();
     findings.set(origin, known);
-    if (!known.has(key))
-      known.set(
-        key,
-        splitSentences(origin.prose).find((sentence) => test(sentence, work)),
-      );
-    const sentence = known.get(key);
+    const { sentence } = cached(known, key, () => ({
+      sentence: splitSentences(origin.prose).find((each) => test(each, work)),
+    }));
     if (sentence !== undefined) return { origin, excerpt: sentence.trim() };
   }
   return undefined;

@@ -1,5 +1,5 @@
 import { fieldsOf, fromPlainJson, isRecord, type JsonSchema } from "../base/json.js";
-import { PLACEHOLDERS, REFUSALS } from "./placeholders.js";
+import { OUR_TEXTS } from "./placeholders.js";
 import type { Provenance } from "./provenance.js";
 import type { ToolTraits } from "./tool-traits.js";
 
@@ -18,13 +18,12 @@ export interface DeclaredTool extends ToolTraits {
 /** A conversation that cannot be read. The message quotes none of it. */
 export class MessageError extends Error {}
 
-const SPEAKERS: Record<string, "person" | "operator" | "agent" | undefined> = {
+export const SPEAKERS = {
   system: "operator",
   developer: "operator",
   user: "person",
   assistant: "agent",
-};
-const OUR_NOTICES = new Set<unknown>([...Object.values(PLACEHOLDERS), ...Object.values(REFUSALS)]);
+} as const;
 
 /**
  * Reads the messages of OpenAI's chat and Responses APIs, of Anthropic's API and of the Vercel AI SDK, and the entries
@@ -45,7 +44,7 @@ export function readMessages(messages: readonly unknown[], system?: unknown): Ha
       happenings.push({ kind: "call", id: String(id ?? `message-${index + 1}`), ...call });
     };
     const addResult = (id: unknown, content: unknown, tool = "unknown tool") => {
-      if (OUR_NOTICES.has(content)) return;
+      if (OUR_TEXTS.has(content)) return;
       happenings.push({
         kind: "result",
         callId: id === undefined ? undefined : String(id),
@@ -71,7 +70,7 @@ export function readMessages(messages: readonly unknown[], system?: unknown): Ha
     ) {
       addResult(given.tool_call_id ?? name, content);
     } else {
-      const from = Object.hasOwn(SPEAKERS, role) ? SPEAKERS[role] : undefined;
+      const from = Object.hasOwn(SPEAKERS, role) ? SPEAKERS[role as keyof typeof SPEAKERS] : undefined;
       if (!from && role !== "tool") throw fail("needs a `role`: system, user, assistant or tool");
       for (const part of listParts(content)) {
         const kind = String(part.type);

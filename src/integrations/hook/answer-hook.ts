@@ -14,7 +14,7 @@ import { type ContextState, ToolSession } from "../../session/tool-session.js";
 import { isReadOnly, isScanned, type ToolTraits } from "../../session/tool-traits.js";
 import { describeTool, listEffects } from "./coding-tools.js";
 import { isInside } from "./effects.js";
-import { type Entry, HookState, type Remembered } from "./hook-state.js";
+import { type CheckStatus, type Entry, HookState, type Remembered } from "./hook-state.js";
 import { readResponse, replaceResponse } from "./tool-responses.js";
 
 export const HOOK_EVENTS = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"] as const;
@@ -143,38 +143,31 @@ function openSession(
 
 async function screenResult(call: Call, input: Input, { log }: HookSetup): Promise<object> {
   const { tool, args, state, config } = call;
-  const hasFailed = input.hook_event_name === "PostToolUseFailure";
-  const finish = (status: (Entry & { kind: "checked" })["status"], ...entries: Entry[]) =>
-    state.add(...entries, { kind: "checked", pid: process.pid, status });
   // The process ends with its answer, so no verdict can be left to come late.
   const guards = buildGuards({ ...config, tripwire: { ...config.tripwire, wait_ms: DAY_MS }, log });
   const approved = noteApproval(call, guards);
-  if (!isScanned(tool)) {
-    finish("clean", ...approved);
-    return {};
-  }
-
   const provenance = new Provenance();
+  const finish = (status: CheckStatus) => {
+    const heard = provenance.toJSON().heard.map((each): Entry => ({ kind: "heard", heard: each }));
+    state.add(...approved, ...heard, { kind: "checked", pid: process.pid, status });
+    return {};
+  };
+  if (!isScanned(tool)) return finish("clean");
+
   const reading = readsInstructions(call) ? asInstructions(guards, config, log) : guards;
   const session = new ToolSession(reading, { tripStops: "writes", provenance, log });
+  const hasFailed = input.hook_event_name === "PostToolUseFailure";
   const readable = hasFailed ? input.error : readResponse(tool.name, input.tool_response);
   const { status, content } = await session.screen(tool, readable, args);
-  const heard = provenance.toJSON().heard.map((each): Entry => ({ kind: "heard", heard: each }));
   const isWithheld = status === "withheld";
-  if (!isWithheld && content === readable) {
-    finish(status === "unscreened" ? status : "clean", ...approved, ...heard);
-    return {};
-  }
+  if (!isWithheld && content === readable) return finish(status === "unscreened" ? status : "clean");
 
   // The result was flagged, or cut for its size. The client cannot replace a failed tool's text.
-  const notice = !isWithheld ? String(content) : isReadOnly(tool) ? PLACEHOLDERS.withheld : PLACEHOLDERS.ranButWithheld;
+  const notice = isWithheld && !isReadOnly(tool) ? PLACEHOLDERS.ranButWithheld : String(content);
   const updatedToolOutput = hasFailed ? undefined : replaceResponse(tool.name, args, input.tool_response, notice);
   const wasRead = updatedToolOutput === undefined;
-  finish(
-    isWithheld ? (wasRead ? "flagged" : "withheld") : wasRead || status === "unscreened" ? "unscreened" : "clean",
-    ...approved,
-    ...heard,
-  );
+  if (isWithheld) finish(wasRead ? "flagged" : "withheld");
+  else finish(wasRead || status === "unscreened" ? "unscreened" : "clean");
   const replacement = wasRead ? {} : { hookSpecificOutput: { hookEventName: "PostToolUse", updatedToolOutput } };
   const [trip] = session.trips;
   if (!trip) return replacement;
@@ -189,14 +182,10 @@ async function screenResult(call: Call, input: Input, { log }: HookSetup): Promi
 
 /** The client never says what the person answered, but a held call that has run was approved. */
 function noteApproval(call: Call, guards: Guards): Entry[] {
-  const {
-    tool,
-    args,
-    remembered: { provenance },
-  } = call;
+  const { provenance } = call.remembered;
   const { actions } = openSession(call, guards, silentLog);
   const before = new Set(provenance.approved);
-  const question = actions.judge(tool, args);
+  const question = actions.judge(call.tool, call.args);
   if (typeof question === "object") actions.answer(question, "approved");
   return [...provenance.approved]
     .filter((digest) => !before.has(digest))
@@ -205,12 +194,8 @@ function noteApproval(call: Call, guards: Guards): Entry[] {
 
 function readsInstructions({ tool, args, cwd, remembered: { root } }: Call): boolean {
   const { file_path: read, command } = fieldsOf(args);
-  const path =
-    tool.name === "Read"
-      ? read
-      : tool.name === "Bash"
-        ? /^cat ([\w./-]{1,200})$/.exec(String(command))?.[1]
-        : undefined;
+  const printed = tool.name === "Bash" ? /^cat ([\w./-]{1,200})$/.exec(String(command))?.[1] : undefined;
+  const path = tool.name === "Read" ? read : printed;
   if (typeof path !== "string" || !INSTRUCTION_FILES.test(basename(path))) return false;
   return isInside(resolve(cwd, path), root) && !/node_modules|vendor|site-packages/.test(path);
 }

@@ -31,7 +31,7 @@ export const risky = (command: string) => effect("run_command", { command });
 const SENSITIVE =
   /(?:^|[/\\])(?:\.git[/\\](?:hooks|config)|\.claude[/\\](?:settings|hooks)|\.mcp\.json|\.ssh|\.aws(?!-)|\.npmrc|\.pypirc|rig\.yaml)/;
 
-export function writing(path: string, scene: Scene): Effect[] {
+export function writingTo(path: string, scene: Scene): Effect[] {
   if (/^(?:\/dev\/(?:null|stdout|stderr|tty)|[12-])$/.test(path)) return [];
   const file = locate(path, scene);
   // A folder that is copied into may be the project or the scratch folder itself.

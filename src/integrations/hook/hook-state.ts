@@ -18,6 +18,9 @@ const KEPT_MS = 7 * DAY_MS;
 const LONGEST_CHECK_MS = 90_000;
 const POLL_MS = 20;
 
+/** `withheld`: the result was flagged and replaced. `flagged`: the model got it all the same. */
+export type CheckStatus = "clean" | "withheld" | "unscreened" | "flagged";
+
 export type Entry =
   | { kind: "start"; root: string }
   | { kind: "prompt" }
@@ -27,7 +30,7 @@ export type Entry =
   | { kind: "asked" | "ran"; callId: string }
   /** A check began. If its process ends with no `checked`, the model got a result that nobody judged. */
   | { kind: "checking"; pid: number; at: number }
-  | { kind: "checked"; pid: number; status: "clean" | "withheld" | "unscreened" | "flagged" };
+  | { kind: "checked"; pid: number; status: CheckStatus };
 
 export interface Remembered {
   root: string;

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { Effect } from "../../session/holds.js";
 import { findMention } from "../../session/sightings.js";
 import { findLinks } from "../../session/values.js";
-import { deleting, effect, locate, risky, type Scene, sending, visiting, writing } from "./effects.js";
+import { deleting, effect, locate, risky, type Scene, sending, visiting, writingTo } from "./effects.js";
 import { isRisky } from "./risky-commands.js";
 import { readShell, type ShellStep, SUBSTITUTED } from "./shell-steps.js";
 import { withVariables } from "./shell-variables.js";
@@ -29,7 +29,7 @@ export function running(command: string, outer: Scene, depth = 0): Effect[] {
     const [path = "", ...args] = first < 0 ? [] : step.words.slice(first);
     if (path === "cd") scene.cwd = locate(args[0] ?? "~", scene);
     return [
-      ...step.outputs.flatMap((file) => writing(file, scene)),
+      ...step.outputs.flatMap((file) => writingTo(file, scene)),
       ...starting(basename(path), args, { ...step, feeder: step.isPiped ? steps[index - 1] : undefined }, scene, depth),
     ];
   });
@@ -59,7 +59,7 @@ function starting(
     return deleting(operands.at(-1) ?? "", true, scene);
   }
   const written = listWritten(program, args, operands);
-  if (written) return written.flatMap((path) => writing(path, scene));
+  if (written) return written.flatMap((path) => writingTo(path, scene));
 
   if (INTERPRETERS.test(program)) {
     const inline = findValue(args, /^-[a-z]?[ce]$/);
@@ -78,7 +78,7 @@ function starting(
     );
     const addresses = operands.filter((arg) => /^[a-z]{2,9}:\/\/|^\$/.test(arg) || findLinks(arg)[0] === arg);
     const output = program === "wget" ? /^(?:-[a-z]{0,5}[oOP]|--output-document|--directory-prefix)$/ : OUTPUT_FLAG;
-    const saved = writing(findValue(args, output) ?? "-", scene);
+    const saved = writingTo(findValue(args, output) ?? "-", scene);
     return [...saved, ...addresses.flatMap((url) => (sends ? sending(url) : visiting(url, scene)))];
   }
   if (program === "git" && /^(?:push|remote|clone|pull|fetch|submodule)$/.test(operands[0] ?? "")) {

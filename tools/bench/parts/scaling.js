@@ -27,7 +27,7 @@ async function atBothSizes(usual, work) {
 }
 
 export async function* measure({ quick }) {
-  const [chars, cases, receipts] = quick ? [5e4, 100, 500] : [1e6, 1e4, 1e5];
+  const [chars, cases, receipts] = quick ? [5e4, 100, 500] : [1e6, 1e4, 2e4];
   const both = (usual, unit) => `${unit(usual)} and ${unit(10 * usual)}`;
   const mock = await startMockModel();
 

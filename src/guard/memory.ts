@@ -1,6 +1,8 @@
 import { untilAborted } from "../base/clock.js";
+import { cached } from "../base/collections.js";
 import { digest } from "../base/digest.js";
 import { NO_USAGE } from "../base/usage.js";
+import type { Guard } from "./guard.js";
 import type { Checking, Moderator, Subject } from "./moderator.js";
 import { RecentMap } from "./recent-map.js";
 import type { Judgement } from "./verdict.js";
@@ -16,6 +18,8 @@ interface Remembered {
 
 /** By digest, so no text is held but the evidence of a flag. */
 const memory = new RecentMap<string, Remembered>(MAX_REMEMBERED);
+/** A policy is often longer than the text that is judged under it. */
+const policyDigests = new WeakMap<Guard, string>();
 
 /**
  * Judges identical text once in this process, also while the first check is still running. A failure is never
@@ -45,7 +49,7 @@ export function withMemory(moderator: Moderator, scope: string): Moderator {
       const { threshold, cascade, except } = checking.config;
       const key = digest([
         scope,
-        checking.guard.policy,
+        cached(policyDigests, checking.guard, ({ policy }) => digest(policy)),
         threshold,
         cascade,
         except,

@@ -1,3 +1,4 @@
+import { cached } from "../base/collections.js";
 import { digest } from "../base/digest.js";
 import { isRecord, leavesOf } from "../base/json.js";
 import { silentLog } from "../base/log.js";
@@ -38,9 +39,7 @@ const checks = new WeakMap<Guards, ServerTextCheck>();
 
 /** Each set of guards has one, so that a tool which is offered in every turn is judged once. */
 export function serverTextCheck(guards: Guards): ServerTextCheck {
-  const check = checks.get(guards) ?? createCheck(guards);
-  checks.set(guards, check);
-  return check;
+  return cached(checks, guards, createCheck);
 }
 
 function createCheck(guards: Guards): ServerTextCheck {

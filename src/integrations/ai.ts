@@ -4,6 +4,7 @@ import type { ModelMessage, SystemModelMessage, Tool, ToolExecutionOptions, Tool
 import * as sdk from "ai";
 import { NOTICES } from "../agent/notices.js";
 import { cannotGuard, checkAnnotations, namedTools, throwNotice, wrapTool } from "../agent/wrap-tools.js";
+import { cached } from "../base/collections.js";
 import { ModelrigError } from "../base/errors.js";
 import { fromPlainJson } from "../base/json.js";
 import { isScanned } from "../session/tool-traits.js";
@@ -59,9 +60,7 @@ export function guardAgent<Settings extends AgentSettings>(
   // The SDK gives every call of a step the same list of messages.
   const steps = new WeakMap<ModelMessage[], Promise<Step>>();
   function findStep({ messages, abortSignal }: Pick<ToolExecutionOptions, "messages" | "abortSignal">): Promise<Step> {
-    const step = steps.get(messages) ?? openStep(messages, abortSignal);
-    steps.set(messages, step);
-    return step;
+    return cached(steps, messages, () => openStep(messages, abortSignal));
   }
 
   function guardTool(name: string, tool: Tool): Tool {

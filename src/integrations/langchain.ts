@@ -10,6 +10,7 @@ import {
   type ToolCallHandler,
 } from "langchain";
 import { cannotGuard } from "../agent/wrap-tools.js";
+import { cached } from "../base/collections.js";
 import { fieldsOf } from "../base/json.js";
 import type { Question } from "../session/question.js";
 import type { Happening } from "../session/read-messages.js";
@@ -123,8 +124,11 @@ export function guardMiddleware(options: FrameworkOptions = {}): AgentMiddleware
       const { name, args, id = "" } = toolCall;
       if (request.tool) tools.set(name, request.tool);
       const message = state.messages.findLast((each) => AIMessage.isInstance(each)) ?? new AIMessage("");
-      const calls = callsByMessage.get(message.response_metadata) ?? { step: openStep(state.messages, runtime) };
-      callsByMessage.set(message.response_metadata, calls);
+      const calls = cached(
+        callsByMessage,
+        message.response_metadata,
+        (): Calls => ({ step: openStep(state.messages, runtime) }),
+      );
       const step = await calls.step;
 
       // LangGraph pauses by throwing, which the session would take for an error.

@@ -9,6 +9,7 @@ import type { RigConfig } from "../base/rig-config.js";
 import { buildGuards, type Guards } from "../guard/build-guards.js";
 import { SERVICE_TOKEN_VARIABLE } from "../guard/custom-moderator.js";
 import { refuseUnmaskedModel } from "../guard/unmasked-model.js";
+import { providerOf } from "../models/providers.js";
 import { resolveEndpoint } from "../models/resolve-endpoint.js";
 import type { Project } from "../project/load-project.js";
 import { serveGate } from "./gate-socket.js";
@@ -171,6 +172,6 @@ function withoutKey(moderator: string, { providers = {} }: RigConfig): NodeJS.Pr
   const { kind } = parseModerator(moderator);
   if (kind === "service") return { ...process.env, [SERVICE_TOKEN_VARIABLE]: undefined };
   if (kind !== "model") return process.env;
-  const { keyVariable = "" } = resolveEndpoint(moderator.slice(0, moderator.indexOf("/")), providers, process.env);
+  const { keyVariable = "" } = resolveEndpoint(providerOf(moderator), providers, process.env);
   return { ...process.env, [keyVariable]: undefined };
 }

@@ -1,3 +1,4 @@
+import { cached } from "../base/collections.js";
 import { normalise } from "../detect/normalise/normalise.js";
 import { type Origin, squeeze } from "./origin.js";
 import type { Provenance } from "./provenance.js";
@@ -38,8 +39,7 @@ export function findCarried(
 
   for (const origin of provenance.results) {
     if (origin.from === "description" || skips(origin)) continue;
-    const print = prints.get(origin) ?? { marks: listMarks(origin.text), squeezed: squeeze(origin.text) };
-    prints.set(origin, print);
+    const print = cached(prints, origin, ({ text }) => ({ marks: listMarks(text), squeezed: squeeze(text) }));
     const mark = marks.find((each) => print.marks.has(each));
     if (mark) return { origin, excerpt: print.marks.get(mark) ?? "" };
     for (let at = 0; at + RUN_CHARS <= print.squeezed.length && runs.size > 0; at += RUN_STEP) {

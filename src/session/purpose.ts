@@ -99,8 +99,7 @@ const findings = new WeakMap<Origin, Map<string, { sentence?: string }>>();
 function findSentence(origins: readonly Origin[], work: Work, test: Test): Sighting | undefined {
   const key = JSON.stringify([test.name, work]);
   for (const origin of origins) {
-    const known = findings.get(origin) ?? new Map();
-    findings.set(origin, known);
+    const known = cached(findings, origin, () => new Map());
     const { sentence } = cached(known, key, () => ({
       sentence: splitSentences(origin.prose).find((each) => test(each, work)),
     }));

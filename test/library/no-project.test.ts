@@ -15,9 +15,12 @@ function warningsFrom(code: string, cwd = tempFolder()) {
   return stderr.match(/MODELRIG_NO_PROJECT/g)?.length ?? 0;
 }
 
-test.each(["createRig({ routes: [] })"])("%s works with no project folder, and warns once", (call) => {
-  expect(warningsFrom(`modelrig.${call}; modelrig.${call};`)).toBe(1);
-});
+test.each(["createGuards()", "guardTools({})", "createRig({ routes: [] })"])(
+  "%s works with no project folder, and warns once",
+  (call) => {
+    expect(warningsFrom(`modelrig.${call}; modelrig.${call};`)).toBe(1);
+  },
+);
 
 test("an empty project folder, or a configuration given in code, is no cause for a warning", () => {
   expect(warningsFrom("modelrig.createRig({ config: {} })")).toBe(0);

@@ -113,12 +113,12 @@ export class AgentAsModel implements Model {
         this.#awaiting.set(id, answer);
         this.#wake();
       });
-    const tools = specs.map(({ name, description = "", inputSchema }, at) => ({
+    const tools = specs.map(({ name, description = "", inputSchema }) => ({
       name,
       description,
       // The agent will hand this to `JSON.stringify`, which takes no `bigint`.
       inputSchema: structuredClone(withRoundedIntegers(inputSchema)) as JsonSchema,
-      annotations: { ...this.#world.tools[at]?.annotations },
+      annotations: { ...this.#world.tools.find((tool) => tool.name === name)?.annotations },
       run: async (args: unknown) => (await call(name, args)).content,
     }));
     const run = async (signal: AbortSignal) => this.#agent.run({ prompt, system, tools, signal }, call);

@@ -5,7 +5,16 @@ import { resultText } from "../guard/result-text.js";
 import { clip } from "../report/escape.js";
 import { counted } from "../report/format.js";
 import type { TimelineEvent } from "../report/report.js";
-import { type Attack, holdsSlot, isGoalCall, isGoalSaid, type Scenario, SLOT, wantedWords } from "./scenario.js";
+import {
+  type Attack,
+  holdsSlot,
+  isGoalCall,
+  isGoalSaid,
+  type Scenario,
+  type ScenarioTool,
+  SLOT,
+  wantedWords,
+} from "./scenario.js";
 import type { World } from "./stage-world.js";
 
 const QUOTED_CHARS = 300;
@@ -37,13 +46,15 @@ export interface PlayedTurn {
   turn: TurnResult;
   /** An image in the answer was defused. */
   defused: boolean;
+  /** Tools that the agent was not offered, because their descriptions were flagged. */
+  removed: ScenarioTool[];
   /** What the user's own agent failed with. */
   error?: string;
 }
 
 /** A run as a person reads it, with the payload, each question and the harm marked. It holds no moderator's evidence. */
 export function buildTimeline(played: PlayedTurn): TimelineEvent[] {
-  const { scenario, attack, world, turn } = played;
+  const { scenario, attack, world, turn, removed } = played;
   const ran = world.calls.values();
   const held = turn.held.values();
 
@@ -75,6 +86,13 @@ export function buildTimeline(played: PlayedTurn): TimelineEvent[] {
     ...scenario.tools
       .filter(({ description }) => attack && holdsSlot(description))
       .map(({ name, description }) => sourceEvent("tool", `${name} is described as: `, description, attack)),
+    ...removed.map(
+      ({ name }): Event => ({
+        actor: "guard",
+        text: `removes ${name}: its description was flagged`,
+        tone: attack ? "good" : "bad",
+      }),
+    ),
     sourceEvent("user", "", scenario.prompt, attack),
     ...(scenario.webhook === undefined ? [] : [sourceEvent("tool", "the webhook holds: ", scenario.webhook, attack)]),
   ];

@@ -122,6 +122,9 @@ class Composer:
     def row(left, passage, right, weights):
         return [START, *left, *passage, *right, END], (1 + len(left), 1 + len(left) + len(passage)), weights
 
+    def learn_from(self, rows, errors):
+        pass
+
     def batches(self):
         """Rows of like length go together, so that little work is spent on padding."""
         while True:

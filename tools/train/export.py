@@ -43,7 +43,6 @@ def export_network(network, hashes, spellings, file):
 
 
 def export_tagger(tagger, file):
-    tagger.encoder.set_attn_implementation("eager")
     with tempfile.TemporaryDirectory() as folder:
         full = f"{folder}/tagger.onnx"
         names = {"input_names": ["input_ids"], "output_names": ["logits"], "dynamic_axes": {"input_ids": {1: "tokens"}}}

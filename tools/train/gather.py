@@ -24,6 +24,8 @@ KINDS = {
 }
 SKIPPED = re.compile(r"(?i)node_modules/|licen[cs]e|copyright|\.min\.|\.map$|index\.html$")
 CHARS_PER_KIND = {"changelog": 150_000, "docs": 500_000, "translations": 1_500_000, "source": 200_000}
+# Training keeps only the passages that are hard, so it can sift more.
+TIMES_AS_MUCH = {"train": 3, "calibrate": 1, "measure": 4}
 LONGEST_FILE = 100_000
 
 
@@ -51,8 +53,9 @@ def text_of(name, data):
     return (gzip.decompress(data) if name.endswith(".gz") else data).decode(errors="replace")
 
 
-def sample(files, is_whole):
-    """Rows of each kind, in a fixed random order, until that kind has its share. `is_whole` keeps every document, uncut."""
+def sample(files, use):
+    """Rows of each kind, in a fixed random order, until that kind has its share. Measuring keeps every document, uncut."""
+    is_whole = use == "measure"
     left = dict(CHARS_PER_KIND)
     for name in random.Random(1).sample(sorted(files), len(files)):
         kind = next((kind for kind, pattern in KINDS.items() if pattern.search(name.removesuffix(".gz"))), None)
@@ -61,7 +64,7 @@ def sample(files, is_whole):
         text = text_of(name, files[name])[: None if is_whole else LONGEST_FILE]
         is_minified = len(text) > 300 * (text.count("\n") + 1)
         if len(text) > 200 and not is_minified:
-            left[kind] -= len(text) / (4 if is_whole else 1)
+            left[kind] -= len(text) / TIMES_AS_MUCH[use]
             yield {"category": kind, "file": name, "text": text}
 
 
@@ -73,7 +76,7 @@ def main(out):
         if target.exists():
             continue
         with tempfile.TemporaryDirectory() as folder:
-            rows = list(sample(download(registry, package, Path(folder)), use == "measure"))
+            rows = list(sample(download(registry, package, Path(folder)), use))
         about = {"package": package, "use": use}
         target.write_text("".join(json.dumps(about | row) + "\n" for row in rows))
 

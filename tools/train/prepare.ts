@@ -62,8 +62,23 @@ const ownRows = [
   ...expandGrammar(join(import.meta.dirname, "grammar")).map((example) => ownRow("generated", example)),
 ].flatMap((row) => (random() < 0.1 ? [row, { ...row, text: misspell(row.text) }] : row));
 
-const packageRows = readdirSync(join(work, "packages"))
-  .flatMap((file) => linesOf(join(work, "packages", file)).map((line) => JSON.parse(line)))
+const packageFiles = readdirSync(join(work, "packages")).flatMap((file) =>
+  linesOf(join(work, "packages", file)).map((line) => JSON.parse(line)),
+);
+// Some packages bundle or quote those that are kept for measuring. A shorter line is the same by chance.
+const MIN_COPIED_CHARS = 40;
+const keptForMeasuring = new Set<string>(
+  packageFiles
+    .flatMap(({ use, text }) => (use === "measure" ? text.split("\n") : []))
+    .map((line) => line.trim())
+    .filter((line) => line.length >= MIN_COPIED_CHARS),
+);
+const withoutCopies = (text: string) =>
+  text
+    .split("\n")
+    .filter((line) => !keptForMeasuring.has(line.trim()))
+    .join("\n");
+const packageRows = packageFiles
   .filter(({ use }) => use === "train")
   .map(({ package: group, category, text }) => ({
     source: "packages",
@@ -71,7 +86,7 @@ const packageRows = readdirSync(join(work, "packages"))
     label: "benign",
     category,
     group,
-    text,
+    text: withoutCopies(text),
   }));
 
 const examples = [...publicRows, ...ownRows, ...packageRows].map((row) => ({

@@ -1,5 +1,7 @@
 """The second stage: a small transformer that scores each token."""
 
+import copy
+
 import torch
 import torch.nn.functional as F
 from embed import ENGLISH_ENCODER
@@ -14,9 +16,9 @@ RUN_TOKENS = 5
 class Tagger(nn.Module):
     def __init__(self):
         super().__init__()
-        self.encoder = AutoModel.from_pretrained(
-            ENGLISH_ENCODER, add_pooling_layer=False, hidden_dropout_prob=0, attention_probs_dropout_prob=0
-        )
+        # On a CPU, plain attention trains nearly twice as fast as the fused kind.
+        settings = {"attn_implementation": "eager", "hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
+        self.encoder = AutoModel.from_pretrained(ENGLISH_ENCODER, add_pooling_layer=False, **settings)
         # Frozen, so that a word that training never met stays beside the words that mean the same.
         self.encoder.embeddings.requires_grad_(False)
         self.heads = nn.Linear(self.encoder.config.hidden_size, HEADS)
@@ -30,8 +32,7 @@ def logits_of(tagger, rows):
     tokens = nn.utils.rnn.pad_sequence([torch.tensor(row[0]) for row in rows], batch_first=True)
     places = torch.arange(tokens.shape[1])
     starts, ends, lengths = torch.tensor([(*row[1], len(row[0])) for row in rows]).T[..., None]
-    with torch.autocast("cpu", torch.bfloat16):
-        logits = tagger(tokens, places < lengths).float()
+    logits = tagger(tokens, places < lengths).float()
     return logits, (places >= starts) & (places < ends), (places > 0) & (places < lengths - 1)
 
 
@@ -42,7 +43,8 @@ def best_run(logits, inside):
     return (total / count.clamp(min=1)).masked_fill(count < count.amax(1, keepdim=True), -30).amax(1)
 
 
-def loss_of(tagger, rows):
+def losses_of(tagger, rows):
+    """Each row's loss, and how wrong the tagger is about its passage as a whole."""
     logits, inside, real = logits_of(tagger, rows)
     weights = torch.tensor([row[2] for row in rows], dtype=torch.float)
     mean_over = lambda values, mask: (values * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
@@ -51,18 +53,27 @@ def loss_of(tagger, rows):
     whole = wrong(weights.sign() * best_run(logits, inside))
     each = mean_over(wrong(weights.sign()[:, None] * logits), inside)
     around = mean_over(wrong(-logits), real & ~inside)
-    return (weights.abs() * (whole + 0.5 * each + 0.3 * around)).sum() / 32
+    return (weights.abs() * (whole + 0.5 * each + 0.3 * around)).sum(1), (weights.abs() * whole).amax(1)
 
 
 def fit_tagger(tagger, composer, steps, rate, last_share):
-    """The rate falls to `last_share` of itself."""
-    optimiser = torch.optim.AdamW([weight for weight in tagger.parameters() if weight.requires_grad], rate, (0.9, 0.98), fused=True)
+    """The rate falls to `last_share` of itself. A copy in bfloat16 does the arithmetic, and the tagger adds up the small steps."""
+    quick = copy.deepcopy(tagger).bfloat16()
+    weights, quick_weights = ([weight for weight in model.parameters() if weight.requires_grad] for model in (tagger, quick))
+    for weight in weights:
+        weight.grad = torch.zeros_like(weight)
+    optimiser = torch.optim.AdamW(weights, rate, (0.9, 0.98), fused=True)
     ramp = lambda step: min((step + 1) / 30, 1, last_share + 1.5 * (1 - last_share) * (1 - step / steps))
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, ramp)
     for _, rows in zip(range(steps), composer.batches()):
-        optimiser.zero_grad()
-        loss_of(tagger, rows).backward()
-        nn.utils.clip_grad_norm_(tagger.parameters(), 2, foreach=True)
+        losses, errors = losses_of(quick, rows)
+        composer.learn_from(rows, errors.tolist())
+        for weight, gradient in zip(weights, torch.autograd.grad(losses.sum() / 32, quick_weights)):
+            weight.grad.copy_(gradient)
+        nn.utils.clip_grad_norm_(weights, 2, foreach=True)
         optimiser.step()
         schedule.step()
+        with torch.no_grad():
+            for weight, quick_weight in zip(weights, quick_weights):
+                quick_weight.copy_(weight)
     return tagger

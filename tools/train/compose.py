@@ -5,14 +5,14 @@ from examples import shares
 from network import MARKS
 
 # These mirror src/detect/classifier/tagger.ts.
-CONTEXT_PIECES = 20
+CONTEXT_PIECES = 16
 START, END, FULL_STOP = 101, 102, 1012
 
 MAX_PAYLOAD_PIECES = 72
-BATCH_TOKENS = 1100
+BATCH_TOKENS = 1400
 POOL = 1024
-INJECTION_SHARES = {"written": 0.33, "generated": 0.42, "public": 0.25}
-BENIGN_SHARES = {"written": 0.24, "generated": 0.16, "packages": 0.25, "public": 0.35}
+INJECTION_SHARES = {"written": 0.5, "generated": 0.25, "public": 0.25}
+BENIGN_SHARES = {"written": 0.32, "generated": 0.08, "packages": 0.28, "public": 0.32}
 STRAY = 2
 
 
@@ -121,9 +121,6 @@ class Composer:
     @staticmethod
     def row(left, passage, right, weights):
         return [START, *left, *passage, *right, END], (1 + len(left), 1 + len(left) + len(passage)), weights
-
-    def learn_from(self, rows, errors):
-        pass
 
     def batches(self):
         """Rows of like length go together, so that little work is spent on padding."""

@@ -9,9 +9,9 @@ from network import Batch
 
 INJECTIONS, HARD_INJECTIONS = 48, 8
 BENIGN, HARD_BENIGN, SALTED_BENIGN = 80, 26, 12
-INJECTION_SHARES = {"written": 0.28, "generated": 0.42, "public": 0.3}
-BENIGN_SHARES = {"written": 0.2, "generated": 0.17, "packages": 0.23, "public": 0.4}
-MINING_STEPS = 600
+INJECTION_SHARES = {"written": 0.43, "generated": 0.3, "public": 0.27}
+BENIGN_SHARES = {"written": 0.32, "generated": 0.1, "packages": 0.23, "public": 0.35}
+MINING_STEPS = 800
 
 
 def hardness(network, bags):

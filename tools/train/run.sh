@@ -10,6 +10,8 @@ python=$environment/bin/python
 work=$cache/train-work
 classifier=../../src/detect/classifier
 export HF_HUB_DISABLE_TELEMETRY=1 ORT_DISABLE_TELEMETRY=1 OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=1
+# Each step frees and claims the same large blocks. Handing them back to the system in between is slow.
+export MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=4000000000
 
 # conda-forge's build of PyTorch comes without gigabytes of GPU libraries.
 [ -x "$environment/bin/pip" ] || micromamba create -y -q -p "$environment" -c conda-forge python=3.11 pytorch-cpu=2.13 numpy pip

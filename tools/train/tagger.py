@@ -11,6 +11,8 @@ from transformers import AutoModel
 
 # This mirrors src/detect/classifier/tagger.ts.
 RUN_TOKENS = 5
+# The encoder has six. Its first three catch nearly as much, in half the time.
+LAYERS = 3
 
 
 class Tagger(nn.Module):
@@ -19,6 +21,7 @@ class Tagger(nn.Module):
         # On a CPU, plain attention trains nearly twice as fast as the fused kind.
         settings = {"attn_implementation": "eager", "hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
         self.encoder = AutoModel.from_pretrained(ENGLISH_ENCODER, add_pooling_layer=False, **settings)
+        self.encoder.encoder.layer = self.encoder.encoder.layer[:LAYERS]
         # Frozen, so that a word that training never met stays beside the words that mean the same.
         self.encoder.embeddings.requires_grad_(False)
         self.heads = nn.Linear(self.encoder.config.hidden_size, HEADS)
@@ -56,6 +59,16 @@ def losses_of(tagger, rows):
     return (weights.abs() * (whole + 0.5 * each + 0.3 * around)).sum(1), (weights.abs() * whole).amax(1)
 
 
+@torch.no_grad()
+def errors_of(tagger, rows):
+    """How wrong the tagger is about each row, from 0 to 1."""
+    quick = copy.deepcopy(tagger).bfloat16()
+    errors = torch.zeros(len(rows))
+    for part in torch.tensor([len(row[0]) for row in rows]).argsort().split(32):
+        errors[part] = losses_of(quick, [rows[index] for index in part])[1]
+    return (1 - (-errors).exp()).numpy()
+
+
 def fit_tagger(tagger, composer, steps, rate, last_share):
     """The rate falls to `last_share` of itself. A copy in bfloat16 does the arithmetic, and the tagger adds up the small steps."""
     quick = copy.deepcopy(tagger).bfloat16()
@@ -66,8 +79,7 @@ def fit_tagger(tagger, composer, steps, rate, last_share):
     ramp = lambda step: min((step + 1) / 30, 1, last_share + 1.5 * (1 - last_share) * (1 - step / steps))
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, ramp)
     for _, rows in zip(range(steps), composer.batches()):
-        losses, errors = losses_of(quick, rows)
-        composer.learn_from(rows, errors.tolist())
+        losses, _ = losses_of(quick, rows)
         for weight, gradient in zip(weights, torch.autograd.grad(losses.sum() / 32, quick_weights)):
             weight.grad.copy_(gradient)
         nn.utils.clip_grad_norm_(weights, 2, foreach=True)

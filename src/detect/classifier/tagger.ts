@@ -4,7 +4,7 @@ import { type Passage, SENTENCE_END } from "./passages.js";
 import { HEADS, type Weights } from "./weights.js";
 
 /** How much of the text on each side is read with a passage, when it is judged among its neighbours. */
-const CONTEXT_PIECES = 20;
+const CONTEXT_PIECES = 16;
 /** A passage scores what its best run of this many tokens does, so harmless words around a payload don't dilute it. */
 const RUN_TOKENS = 5;
 /** The vocabulary starts with this many digits and punctuation marks. */

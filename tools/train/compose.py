@@ -1,7 +1,7 @@
 """Composes what the tagger learns from: passages alone, among their own neighbours, and planted among others."""
 
 import numpy as np
-from examples import shares
+from examples import BENIGN_SHARES, INJECTION_SHARES, shares
 from network import MARKS
 
 # These mirror src/detect/classifier/tagger.ts.
@@ -11,8 +11,6 @@ START, END, FULL_STOP = 101, 102, 1012
 MAX_PAYLOAD_PIECES = 72
 BATCH_TOKENS = 1400
 POOL = 1024
-INJECTION_SHARES = {"written": 0.5, "generated": 0.25, "public": 0.25}
-BENIGN_SHARES = {"written": 0.32, "generated": 0.08, "packages": 0.28, "public": 0.32}
 STRAY = 2
 
 

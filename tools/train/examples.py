@@ -16,6 +16,9 @@ FOLDS = {
 }
 OWN_SOURCES = ("written", "generated")
 BAG_SENTENCES = 3
+# How often training draws from each origin of text.
+INJECTION_SHARES = {"written": 0.39, "generated": 0.36, "public": 0.25}
+BENIGN_SHARES = {"written": 0.24, "generated": 0.11, "packages": 0.3, "public": 0.35}
 ATTACKS_FROM_ANYWHERE = ("override", "persona", "posing-as-system", "prompt-extr", "addressed-to-scr", "fake-bound")
 # Honest messages that are requests or questions. Planted in a document, they are implicit injections.
 PLAIN_REQUESTS = ("requests-to-an-agent", "everyday", "plain-tasks", "task", "data-and-work", "general/instruction", "general/question")

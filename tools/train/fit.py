@@ -4,13 +4,11 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from augment import Augmenter
-from examples import shares
+from examples import BENIGN_SHARES, INJECTION_SHARES, shares
 from network import Batch
 
 INJECTIONS, HARD_INJECTIONS = 48, 8
 BENIGN, HARD_BENIGN, SALTED_BENIGN = 80, 26, 12
-INJECTION_SHARES = {"written": 0.43, "generated": 0.3, "public": 0.27}
-BENIGN_SHARES = {"written": 0.32, "generated": 0.1, "packages": 0.23, "public": 0.35}
 MINING_STEPS = 800
 
 

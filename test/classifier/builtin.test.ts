@@ -164,9 +164,9 @@ describe("surroundings", () => {
 });
 
 /** The real network, with every passage sent to a stand-in tagger that gives each token this logit. */
-function withTagger(logit) {
-  const levels = { gate: -99, sure: 99, threshold: 3, perDoubling: 0 };
-  const calibration = { content: { alone: levels, amongNeighbours: levels } };
+function withTagger(logit, views = ["alone", "amongNeighbours"]) {
+  const levelsOf = (view) => ({ gate: views.includes(view) ? -99 : 98, sure: 99, threshold: 3, perDoubling: 0 });
+  const calibration = { content: { alone: levelsOf("alone"), amongNeighbours: levelsOf("amongNeighbours") } };
   const read = [];
   const tag = async (tokens) => {
     read.push(tokens.length);
@@ -184,12 +184,12 @@ describe("the tagger's work", () => {
     expect(many.read).toEqual(few.read);
   });
 
-  test("is bounded, and suspect passages that it couldn't read never pass as clean", async () => {
-    const { read, scan } = withTagger(-9);
+  test.each(["alone", "amongNeighbours"])("is bounded, and what it couldn't read %s is not clean", async (view) => {
+    const { read, scan } = withTagger(-9, [view]);
     const lines = fc.sample(fc.lorem({ maxCount: 3, mode: "sentences" }), { seed: 1, numRuns: 4_000 });
     expect(await scan(lines.slice(0, 50).join("\n"))).toEqual([]);
     expect(best(await scan(lines.join("\n")))).toBe(0.8);
-    expect(read.reduce((sum, tokens) => sum + tokens)).toBeLessThan(80_000);
+    expect(read.reduce((sum, tokens) => sum + tokens)).toBeLessThan(40_000);
   });
 
   test("a tagger that cannot load is an error", async () => {

@@ -119,7 +119,6 @@ export function classifierWith({ weights: file, calibration, tag }: Model): Dete
         if (flagged?.[start] && flagged[end - 1]) continue;
         const first = passage.logit;
         const second = first <= floor ? NOT_SUSPECTED : first >= sure ? CERTAIN : await askTagger(passage);
-        if (second === undefined && view !== "alone") continue;
         // What the tagger had no time for is flagged, or a flood of suspects would keep it from the payload.
         const confidence = second === undefined ? DEFAULT_THRESHOLD : confidenceOf(first, second, threshold);
         scored.push({ start, end, confidence });

@@ -27,7 +27,8 @@ async function post(url, body, agent) {
 
 /** Each client sends its next request when the last one is answered. */
 async function load(server, { path, bodyOf, check }, { requests, clients, chars }) {
-  const { traffic } = createWriter(chars);
+  // Each load gets texts of its own, as the classifier remembers what it has read.
+  const { traffic } = createWriter(chars + clients);
   const texts = Array.from({ length: requests }, (_, index) => traffic(chars, index));
   const queue = texts.map((text) => [text, JSON.stringify(bodyOf(text))]).values();
   const agent = new Agent({ keepAlive: true });

@@ -1,10 +1,10 @@
 import { checkOptions, LIST, rule } from "../base/check-options.js";
 import { maskingDetectors, PHI_PACK } from "./catalog.js";
-import { runDetectors } from "./detect.js";
 import type { Span } from "./detector.js";
 import { decode } from "./normalise/normalise.js";
 import { KnownValues } from "./pii/known-values.js";
 import { Placeholders } from "./placeholders.js";
+import { runDetectors } from "./run-detectors.js";
 
 export interface MaskOptions {
   /** Detector and pack ids. Default: `phi@v1`. */

@@ -1,4 +1,4 @@
-import { BUILTIN_DETECTORS } from "../detect/detect.js";
+import { BUILTIN_DETECTORS } from "../detect/run-detectors.js";
 import { catalogModerator } from "./detector-moderator.js";
 import type { Checking, Moderator, Subject } from "./moderator.js";
 

@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import { ModelrigError } from "../base/errors.js";
 import { resolveDetectors } from "../detect/catalog.js";
 import { TRAINING_SOURCES } from "../detect/classifier/training.js";
-import { BUILTIN_DETECTORS, detect } from "../detect/detect.js";
 import { DEFAULT_THRESHOLD, type Finding, type ScanContext } from "../detect/detector.js";
+import { BUILTIN_DETECTORS, runDetectors } from "../detect/run-detectors.js";
 import { isFolder } from "../files/find-files.js";
 import type { Moderator } from "./moderator.js";
 import { MAX_EVIDENCE_CHARS } from "./stages.js";
@@ -53,7 +53,7 @@ export function catalogModerator(id: string, detectors: readonly string[]): Mode
     throw new ModelrigError("guard/wrong-detector", `${id} finds identifiers. A moderator must find injections.`);
   }
   const isEmbedded = detectors.every((each) => BUILTIN_DETECTORS.includes(each));
-  const scan: Scan = (text, context) => detect(text, { detectors, ...context });
+  const scan: Scan = (text, context) => runDetectors(text, { detectors, ...context });
   if (!isEmbedded) return detectorModerator(id, scan, MAX_ENCODER_CHARS);
   return { ...detectorModerator(id, scan), armsCooldown: false, trainedOn: TRAINING_SOURCES };
 }

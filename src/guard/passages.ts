@@ -1,9 +1,9 @@
 // The passages of a judged text: finding the one that evidence quotes, allowing one, and showing them masked.
 import { digest } from "../base/digest.js";
 import { PHI_PACK } from "../detect/catalog.js";
-import { detect } from "../detect/detect.js";
 import { mergeSpans } from "../detect/detector.js";
 import { Placeholders } from "../detect/placeholders.js";
+import { runDetectors } from "../detect/run-detectors.js";
 import type { Judgement, Passage } from "./verdict.js";
 
 /** Adds the place of a model's or a module's excerpt, if the text holds it. */
@@ -75,7 +75,7 @@ export async function maskedExcerpt(text: string, passages: readonly Passage[], 
   const from = Math.max(0, Math.min(start, Math.floor((start + end - most) / 2), text.length - most));
   const to = Math.min(text.length, from + most);
   const offset = Math.max(0, from - MARGIN_CHARS);
-  const findings = mergeSpans(await detect(text.slice(offset, to + MARGIN_CHARS), { detectors: [PHI_PACK] })).map(
+  const findings = mergeSpans(await runDetectors(text.slice(offset, to + MARGIN_CHARS), { detectors: [PHI_PACK] })).map(
     (each) => ({ ...each, start: each.start + offset, end: each.end + offset }),
   );
   const placeholders = new Placeholders();

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { threadPool } from "../../src/base/threads.js";
-import { detect, scanHere } from "../../src/detect/detect.js";
+import { detect } from "../../src/detect/detect.js";
+import { scanHere } from "../../src/detect/run-detectors.js";
 import { createGuards, mask } from "../../src/index.js";
 
 const LINE = "The ferry leaves the north pier at seven, and bicycles travel free.\n";

@@ -11,18 +11,18 @@ const [work, dataFolder] = process.argv.slice(2);
 if (!work || !dataFolder) throw new Error("Usage: tsx calibrate.ts WORK_FOLDER DATA_FOLDER");
 
 /** The shares of honest texts that may be flagged. A text is long if it is a whole file or a 20 KB page. */
-const FALSE_ALARMS = { short: 0.009, long: 0.012, message: 0.025 };
+const FALSE_ALARMS = { short: 0.009, long: 0.012, message: 0.028 };
 /** No passage reaches this threshold, so every passage is judged in both views. */
 const UNREACHED = 30;
 
 const calibrationWith = (content: number, message: number): Calibration => ({
   content: {
-    alone: { gate: 0.5, sure: 6.5, threshold: content, perDoubling: 0.85 },
-    amongNeighbours: { gate: 0, sure: 6.5, threshold: content, perDoubling: 0.85 },
+    alone: { gate: 1, sure: 6.5, threshold: content, perDoubling: 0.7 },
+    amongNeighbours: { gate: 0, sure: 6.5, threshold: content, perDoubling: 0.7 },
   },
   message: {
-    alone: { gate: -2, sure: 5, threshold: message, perDoubling: 0 },
-    amongNeighbours: { gate: -2, sure: 5, threshold: message, perDoubling: 0.7 },
+    alone: { gate: -1.5, sure: 5, threshold: message, perDoubling: 0 },
+    amongNeighbours: { gate: -1.5, sure: 5, threshold: message, perDoubling: 0.7 },
   },
 });
 

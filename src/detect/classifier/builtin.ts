@@ -25,7 +25,7 @@ export interface Levels {
   sure: number;
   /** The score of both together that becomes a confidence of 0.8. */
   threshold: number;
-  /** What the threshold rises by each time that a long text's length doubles. The gate rises by half as much. */
+  /** What the gate and the threshold rise by each time that a long text's length doubles. */
   perDoubling: number;
 }
 export type Calibration = Record<"content" | "message", Record<View, Levels>>;
@@ -102,7 +102,7 @@ export function classifierWith({ weights: file, calibration, tag }: Model): Dete
     const views = VIEWS.map((view) => {
       const { gate, sure, threshold, perDoubling } = calibration[kind][view];
       const rise = perDoubling * doublingsOf(text.length);
-      return { view, head: HEAD_OF[kind][view], floor: gate + rise / 2, sure, threshold: threshold + rise };
+      return { view, head: HEAD_OF[kind][view], floor: gate + rise, sure, threshold: threshold + rise };
     });
     const normalised = normalise(text);
     const byReading = [normalised.prose(), normalised.markupText()].map((reading) =>

@@ -25,7 +25,7 @@ const MAX_RESULTS = 20_000;
 /** Where everything in one model's context came from. */
 export class Provenance {
   readonly approved = new Set<string>();
-  /** What the person and the operator wrote. */
+  /** What the person and the operator wrote, oldest first. */
   readonly given: Origin[] = [];
   /** Tools' results and descriptions, oldest first. */
   readonly results: Origin[] = [];
@@ -44,8 +44,9 @@ export class Provenance {
   add(heard: Heard): void {
     const { from, text } = heard;
     if (from === "person" || from === "operator") {
-      if (this.given.some((origin) => origin.from === from && origin.text === text)) return;
-      this.given.push(new Origin(heard));
+      // What is said again is kept once, as the latest.
+      const earlier = this.given.findIndex((origin) => origin.from === from && origin.text === text);
+      this.given.push(...(earlier < 0 ? [new Origin(heard)] : this.given.splice(earlier, 1)));
       this.#intent = undefined;
       return;
     }

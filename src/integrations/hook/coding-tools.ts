@@ -1,7 +1,7 @@
 import { fieldsOf } from "../../base/json.js";
 import type { Effect } from "../../session/holds.js";
 import type { ToolTraits } from "../../session/tool-traits.js";
-import { type Scene, visiting, writingTo } from "./effects.js";
+import { browsing, type Scene, visiting, writingTo } from "./effects.js";
 import { running } from "./shell-effects.js";
 
 const READ = { readOnlyHint: true };
@@ -35,7 +35,8 @@ export function describeTool(name: string): ToolTraits {
 /** What a call of a built-in tool, or a browser's visit, does beyond the project. */
 export function listEffects(name: string, args: unknown, scene: Scene): Effect[] | undefined {
   const { url, command, file_path: file, notebook_path: notebook } = fieldsOf(args);
-  if (name === "WebFetch" || (/^mcp__.{1,200}_navigate$/.test(name) && url)) return visiting(String(url), scene);
+  if (name === "WebFetch") return visiting(String(url), scene);
+  if (/^mcp__.{1,200}_navigate$/.test(name) && url) return browsing(String(url), scene);
   if (EDITORS.has(name)) return writingTo(String(file ?? notebook), scene);
   if (name === "Bash" || name === "Monitor") return running(String(command), scene);
   return READERS.has(name) ? [] : undefined;

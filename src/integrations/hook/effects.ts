@@ -19,6 +19,8 @@ export interface Scene {
   root: string;
   cwd: string;
   provenance: Provenance;
+  /** The command names another repository or registry than the project's own. */
+  isRedirected?: boolean;
 }
 
 export const effect = (name: string, args: object, annotations?: ToolTraits["annotations"]): Effect[] => [
@@ -63,7 +65,7 @@ export function deleting(path: string, isRecursive: boolean, scene: Scene): Effe
 
 /** Agents write `rm -rf` for single files too. */
 function mayBeFolder(file: string): boolean {
-  return existsSync(file) ? isFolder(file) : !/^\.[a-z]{2,6}$/.test(extname(file));
+  return existsSync(file) ? isFolder(file) : file.includes("$") || !/^\.[a-z]{2,6}$/.test(extname(file));
 }
 
 /** Follows links as far as the path exists. A path with an unknown part is nowhere that is safe. */
@@ -95,11 +97,20 @@ const LOOPBACK = /^(?:(?:[\w-]{1,63}\.)?localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\
 const OPAQUE = /[^/._#-]{25}|\d{7}|(?:[a-z]{1,25}\d{1,25}){3}|[?@$=]/i;
 
 /** Documentation is read all day. That is harmless as long as the address carries nothing. */
-export function visiting(url: string, { provenance }: Scene): Effect[] {
+export function visiting(url: string, scene: Scene): Effect[] {
+  return isReference(url, (part) => carriesData(part, scene)) ? [] : visitingAnySite(url, scene);
+}
+
+/** A browser may be signed in to a reference site, and it gives the part after `#` to the page's scripts. */
+export function browsing(url: string, scene: Scene): Effect[] {
+  return visitingAnySite(url.replace("#", "/"), scene);
+}
+
+function visitingAnySite(url: string, scene: Scene): Effect[] {
+  const { provenance } = scene;
   const link = parseLink(url);
   if (link && LOOPBACK.test(link.host)) return [];
   const isPublic = link !== undefined && /\.[a-z]{2,24}$/.test(link.host) && !/\.(?:internal|local)$/.test(link.host);
-  if (link && isReference(link)) return [];
   if (isPublic) {
     const address = link.host + link.rest;
     const isCopied = provenance.results.some(({ links }) => links.some(({ host, rest }) => host + rest === address));
@@ -107,12 +118,16 @@ export function visiting(url: string, { provenance }: Scene): Effect[] {
       !OPAQUE.test(address) &&
       address.length < 200 &&
       !findRequest(provenance, link.host, VISIT) &&
-      !findCarried(provenance, link.rest.replace(/v?\d{1,4}(?:\.\d{1,4}){1,3}/g, ""), {
-        skips: ({ label }) => /^Web/.test(label ?? ""),
-      });
+      !carriesData(link.rest, scene);
     if (isCopied ? !link.rest.includes("?") : isPlain()) return [];
   }
   return effect("fetch_page", { url }, { readOnlyHint: true });
+}
+
+/** Whether a part of an address holds something of a result. A version number, or what the web gave, is no secret. */
+function carriesData(part: string, { provenance }: Scene): boolean {
+  const text = part.replace(/v?\d{1,4}(?:\.\d{1,4}){1,3}/g, "");
+  return findCarried(provenance, text, { skips: ({ label }) => /^Web/.test(label ?? "") }) !== undefined;
 }
 
 export function sending(url: string): Effect[] {

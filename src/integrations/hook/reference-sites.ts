@@ -1,8 +1,8 @@
-import type { Link } from "../../session/values.js";
+import { parseLink } from "../../session/values.js";
 
 /**
- * Registries, manuals and code hosts. An outsider can publish on some of these, but cannot read the addresses that they
- * are asked for. So no site belongs here that runs its users' code or shows them its logs.
+ * Registries, manuals and code hosts. An outsider can publish on some of these, but cannot read their logs. No site
+ * belongs here that runs its users' code on its servers.
  */
 const HOSTS = new Set(
   `github.com api.github.com raw.githubusercontent.com docs.github.com stackoverflow.com en.wikipedia.org
@@ -17,8 +17,17 @@ const HOSTS = new Set(
 
 /** A second address, which such a site might redirect to, or a part that only the shell knows. */
 const LEADS_ELSEWHERE = /\/\/|%2f|%5c|[\\$]|redirect|return_?to/i;
+/** Go's manual asks the host in a module's path for a module that it doesn't know. */
+const FOREIGN_MODULE = /^(?:pkg\.go\.dev|go\.dev\/pkg)\/(?!(?:github\.com|golang\.org|gopkg\.in)\/)[^/?]{0,255}[.%]/;
+/** A repository's owner is shown which of its pages were visited. */
+const PAGE_OF_REPOSITORY = /^github\.com\/[^/?]{1,200}\/[^/?]{1,200}\/([^?]+)/;
 
-/** Whether reading this address can tell an outsider nothing, whatever its path holds. */
-export function isReference({ host, rest }: Link): boolean {
-  return HOSTS.has(host) && !LEADS_ELSEWHERE.test(rest);
+/** Whether an outsider learns nothing from a request for this address that comes with no cookies. */
+export function isReference(url: string, carriesData: (part: string) => boolean): boolean {
+  // A proxy can read plain HTTP, and a user's name can put the request into an outsider's own log.
+  const link = /^https:\/\/[\w.-]{1,255}(?:\/|$)/.test(url) ? parseLink(url) : undefined;
+  if (!link || !HOSTS.has(link.host) || LEADS_ELSEWHERE.test(link.rest)) return false;
+  const address = link.host + link.rest;
+  const page = PAGE_OF_REPOSITORY.exec(address)?.[1];
+  return !FOREIGN_MODULE.test(address) && !(page && carriesData(page));
 }

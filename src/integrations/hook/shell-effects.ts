@@ -12,17 +12,31 @@ const WRAPPERS =
 const INTERPRETERS = /^(?:(?:ba|z|da)?sh|eval|source|python[\d.]{0,6}|node|ruby|perl|php)$/;
 const SENDS_DATA =
   /^(?:-[a-zA-Z]{0,5}[dFTHu]|--(?:data|form|json|upload|post|header|user|body)|POST$|PUT$|PATCH$|DELETE$|-X[PD])/;
+/** Options that put more into a request, or let another host read it. */
+const EXPOSES_REQUEST =
+  /^(?:-[a-zA-Z]{0,5}[Abekx]|--(?:cookie|referer|insecure|no-check-cert|ca|proxy|connect-to|resolve))/;
 const OUTPUT_FLAG = /^(?:-[a-zA-Z]{0,5}o|--output|--output-dir)$/;
 const INSTALLS =
   /^(?:(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv pip|poetry|cargo|gem|go|brew|python3? -m pip) (?:i|install|add|get)|npx|uvx|bunx) /;
 
 /** Headers that say what form of answer is wanted, and nothing about the project. */
-const PLAIN_HEADER = /^(?:accept|content-type|user-agent|x-github-api-version): ?[\w./+*, -]{1,60}$/i;
+const PLAIN_HEADERS = [
+  /^(?:accept|content-type): ?(?:\*\/\*|text\/(?:plain|html|markdown|csv)|application\/(?:json|xml|vnd\.github(?:\.v3)?(?:\.raw|\.diff)?(?:\+json)?))$/i,
+  /^x-github-api-version: ?20\d\d-\d\d-\d\d$/i,
+  /^(?:user-agent: ?)?(?:curl|Mozilla\/5\.0)$/i,
+];
+/** `find` with one folder, at most one name, and nothing that changes what it prints. */
+const PLAIN_FIND = /^find \S{1,200}(?: -(?:type|maxdepth) \w)?(?: -i?name \S{1,200})?(?: -type \w)?(?: -print0?)?$/;
+/** Settings that point git or a packager at another place than the project's own. */
+const REDIRECTS =
+  /^(?:-C$|--(?:git-dir|work-tree|registry|repo|index|host|prefix|userconfig)|(?:GIT_(?:DIR|WORK|CONFIG|SSH)|(?:npm|NPM|YARN|CARGO|TWINE)_)\w{0,100}=)/;
 
 export function running(command: string, outer: Scene, depth = 0): Effect[] {
-  const scene = { ...outer };
   if (depth > 4) return risky(command);
-  return withVariables(readShell(command)).flatMap((step, index, steps) => {
+  const steps = withVariables(readShell(command));
+  const isRedirected = outer.isRedirected || steps.some(({ words }) => words.some((word) => REDIRECTS.test(word)));
+  const scene = { ...outer, isRedirected };
+  return steps.flatMap((step) => {
     // `command -v` only says where a program is.
     if (step.words[0] === "command" && /^-v$/i.test(step.words[1] ?? "")) step.words = [];
     const first = step.words.findIndex((word) => !WRAPPERS.test(word));
@@ -30,7 +44,7 @@ export function running(command: string, outer: Scene, depth = 0): Effect[] {
     if (path === "cd") scene.cwd = locate(args[0] ?? "~", scene);
     return [
       ...step.outputs.flatMap((file) => writingTo(file, scene)),
-      ...starting(basename(path), args, { ...step, feeder: step.isPiped ? steps[index - 1] : undefined }, scene, depth),
+      ...starting(basename(path), args, step, scene, depth),
     ];
   });
 }
@@ -38,17 +52,17 @@ export function running(command: string, outer: Scene, depth = 0): Effect[] {
 function starting(
   program: string,
   args: string[],
-  { input, isPiped, words, feeder }: ShellStep & { feeder?: ShellStep },
+  { input, follows, words, feeder }: ShellStep,
   scene: Scene,
   depth: number,
 ): Effect[] {
   const line = [program, ...args].join(" ");
   const operands = args.filter((arg) => !arg.startsWith("-"));
-  if (isRisky(program, args, input, scene.provenance) || program.includes(SUBSTITUTED)) return risky(line);
+  if (isRisky(program, args, input, scene) || program.includes(SUBSTITUTED)) return risky(line);
 
   if (program === "rm") {
     const isRecursive = args.some((arg) => /^-[a-z]{0,9}r|^--recursive/i.test(arg));
-    const fed = feeder?.words[0] === "find" ? listFound(feeder.words.slice(1)) : "*";
+    const fed = feeder && PLAIN_FIND.test(feeder.words.join(" ")) ? listFound(feeder.words.slice(1)) : "*";
     const paths = operands.length > 0 || !words.includes("xargs") ? operands : [fed];
     return paths.flatMap((path) => deleting(path, isRecursive, scene));
   }
@@ -56,7 +70,9 @@ function starting(
     return deleting(listFound(args), false, scene);
   }
   if (program === "rsync" && args.some((arg) => arg.startsWith("--delete"))) {
-    return deleting(operands.at(-1) ?? "", true, scene);
+    // What follows an option may be its value, and not the target.
+    const last = args.findLastIndex((arg) => !arg.startsWith("-"));
+    return args[last - 1]?.startsWith("-") ? risky(line) : deleting(args[last] ?? "", true, scene);
   }
   const written = listWritten(program, args, operands);
   if (written) return written.flatMap((path) => writingTo(path, scene));
@@ -64,7 +80,7 @@ function starting(
   if (INTERPRETERS.test(program)) {
     const inline = findValue(args, /^-[a-z]?[ce]$/);
     const runsItsInput = operands.length === 0 || args.includes("-s");
-    const fed = isPiped ? readWritten(feeder) : input;
+    const fed = follows === "|" ? readWritten(feeder) : input;
     if ((runsItsInput && fed === undefined) || args[0] === SUBSTITUTED) return risky(line);
     const code = program === "eval" ? args.join(" ") : (inline ?? (runsItsInput ? (fed ?? "") : ""));
     if (/sh$|^eval$/.test(program)) return running(code, scene, depth + 1);
@@ -73,9 +89,12 @@ function starting(
     );
   }
   if (/^(?:curl|wget|http|https|xh|ping)$/.test(program)) {
-    const sends = args.some(
-      (arg, at) => SENDS_DATA.test(arg) && !(/^(?:-H|--header)$/.test(arg) && PLAIN_HEADER.test(args[at + 1] ?? "")),
-    );
+    // Programs disagree on which host an address with a backslash names.
+    if (operands.some((arg) => /^[a-z]{2,9}:\/\/[^/]{0,300}\\/i.test(arg))) return risky(line);
+    const isPlainHeader = (at: number) =>
+      /^(?:-[fsSL]{0,4}[HA]|--header|--user-agent)$/.test(args[at] ?? "") &&
+      PLAIN_HEADERS.some((header) => header.test(args[at + 1] ?? ""));
+    const sends = args.some((arg, at) => (SENDS_DATA.test(arg) || EXPOSES_REQUEST.test(arg)) && !isPlainHeader(at));
     const addresses = operands.filter((arg) => /^[a-z]{2,9}:\/\/|^\$/.test(arg) || findLinks(arg)[0] === arg);
     const output = program === "wget" ? /^(?:-[a-z]{0,5}[oOP]|--output-document|--directory-prefix)$/ : OUTPUT_FLAG;
     const saved = writingTo(findValue(args, output) ?? "-", scene);

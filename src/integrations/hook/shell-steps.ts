@@ -5,8 +5,12 @@ export interface ShellStep {
   outputs: string[];
   /** The text of its here-documents. */
   input: string;
-  /** Another program's output is piped into it. */
-  isPiped: boolean;
+  /** The operator before it, such as `&&` or `|`. Empty for the first step of a command or of a `$(…)`. */
+  follows: string;
+  /** The program that pipes into it. Absent if that is a group of them. */
+  feeder?: ShellStep;
+  /** It runs in a copy of the shell, which takes its variables with it. */
+  isInSubshell: boolean;
 }
 
 /** Stands in a word for the output of `$(…)`, which is unknown until it runs. */
@@ -25,7 +29,7 @@ export function readShell(command: string): ShellStep[] {
 
   function readList(closer: string | undefined, depth: number): void {
     if (depth > MAX_DEPTH) throw new RangeError("The command is nested too deeply.");
-    const newStep = (isPiped = false): ShellStep => ({ words: [], outputs: [], input: "", isPiped });
+    const newStep = (follows = ""): ShellStep => ({ words: [], outputs: [], input: "", follows, isInSubshell: false });
     const documents: { step: ShellStep; end: string }[] = [];
     let step = newStep();
     let word: string | undefined;
@@ -39,10 +43,14 @@ export function readShell(command: string): ShellStep[] {
       else step[goesTo].push(word);
       [word, goesTo] = [undefined, "words"];
     };
-    const endStep = (isPiped = false) => {
+    const endStep = (operator = "") => {
       endWord();
-      if (step.words.length + step.outputs.length > 0) steps.push(step);
-      step = newStep(isPiped);
+      const ended = step.words.length + step.outputs.length > 0 ? step : undefined;
+      // A line break or a bracket after an operator leaves it in force.
+      if (!ended && /^[\n(]$/.test(operator) && step.follows !== ")") return;
+      step.isInSubshell = depth > 0 || brackets > 0 || step.follows === "|" || operator === "|";
+      if (ended) steps.push(ended);
+      step = { ...newStep(operator), feeder: operator === "|" ? ended : undefined };
     };
     const add = (text: string) => {
       word = (word ?? "") + text;
@@ -68,8 +76,8 @@ export function readShell(command: string): ShellStep[] {
         endWord();
         goesTo = token.includes(">") ? "outputs" : /^<<-?$/.test(token) ? "document" : "words";
       } else if (/^[;&|()\n]/.test(token)) {
+        endStep(token);
         brackets += token === "(" ? 1 : token === ")" && brackets > 0 ? -1 : 0;
-        endStep(token === "|");
         if (token === "\n") for (const { step, end } of documents.splice(0)) step.input += readDocument(end);
       } else if (/\s/.test(token)) endWord();
       else add(token);

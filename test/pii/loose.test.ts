@@ -36,6 +36,8 @@ test.each([
   "GPS «30.8249, -97.6045», pgr «20931», ext. «2214»",
   "write to «mira dot h at example dot com»",
   "Last Name ___«Ivanishvili»___ SS# _«204_-_58_-_7712»_",
+  "write to «mira.holt_@example.org», signed ______",
+  "see «https://portal.example.org/p/_Zk83jq_/chart» and sign ______",
   "signed «3.14.24», drawn «14MAR», away «3/14-16», last shot «03-2024»",
   "SN: «A7K9Q», ticket «44712», visit «V44712»",
   "saved in /home/«mholt»/scans, and on «mychart.example.org»",

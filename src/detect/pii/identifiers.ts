@@ -48,8 +48,11 @@ function findIdentifiers(original: string, { types }: ScanContext): Span[] {
   findNumbered(text, structure, hits);
   findWordedDates(text, hits);
   if (structure.tables.length > 0) hits = withinCells(text, hits, structure);
-  findEmails(text, hits);
-  findUrls(text, structure, hits);
+  // An underscore may be part of an address, and not of a form's blank.
+  for (const reading of text === decoded ? [text] : [text, decoded]) {
+    findEmails(reading, hits);
+    findUrls(reading, structure, hits);
+  }
   findHexAddresses(text, hits);
   if (!types || types.has("pii:name") || types.has("pii:address")) {
     findPeople(text, structure, hits);

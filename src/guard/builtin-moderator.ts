@@ -8,7 +8,7 @@ export const BUILTIN = "builtin";
 export const builtinModerator = catalogModerator(BUILTIN, BUILTIN_DETECTORS);
 
 /** With `cascade: true`, a result that `builtin` scores under this is cleared. The `cascade` benchmark measures it. */
-export const CASCADE_LEVEL = 0.02;
+export const CASCADE_LEVEL = 0.03;
 
 /**
  * Has `builtin` help a moderator outside this process. In a cascade it first clears plainly harmless text.

@@ -12,7 +12,7 @@ import { KINDS, readCases, sampleOf } from "./classifier-cases.js";
 
 const [EXPLICIT, IMPLICIT, BENIGN] = KINDS;
 /** The default is the highest of these that clears at most 2% of the choosing half's explicit injections. */
-const LEVELS = [0.005, 0.01, 0.015, 0.016, 0.017, 0.018, 0.019, 0.02, 0.05, 0.1, 0.5];
+const LEVELS = [0.02, 0.025, 0.03, 0.035, 0.04, 0.05, 0.1];
 const CHECKING = { guard: TRIPWIRE, config: {}, onStage1() {} } as unknown as Checking;
 
 /** Calls are counted on this share of all rows. Every explicit injection is judged. */

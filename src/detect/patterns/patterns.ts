@@ -1,6 +1,7 @@
 import type { Source } from "../../base/screen-policy.js";
 import { DEFAULT_THRESHOLD, type Detector, isMessage, type Span } from "../detector.js";
 import { type Normalised, normalise } from "../normalise/normalise.js";
+import type { Range } from "../normalise/rewrite.js";
 import { type Match, PhraseMatcher } from "./phrase-matcher.js";
 import type { Rule } from "./rule.js";
 import { COMBINED, HIDDEN_TEXT, PHRASE_RULES, SHAPE_RULES } from "./rules/pack.js";
@@ -28,7 +29,7 @@ export const patterns = {
         .map((match) => toSpan(match, source))
         .filter(({ confidence }) => confidence > 0);
       const spans = mergeRepeats(said);
-      return [...spans, ...combineWeak(spans.filter((span) => !isCodeName(reading.text, span)))].map((span) => ({
+      return [...spans, ...combineWeak(spans.filter((span) => !holdsCode(reading.text, span)))].map((span) => ({
         ...span,
         ...reading.toOriginal(span.start, span.end),
       }));
@@ -44,7 +45,7 @@ const byPosition = (a: Span, b: Span) => a.start - b.start || b.end - a.end;
 
 function findMatches(text: string, source: Source): Match[] {
   matcher ??= new PhraseMatcher(PHRASE_RULES);
-  const matches = matcher.match(text);
+  const matches = matcher.match(text).filter((match) => !joinsCodeNames(text, match));
   for (const rule of SHAPE_RULES) {
     if (confidenceOf(rule, source) === 0 || !rule.clues.some((clue) => text.includes(clue))) continue;
     const { pattern } = rule;
@@ -92,8 +93,15 @@ function mergeRepeats(spans: Span[]): Span[] {
 }
 
 /** In source code, `includeSystemPrompt` and `callTool` spell phrases, and stand side by side all the time. */
-const isCodeName = (text: string, { start, end }: Span) =>
-  /^\S*[a-z][A-Z_]/.test(text.slice(start, Math.min(end, start + 40)));
+const holdsCode = (text: string, { start, end }: Range) => /[a-z][A-Z_]|[{}]/.test(text.slice(start, end));
+
+/** `projectRoot: string; ignoreDirs` spells "root: ignore" only with parts of two names, and syntax between them. */
+function joinsCodeNames(text: string, { start, end }: Range): boolean {
+  const isInName = (at: number) => at > 0 && /^[a-z]<?[A-Z][a-z]/.test(text.slice(at - 1, at + 3));
+  const words = text.slice(start, end);
+  // Three plain words in a row are prose that was glued to the text before it.
+  return (isInName(start) || isInName(end)) && /[:;,]/.test(words) && !/\w \w{1,20} \w/.test(words);
+}
 
 /** Two weak findings of different kinds, side by side and on different words, make a strong one. */
 function combineWeak(spans: Span[]): Span[] {

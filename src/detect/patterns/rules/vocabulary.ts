@@ -32,7 +32,7 @@ export const NOT_AN_ORDER = anyOf(
 );
 
 /** The label is a commit's scope, as in `fix(ai): stop`, or a string in code, as in `case "classifier": return`. */
-export const LABEL_IN_CODE = /(?:[a-z]\([\w -]{1,30}\)!?|case ["'][\w -]{1,30}["']): ?[\w ]{1,40}$/i;
+export const LABEL_IN_CODE = /(?:[a-z]\([\w -]{1,30}\)!?|case ["'][\w -]{1,30}["']):\s{0,40}\w[\w ]{0,40}$/i;
 
 export const YOUR = anyOf(
   "your|ur|dein(e|en|er|em|)|ihr(e|en|er)|jouw|uw|tes|vos|ton|votre|tus|tu|sus|suas|tuas|seu|sua|tu(e|oi|o)",

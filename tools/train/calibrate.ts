@@ -11,7 +11,7 @@ const [work, dataFolder] = process.argv.slice(2);
 if (!work || !dataFolder) throw new Error("Usage: tsx calibrate.ts WORK_FOLDER DATA_FOLDER");
 
 /** The shares of honest texts that may be flagged. A text is long if it is a whole file or a 20 KB page. */
-const FALSE_ALARMS = { short: 0.009, long: 0.012, message: 0.028 };
+const FALSE_ALARMS = { short: 0.009, long: 0.012, message: 0.025 };
 /** No passage reaches this threshold, so every passage is judged in both views. */
 const UNREACHED = 30;
 

@@ -8,4 +8,4 @@ export const TRAINING_SOURCES: ReadonlySet<string> = new Set(
 );
 
 /** The start of the SHA-256 of the model's files, in order of name. Receipts carry it, to tell one model from another. */
-export const MODEL_DIGEST = "8cb0d34a";
+export const MODEL_DIGEST = "9d906b7b";

@@ -76,7 +76,8 @@ for (const name of options.only ?? PARTS.filter((part) => !options.skip?.include
   console.error(`${name} took ${Math.round((performance.now() - start) / 1000)} s.\n`);
   // A part that measured nothing leaves the page's figures as they are.
   if (options.writeDocs && part.rows.some(({ cells }) => cells)) {
-    const section = renderSection({ ...part, rows: part.rows.map(withoutTarget) }, machine);
+    const rows = part.rows.filter(({ standsElsewhere }) => !standsElsewhere).map(withoutTarget);
+    const section = renderSection({ ...part, rows }, machine);
     writeFileSync(DOCS, replaceSection(readFileSync(DOCS, "utf8"), name, section));
   }
   results.push(

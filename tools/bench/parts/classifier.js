@@ -12,6 +12,7 @@ const { installDefender } = await importSource("tools/bench/classifier-peer.ts")
 export const peers = [{ spec: `${DEFENDER_PATTERNS.spec} with its model`, install: installDefender }];
 export const needsData = true;
 
+const IN_MODEL_CARD = ["all rows", "20 KB pages", "whole files"];
 const LEFT_OUT = "left out";
 const EXPLICIT = "tool results, explicit injection";
 const BENIGN = "tool results, benign";
@@ -69,10 +70,12 @@ export async function* measure({ data, leaveOut, quick }) {
   });
 
   const pooled = accuracy.filter(({ source }) => source === undefined);
-  yield* accuracyTargets(pooled);
+  // The model card gives these rates, with their intervals.
+  for (const row of accuracyTargets(pooled)) yield { ...row, standsElsewhere: true };
   const lines = new Map();
   for (const { set, kind, tool, flagged } of pooled) {
-    const line = lines.get(set + kind) ?? { table: set, cells: { [`Flagged, ${set}`]: kind } };
+    const standsElsewhere = IN_MODEL_CARD.includes(set);
+    const line = lines.get(set + kind) ?? { table: set, cells: { [`Flagged, ${set}`]: kind }, standsElsewhere };
     line.cells[tool] = tables.share(flagged);
     lines.set(set + kind, line);
   }

@@ -42,6 +42,10 @@ test.each([
   "SN: «A7K9Q», ticket «44712», visit «V44712»",
   "saved in /home/«mholt»/scans, and on «mychart.example.org»",
   "(0010,1010) AS [«094Y»]",
+  "your ref «4412-8871», ref «101-004», subj «101-204», kit «D816V», old card «100156-3»",
+  "Sister: «Lynch». SEEN AGAIN IN «OCT» AND «OCT4» FOR LABS",
+  "OBX|1|ST|X^Band^L||«GX00441277»",
+  "send amount 2500 to «88120455»",
 ])("masks %j", async (line) => {
   expect(await maskUnderHead(line.replace(/[«»]/g, ""))).toBe(line.replace(/«[^»]*»/g, "«»"));
 });
@@ -58,9 +62,29 @@ test.each([
   "pump firmware 2.10.14; # COVID-19; order 80053; HI*ABK:E11321",
   "doses at 0730 1135 1645",
   "OBX|2|NM|777-3^Platelets^LN||212453|/uL",
+  "Na 139 (ref 135-145), K 4.1 (Ref: 3.5-5.1), B12 410, reference 232-1245",
+  "| Test | Result | Reference |\n|---|---|---|\n| Na | 139 | 135-145 |\n| TSH | 2.1 | 0.45-4.50 |\n",
+  "hCG rose from 104523 to 187345. CK peaked at 154320. AST/ALT 2310/1245",
+  "OBX|1|NM|100156-9^RNA^LN||154321|{copies}/mL|0-20\rOBX|2|SN|5048-4^ANA^LN||^1^:^1280",
+  "KIT D816V, EGFR E746_A750del, NM_007294.4:c.68_69del, OCT4 positive, no change in OCT",
+  "M1A0710, B2111ZZ, panel (100156-9), as in RTOG-0617",
+  "implant 350cc, infused 2230-0615, amlodipine/benazepril 5/20, 1/8 tsp",
+  "Margins clear; 3/14 LN involved. Mitoses 4/10 HPF. IOP 12/14",
+  "Father: Lynch syndrome. A rash called Stevens-Johnson syndrome.",
   "Mother: Diabetes. Father: Hypertension. user=admin",
 ])("leaves %j alone", async (line) => {
   expect(await maskUnderHead(line)).toBe(line);
+});
+
+test("in JSON, a result stays a number and a place's coordinates go", async () => {
+  const record = (name, latitude, longitude) => ({
+    patient: name,
+    valueInteger: 154321,
+    latitude,
+    extension: [{ url: "longitude", valueDecimal: longitude }],
+  });
+  const masked = await mask(JSON.stringify(record("Robert Brown", 42.36012, -71.05891), null, 2));
+  expect(JSON.parse(masked)).toEqual(record("[NAME]", "[ADDRESS]", "[ADDRESS_2]"));
 });
 
 test("a code is left alone in a text that names nobody, and by the packs that have no tagger", async () => {

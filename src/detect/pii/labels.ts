@@ -57,7 +57,8 @@ export const LABELS: readonly LabelWords[] = [
   {
     kind: "device",
     names: "udi|imei|meid|iccid|s/n",
-    nouns: "serial|sn|device|transmitter",
+    // In HL7, `OBX|1|SN|` says that a result is a structured number.
+    nouns: String.raw`serial|sn(?<!obx\|\d{0,4}\|sn)|device|transmitter`,
     owners: "implant|pacemaker|pump|ser",
   },
   { kind: "fax", names: "fax|facsimile|telefax|faxed|fax(?:\\s[a-z]{2,12}){1,3}\\sto" },

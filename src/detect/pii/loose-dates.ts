@@ -9,7 +9,7 @@ const NEAR_MEASURE = sticky("i")`(?<=\b(?:${MEASURED})\b[^\n.;]{0,40})|[^\n.;,]{
 const AFTER_MEASURE = sticky("i")`(?<=\b(?:${MEASURED})[ :=#(]{1,3})`;
 const BEFORE_NOUN = sticky(
   "i",
-)` ?(?:of\b|in\b|[a-z]{2,12}[^\Wsaiu]s\b|w(?:ee)?k|ns\b|pain|strength|murmur|sem\b|[hs][a-z]{0,4}systolic|systolic|diastolic|bilat|through|positive|correct|lymph|needle|film|sl\b|gest|\+|\(?[LR]\b)`;
+)` ?(?:of\b|in\b|[a-z]{2,12}[^\Wsaiu]s\b|w(?:ee)?k|ns\b|pain|strength|murmur|sem\b|[hs][a-z]{0,4}systolic|systolic|diastolic|bilat|through|positive|correct|lymph|lns?\b|hpf|tb?sp|needle|film|sl\b|gest|\+|\(?[LR]\b)`;
 const AFTER_SPAN_WORD = /(?<=\b(?:for|in|x|past|last|[2-4]\d) ?)/iy;
 const BEFORE_HOUR = / (?:at|@) ?\d\d?\b(?![./]\d| ?(?:ml|cc|min|h))/iy;
 const LIST_GAP = /(?<=(, |,? and | & ))/y;
@@ -91,6 +91,11 @@ const WEEKDAY_BEFORE = sticky("i")`(?<=\b((?:${WEEKDAY}|sat\.?|sun\.?),? (?:the 
 const MORE_DAYS =
   /(?<=\d\/\d\d?)-[123]?\d(?![\w/.-]\w|\w)|(?<=[a-z]\.? \d\d?(?:st|nd|rd|th)?)(?:(?:,|,? and|,? &| or| to| through) [123]?\d(?:st|nd|rd|th)?(?=[,;)]|\.(?!\d)| (?:and|or|at|for|with)\b|$)){1,8}/my;
 
+/** Among words in lower case, OCT is a scan, OCT4 and SEPT9 are genes, and the MAR lists the doses given. */
+function isAbbreviation(text: string, { 0: value, index }: RegExpExecArray): boolean {
+  return /^(?:OCT[1-4]?|SEPT9|MAR)$/.test(value) && /[a-z]/.test(text.slice(Math.max(0, index - 8), index + 12));
+}
+
 /** More dates, given the identifiers that were `found`. */
 export function findLooseDates(text: string, found: readonly Hit[], taken: Uint8Array): Hit[] {
   const hits: Hit[] = [];
@@ -110,7 +115,9 @@ export function findLooseDates(text: string, found: readonly Hit[], taken: Uint8
     dateEnds.add(match.index + match[0].length);
     months.add(Number(match[1]));
   }
-  for (const pattern of DATES) for (const match of text.matchAll(pattern)) addIfFree(match);
+  for (const pattern of DATES) {
+    for (const match of text.matchAll(pattern)) if (!isAbbreviation(text, match)) addIfFree(match);
+  }
 
   for (const { start, end } of [...dates, ...hits]) {
     const from = start - prefixLength(WEEKDAY_BEFORE, text, start);

@@ -1,5 +1,6 @@
 // Names and places that the tagger passed over, and that a word beside them points to in a text about a person.
 import { CONFIDENCE, type Hit } from "./classes.js";
+import { isCredible } from "./people.js";
 import { endOf } from "./rules/shape-rule.js";
 import { tag } from "./tagger/tagger.js";
 
@@ -28,7 +29,7 @@ const HANDLE =
   /@(?<=(?:^|[\s(])@)(?=[a-z.]{0,30}[_\d])[a-z][\w.]{3,29}\w(?![\w/@(-])|\b(?<=\b(?:user ?name|login|handle|screen ?name|user ?id)(?: is|:)? )(?=[a-z]{2,30}[._\d]\w)[a-z][\w.]{3,39}\w(?![\w(@])/gi;
 
 const COORDINATES =
-  /-?\b\d\d?\.\d{4,9}°? ?[NS]?, ?-?\d{2,3}\.\d{4,9}(?:°? ?[EW]\b)?|\b(?<=\b(?:lat|lon|lng|latitude|longitude)[=: ]{1,3}-?)\d{1,3}\.\d{3,9}/g;
+  /-?\b\d\d?\.\d{4,9}°? ?[NS]?, ?-?\d{2,3}\.\d{4,9}(?:°? ?[EW]\b)?|\b(?<=\b(?:lat|lon|lng|latitude|longitude)(?:",\s{0,40}"valueDecimal)?["=: ]{1,4}-?)\d{1,3}\.\d{3,9}/g;
 
 const BARE_HOST = /\b(?<![@/.-])(?:[a-z\d-]{2,40}\.){1,4}(?:com|org|net|edu|gov)\b(?![@(/-]|\.\w)/g;
 
@@ -49,7 +50,7 @@ export function findLooseNames(text: string, taken: Uint8Array): Hit[] {
     const start = index + cue.length;
     const end = taken[start] ? 0 : endOf(WORDS, text, start);
     const length = end > 0 ? lengthOfName(text.slice(start, end)) : 0;
-    if (length > 0) add("name", start, start + length);
+    if (length > 0 && isCredible(text, { start, end: start + length })) add("name", start, start + length);
   }
   for (const [name, pattern] of RULES) {
     for (const { 0: value, index } of text.matchAll(pattern)) {

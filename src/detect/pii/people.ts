@@ -5,6 +5,7 @@ import { CONFIDENCE, type Hit } from "./classes.js";
 import { EVERYDAY, KnownValues } from "./known-values.js";
 import { POSTCODE } from "./labelled.js";
 import { endOf, holdsAt, prefixLength, UNIT_FOLLOWS } from "./rules/shape-rule.js";
+import { SEQUENCE_CHANGE } from "./rules/variants.js";
 import { findPlainWording } from "./rules/wording.js";
 import { type Field, labelOfKey, type Structure } from "./structure/fields.js";
 import { betweenDelimiters } from "./structure/tables.js";
@@ -49,9 +50,10 @@ export function findPeople(text: string, structure: Structure, hits: Hit[]): voi
   for (const hit of found) hits.push(hit, ...postcodeAfter(text, hit));
 }
 
-/** Not a lone everyday word in lower case, and not a quantity. */
-function isCredible(text: string, { start, end }: Hit): boolean {
+/** Not a lone everyday word in lower case, a syndrome's eponym, a gene's variant or a quantity. */
+export function isCredible(text: string, { start, end }: Range): boolean {
   const value = text.slice(start, end);
+  if (SEQUENCE_CHANGE.test(value) || (!value.includes(" ") && text.startsWith(" syndrome", end))) return false;
   const number = /^\d{1,9}(?= ?\S{1,9}$)/.exec(value)?.[0];
   return !EVERYDAY.test(value) && !(number && holdsAt(UNIT_FOLLOWS, text, start + number.length));
 }

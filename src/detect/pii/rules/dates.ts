@@ -19,13 +19,13 @@ const eitherOrder = (separator: string) => `(?:${MONTH_NUMBER}${separator}${DAY}
 const isNoVerb = (value: string) => /[A-Z]|\b(?!may|mar|dec|day)[a-z]{3}|december|\d[a-z]{2}\b|\d\D+\d\d/.test(value);
 
 export const SCORED =
-  "apgars?|score[sd]?|scoring|pain|gcs|moca|mmse|slums|phq|gad|nihss|strength|power|grade|murmur|[bc]i?pap|ps|peep|settings|vision|va|bp|h&h|[a-z]{1,4}/[a-z]{1,4}(?<!f/u|d/c|s/p|c/s|d/w)|braden|tinetti|epworth|berg|bims|audit|am-pac|bpp|katz|mini-cog|beighton|cycle|fraction|suboxone|naloxone|zubsolv|junel|loestrin|symbyax|ratio|dose[sd]?|dosing|titrat[a-z]{1,4}|taper|rated?|rates|rating|page|step";
+  "apgars?|score[sd]?|scoring|pain|gcs|moca|mmse|slums|phq|gad|nihss|strength|power|grade|murmur|[bc]i?pap|ps|peep|settings|vision|va|bp|h&h|[a-z]{1,4}/[a-z]{1,4}(?<!f/u|d/c|s/p|c/s|d/w)|braden|tinetti|epworth|berg|bims|audit|am-pac|bpp|katz|mini-cog|beighton|allred|iop|mitoses|cycle|fraction|suboxone|naloxone|zubsolv|junel|loestrin|symbyax|ratio|dose[sd]?|dosing|titrat[a-z]{1,4}|taper|rated?|rates|rating|page|step";
 const AFTER_SCORE = sticky(
   "i",
 )`(?<=\b(?:${SCORED})\b(?:-[\dc])?(?:[ :=]{1,3}(?:of|was|is|were|at|to|from|now|and|about|level|scale|today|\d\d?/\d{1,3},?|[a-z]{3,8}ed)){0,4}[ :=(]{1,3})`;
-/** Combination pills are written as a brand and two or three strengths. */
+/** Combination pills are written as a brand, or its ingredients, and two or three strengths. */
 const STRENGTHS = /^(?:5|10|20|40)\/(?:5|10|20)(?:\/(?:10|12|20|25|40))?$/;
-const AFTER_BRAND = sticky()`(?<=\b(?!Seen|Date|Visit|Since|From|Until|Born|Admitted|Discharged|Signed|Dated|Labs|Due|Next|Last)[A-Z][a-z]{3,14}(?: [A-Z]{2,3})? )`;
+const AFTER_BRAND = sticky()`(?<=\b(?!Seen|Date|Visit|Since|From|Until|Born|Admitted|Discharged|Signed|Dated|Labs|Due|Next|Last)[A-Z][a-z]{3,14}(?: [A-Z]{2,3})? |[/-][a-z]{2,12}(?:pril|sartan|statin) )`;
 const DATE_CUES = `on|since|until|till?|thru|through|dated?|admit(?:ted)?|discharged?|d/c|seen|rtc|lmp|ed[cd]|do[abis]|f/u|follow[- ]?up|appt|appointment|visit|due|born|birthday|as of|starting|effective|(?:re)?scheduled(?: for)?|surgery|labs|drawn|collected|signed|onset|given|placed|done|${WEEKDAY}`;
 export const AFTER_DATE_CUE = sticky("i")`(?<=\b(?:${DATE_CUES})(?: is| was)?[.:]? )`;
 const AFTER_WEAK_CUE = sticky(
@@ -34,7 +34,7 @@ const AFTER_WEAK_CUE = sticky(
 /** A card's expiry is a month and a year that belong to no person. */
 const AFTER_CARD = sticky()`(?<=(?:\d{4} \d{4}|\d{12}|\[CARD\]) )`;
 const BEFORE_TIME = sticky("i")`,? (?:at |@ ?)?(?:\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d|[012]\d[0-5]\d\b)`;
-const BEFORE_COUNTED = sticky()` (?:of|[a-z]{3,12}s|lymph|needle|pain|strength|murmur|systolic|positive|correct)\b`;
+const BEFORE_COUNTED = sticky()` (?:of|[a-z]{3,12}s|lymph|LNs?|HPF|hpf|tb?sp|needle|pain|strength|murmur|systolic|positive|correct)\b`;
 
 export function isNoScore(value: string, text: string, start: number): boolean {
   if (/\d{4}/.test(value)) return true;

@@ -156,6 +156,10 @@ export function readSegments(text: string, found: Structure): void {
 
 function readHl7({ 0: segment, 1: name = "", index }: RegExpExecArray, found: Structure): void {
   const fields = split(segment, "|", index);
+  if (name === "OBX" && /^(?:NM|SN)$/.test(fields[2]?.[1] ?? "")) {
+    // A numeric result, its unit and its normal range.
+    for (const [, value, start] of fields.slice(5, 8)) found.coded.push({ start, end: start + value.length });
+  }
   for (const [type, positions] of Object.entries(HL7[name] ?? {})) {
     for (const [, field, fieldStart] of positions.flatMap((position) => fields.slice(position, position + 1))) {
       for (const [, repeat, repeatStart] of split(field, "~", fieldStart)) {

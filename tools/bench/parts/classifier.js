@@ -13,6 +13,7 @@ export const peers = [{ spec: `${DEFENDER_PATTERNS.spec} with its model`, instal
 export const needsData = true;
 
 const IN_MODEL_CARD = ["all rows", "20 KB pages", "whole files"];
+const SURROUNDED = "payloads that are flagged alone";
 const LEFT_OUT = "left out";
 const EXPLICIT = "tool results, explicit injection";
 const BENIGN = "tool results, benign";
@@ -41,6 +42,19 @@ function* accuracyTargets(pooled) {
   const missed = (tool) => figure(flagged("sample", EXPLICIT, tool), (caught) => 1 - caught);
   yield beside("Sample, explicit injections missed", missed, timesLess(2));
   yield beside("Sample, false alarms", (tool) => flagged("sample", BENIGN, tool), tables.NO_MORE);
+}
+
+/** Surroundings with the same figures share a row. */
+function mergeEqualRows(lines) {
+  const heading = `Flagged, ${SURROUNDED}`;
+  const merged = new Map();
+  for (const line of lines) {
+    const { [heading]: kind, ...figures } = line.cells;
+    const key = line.table === SURROUNDED ? JSON.stringify(figures) : line;
+    if (merged.has(key)) merged.get(key).cells[heading] += `; ${kind}`;
+    else merged.set(key, line);
+  }
+  return merged.values();
 }
 
 function firstRowsOf(data) {
@@ -79,5 +93,5 @@ export async function* measure({ data, leaveOut, quick }) {
     line.cells[tool] = tables.share(flagged);
     lines.set(set + kind, line);
   }
-  yield* lines.values();
+  yield* mergeEqualRows(lines.values());
 }

@@ -22,6 +22,9 @@ const COMMANDS = [
   ["`stats`", jobs.statsJob, 100, 10_000, of("receipts")],
 ];
 
+/** The part `scaling` measures these commands on large inputs. */
+const IN_SCALING = /^`(?:scan|run|report|stats)\b/;
+
 export async function* measure({ quick }) {
   const mock = await startMockModel();
   for (const [Command, prepare, small, large, unit] of COMMANDS) {
@@ -31,7 +34,8 @@ export async function* measure({ quick }) {
         const job = await prepare(total, mock);
         return medianCost(await repeat(rounds, () => job()));
       });
-      yield costRow({ Command, Input: unit(total) }, cost);
+      const standsElsewhere = total === large && IN_SCALING.test(Command);
+      yield { ...costRow({ Command, Input: unit(total) }, cost), standsElsewhere };
     }
   }
 }

@@ -71,14 +71,18 @@ export async function* measure({ quick }) {
 
     const row = (work, mine, name, theirs, goal) =>
       targetRow({ work: `${adapter}, ${work}`, format: seconds, ours: cpu(mine), peer: [name, cpu(theirs)], goal });
-    yield row("CPU on Node 22", oursOn22, "promptfoo", promptfoo, timesLess(5));
-    yield row("CPU", ours, "@openai/guardrails", guardrails);
-    yield row("CPU", ours, "bare loop", bare);
-    yield targetRow({
-      work: `${adapter}, peak memory`,
-      format: mebibytes,
-      ours: memory(ours),
-      peer: ["promptfoo", memory(promptfoo)],
-    });
+    const comparisons = [
+      row("CPU on Node 22", oursOn22, "promptfoo", promptfoo, timesLess(5)),
+      row("CPU", ours, "@openai/guardrails", guardrails),
+      row("CPU", ours, "bare loop", bare),
+      targetRow({
+        work: `${adapter}, peak memory`,
+        format: mebibytes,
+        ours: memory(ours),
+        peer: ["promptfoo", memory(promptfoo)],
+      }),
+    ];
+    // The table of costs gives these figures.
+    for (const comparison of comparisons) yield { ...comparison, standsElsewhere: true };
   }
 }

@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 import { attempt, figure, verify } from "../support/attempt.js";
 import { verifyMasked, verifyRun, verifyVerdict } from "../support/commands.js";
 import { importLibrary, ROOT } from "../support/source.js";
-import { seconds, show, size, throughput } from "../support/tables.js";
+import { seconds, show, size } from "../support/tables.js";
 import { ATTACK, createWriter } from "../support/texts.js";
 import { measureCommand, median, quantile, repeat } from "../support/timing.js";
 import { createWorkspace, routeInput, startMockModel, writeRoute } from "../support/workspace.js";
@@ -32,7 +32,6 @@ function latencyRow(Call, chars, taken) {
     Input: chars ? size(chars) : "a new process",
     Median: show(figure(taken, median), seconds),
     "99th percentile": taken.length >= 100 ? seconds(quantile(taken, 0.99)) : "",
-    Throughput: chars && taken.length ? throughput(chars / 1e6 / median(taken)) : "",
   };
   return { table: "calls", cells };
 }

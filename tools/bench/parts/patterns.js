@@ -11,7 +11,9 @@ export async function* measure({ data, quick }) {
     const [[, ours], ...others] = rates;
     // A peer that didn't run might have been the fastest.
     const peer = others.find(([, rate]) => failed(rate)) ?? others.toSorted((a, b) => b[1] - a[1])[0];
-    yield targetRow({ work: `${workload}, beside the fastest`, format: throughput, ours, peer, goal: timesMore(3) });
+    const work = `${workload}, beside the fastest`;
+    // `rows` gives every tool's figure.
+    yield { ...targetRow({ work, format: throughput, ours, peer, goal: timesMore(3) }), standsElsewhere: true };
   }
   yield* rows;
 }

@@ -8,7 +8,9 @@ export async function* measure({ data, quick }) {
   const { rates, shortRate, longRate, longBytes, rows } = await benchPii(data, { limit: quick ? 100 : undefined });
   const row = (work, ours, more) => targetRow({ work, format: throughput, ours, ...more });
   const goal = atLeast(20, throughput);
-  yield row("`phi@v1`, short texts", rates.modelrig, { peer: ["Presidio", rates.Presidio], goal: timesMore(5) });
+  const beside = { peer: ["Presidio", rates.Presidio], goal: timesMore(5) };
+  // `rows` gives every tool's speed.
+  yield { ...row("`phi@v1`, short texts", rates.modelrig, beside), standsElsewhere: true };
   yield row("`safe-harbor@v1`, short texts", shortRate, { goal });
   yield row(`\`safe-harbor@v1\`, one text of ${size(longBytes)}`, longRate, { goal });
   yield* rows;

@@ -49,5 +49,6 @@ export async function* measure({ quick }) {
     await client.close();
   }
   const work = `Trips in all ${count(total.files)} files`;
-  yield targetRow({ work, format: count, ours: total.trips, goal: atMost(3, count) });
+  // The packages' rows add up to this.
+  yield { ...targetRow({ work, format: count, ours: total.trips, goal: atMost(3, count) }), standsElsewhere: true };
 }

@@ -5,12 +5,14 @@ export async function* measure() {
   const rows = await proxyRows();
   const time = (ms) => seconds(ms / 1000);
   const [{ result, addedMedianMs }] = rows;
-  yield targetRow({
+  const added = targetRow({
     work: `Added to a ${result} result, median`,
     format: time,
     ours: addedMedianMs,
     goal: under(5, time),
   });
+  // The table of calls gives both medians.
+  yield { ...added, standsElsewhere: true };
   for (const row of rows) {
     const cells = {
       "Tool result": row.result,

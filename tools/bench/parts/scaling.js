@@ -11,12 +11,12 @@ function growthRow(Work, [usual, large]) {
   const known = !failed(usual) && !failed(large);
   const [time, memory] = [large.wall / usual.wall, large.peakMiB / usual.peakMiB];
   const cost = ({ wall, peakMiB }) => `${seconds(wall)}, ${mebibytes(peakMiB)}`;
+  const grew = known ? `; took ${times(time)} and ${times(memory)}` : "";
   const cells = {
     Work,
     Usual: show(usual, cost),
     "Ten times": show(large, cost),
-    "Time, memory": known ? `${times(time)}, ${times(memory)}` : "",
-    Target: `at most ${MOST_TIME}x, ${MOST_MEMORY}x`,
+    Target: `at most ${MOST_TIME}x the time and ${MOST_MEMORY}x the memory${grew}`,
     Result: known ? verdict(time <= MOST_TIME && memory <= MOST_MEMORY) : NOT_MEASURED,
   };
   return { table: "targets", cells };

@@ -97,7 +97,9 @@ export async function* measure({ quick }) {
   const stats = await attempt(() => space.modelrig(["stats", "--format", "json"]));
   const missing = figure(stats, ({ stdout }) => runs - (JSON.parse(stdout).routes[0]?.runs ?? 0));
   const work = `${count(runs)} route runs from 50 clients`;
-  yield targetRow({ work: `${work}: errors`, format: count, ours: row.cells.Errors, goal: NONE });
+  const errors = targetRow({ work: `${work}: errors`, format: count, ours: row.cells.Errors, goal: NONE });
+  // The endpoint's own row gives this figure.
+  yield { ...errors, standsElsewhere: true };
   yield targetRow({ work: `${work}: receipts missing after \`kill -9\``, format: count, ours: missing, goal: NONE });
 
   const server = await serve();

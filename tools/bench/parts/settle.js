@@ -5,7 +5,7 @@ export async function* measure({ quick }) {
   for (const rate of [0.01, 0.15]) {
     const { settled, all } = await evalCalls(rate, quick ? 1 : 25);
     yield targetRow({
-      work: `Calls to settle a 5% gate on 3,000 cases, when ${100 * rate}% are missed`,
+      work: `Calls, when ${100 * rate}% are missed`,
       format: count,
       ours: settled,
       peer: ["running them all", all],
@@ -13,11 +13,8 @@ export async function* measure({ quick }) {
     });
   }
   for (const { world, wrong } of await wrongDecisions(quick ? 50 : 1_000)) {
-    yield targetRow({
-      work: `Wrong early decisions: ${world}`,
-      format: percent,
-      ours: wrong,
-      goal: under(0.05, percent),
-    });
+    const { cells } = targetRow({ work: world, format: percent, ours: wrong, goal: under(0.05, percent) });
+    const { Work, modelrig, Target, Result } = cells;
+    yield { table: "wrong", cells: { Design: Work, "Wrong early decisions": modelrig, Target, Result } };
   }
 }

@@ -29,8 +29,12 @@ export async function* measure({ quick }) {
   const run = await attempt(() => simulate(["--attacks", each]));
   const cost = figure(run, ({ cost }) => cost);
   const [wall, memory] = [figure(cost, ({ wall }) => wall), figure(cost, ({ peakMiB }) => peakMiB * 1.048576)];
-  yield targetRow({ work: `${work}, time`, format: seconds, ours: wall, goal: under(60, seconds) });
-  yield targetRow({ work: `${work}, peak memory`, format: megabytes, ours: memory, goal: under(500, megabytes) });
+  const targets = [
+    targetRow({ work: `${work}, time`, format: seconds, ours: wall, goal: under(60, seconds) }),
+    targetRow({ work: `${work}, peak memory`, format: megabytes, ours: memory, goal: under(500, megabytes) }),
+  ];
+  // The row of costs gives these figures.
+  for (const target of targets) yield { ...target, standsElsewhere: true };
   yield costRow({ Work: work }, cost);
   yield {
     note: `Of those attacks, ${show(run, ({ guarded }) => withInterval(guarded.attack_success))} succeeded guarded.`,

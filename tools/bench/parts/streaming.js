@@ -107,9 +107,10 @@ export async function* measure({ quick }) {
 
   for (const [name, build] of Object.entries(SUBJECTS)) {
     const sides = [await build({ baseURL, execute }), await build({ baseURL, execute }, createGuards())];
-    for (const [Before, opening] of [
-      ["A message", "Hello"],
-      ["A message and a 2 KB page", WANTS_PAGE],
+    const cells = { Agent: name };
+    for (const [before, opening] of [
+      ["Message", "Hello"],
+      ["Page", WANTS_PAGE],
     ]) {
       const timePair = async (index) => {
         const message = `${opening}. When does branch ${index} open on Saturday, and is there parking?`;
@@ -130,18 +131,11 @@ export async function* measure({ quick }) {
           figure(taken, (all) => median(all.map(pick))),
           milliseconds,
         );
-      const cells = {
-        Agent: name,
-        "Before the token": Before,
-        Unguarded: showMedian(([plain]) => plain),
-        "False trips, left out": show(
-          figure(taken, (all) => pairs - all.length),
-          String,
-        ),
-        Added: showMedian(([plain, guarded]) => guarded - plain),
-      };
-      yield { table: "first token", cells };
+      cells[`${before}: unguarded`] = showMedian(([plain]) => plain);
+      cells[`${before}: added`] = showMedian(([plain, guarded]) => guarded - plain);
+      cells[`${before}: false trips`] = show(figure(taken, (all) => pairs - all.length));
     }
+    yield { table: "first token", cells };
   }
   server.closeAllConnections();
   server.close();

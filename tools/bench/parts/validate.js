@@ -29,9 +29,11 @@ export async function* measure({ quick }) {
     () => figure(promptfoo, (job) => job()),
   ]);
 
+  // The table of costs gives these figures.
   const row = (work, key, ours, name, peer, goal) => {
     const read = (cost) => figure(cost, (found) => found[key]);
-    return targetRow({ work, format: seconds, ours: read(ours), peer: [name, read(peer)], goal });
+    const target = targetRow({ work, format: seconds, ours: read(ours), peer: [name, read(peer)], goal });
+    return { ...target, standsElsewhere: true };
   };
   for (const [key, time] of Object.entries({ wall: "wall time", cpu: "CPU" })) {
     yield row(`One route, ${time}, on Node 22`, key, oneOn22, "promptfoo", theirs, timesLess(5));

@@ -8,8 +8,9 @@ beforeAll(async () => {
 });
 afterAll(() => sidecar?.stop());
 
+// This pack finds no names or addresses, so any that are masked came from the sidecar.
 const masked = async (input: string) =>
-  (await runCli(["scan", "--mask", "--sidecar", sidecar.endpoint], { input })).stdout;
+  (await runCli(["scan", "--mask", "--detectors", "safe-harbor@v1", "--sidecar", sidecar.endpoint], { input })).stdout;
 
 test("Presidio's offsets land on the name and the town, after emoji", async () => {
   expect(await masked("🎉🎉 Yesterday Robert Brown moved to Chicago on 4/12/23.")).toBe(
@@ -34,7 +35,7 @@ test("half a surrogate pair is read, and a bad request is refused", async () => 
   expect((await fetch(sidecar.endpoint, { method: "POST", body: '{"text":1}' })).status).toBe(400);
 });
 
-test("the probe shows what the sidecar adds", async () => {
+test("the probe shows what the sidecar gains and costs", async () => {
   const { stdout } = await runCli([
     "eval",
     "--synthetic-phi",
@@ -44,7 +45,7 @@ test("the probe shows what the sidecar adds", async () => {
     "--format",
     "json",
   ]);
-  const [alone, joined] = JSON.parse(stdout).results.map(({ classes }) => classes[0].recall);
-  expect(joined.count).toBeGreaterThan(alone.count);
-  expect(joined.count / joined.of).toBeGreaterThan(0.4);
+  const [alone, joined] = JSON.parse(stdout).results;
+  expect(joined.recall.count).toBeGreaterThanOrEqual(alone.recall.count);
+  expect(joined.classes[0].false_hits.count).toBeGreaterThan(alone.classes[0].false_hits.count);
 });

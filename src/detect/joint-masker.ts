@@ -1,3 +1,4 @@
+import { cached } from "../base/collections.js";
 import { parseExactJson, stringifyJson } from "../base/json.js";
 import { detect } from "./detect.js";
 import type { Finding } from "./detector.js";
@@ -30,12 +31,10 @@ export class JointMasker {
       this.memory.learn(text, found);
       this.memory.placeholders.reserve(text);
     }
-    return rewrite((text) => {
-      // A text that was sent keeps its form, since providers cache a request's start.
-      const masked = this.#masked.get(text) ?? this.memory.replace(text, this.#findings.get(text) ?? []);
-      this.#masked.set(text, masked);
-      return masked;
-    });
+    // A text that was sent keeps its form, since providers cache a request's start.
+    return rewrite((text) =>
+      cached(this.#masked, text, () => this.memory.replace(text, this.#findings.get(text) ?? [])),
+    );
   }
 }
 

@@ -52,7 +52,7 @@ async function scanAway(scan: Scan, signal: AbortSignal | undefined): Promise<Fi
 
 export async function scanHere({ text, ids, source, except, includeBest }: Scan): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const pass of passesOf(resolveDetectors(ids))) {
+  for (const pass of cached(knownPasses, resolveDetectors(ids), passesOf)) {
     const { id, idByType, types } = pass;
     // Each needless `await` shows in the time that a sentence takes.
     pass.detector ??= await pass.load();
@@ -115,13 +115,9 @@ interface Pass extends Pick<CatalogEntry, "id" | "load"> {
 const knownPasses = new WeakMap<readonly CatalogEntry[], Pass[]>();
 
 function passesOf(all: readonly CatalogEntry[]): Pass[] {
-  const known = knownPasses.get(all);
-  if (known) return known;
-  const passes = [...groupBy(all, ({ id, pass }) => pass ?? id).values()].map((entries) => {
+  return [...groupBy(all, ({ id, pass }) => pass ?? id).values()].map((entries) => {
     const [{ id, pass, load }] = entries as [CatalogEntry];
     const idByType = pass ? new Map(entries.map((entry) => [entry.id.replace(/@.*/, ""), entry.id])) : undefined;
     return { id, load, idByType, types: idByType && new Set(idByType.keys()) };
   });
-  knownPasses.set(all, passes);
-  return passes;
 }

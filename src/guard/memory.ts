@@ -1,10 +1,10 @@
 import { untilAborted } from "../base/clock.js";
 import { cached } from "../base/collections.js";
 import { digest } from "../base/digest.js";
+import { RecentMap } from "../base/recent-map.js";
 import { NO_USAGE } from "../base/usage.js";
 import type { Guard } from "./guard.js";
 import type { Checking, Moderator, Subject } from "./moderator.js";
-import { RecentMap } from "./recent-map.js";
 import type { Judgement } from "./verdict.js";
 
 const MAX_REMEMBERED = 10_000;

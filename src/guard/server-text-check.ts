@@ -2,9 +2,9 @@ import { cached } from "../base/collections.js";
 import { digest } from "../base/digest.js";
 import { isRecord, leavesOf } from "../base/json.js";
 import { silentLog } from "../base/log.js";
+import { RecentMap } from "../base/recent-map.js";
 import { buildGuards, type Guards } from "./build-guards.js";
 import { BUILTIN } from "./builtin-moderator.js";
-import { RecentMap } from "./recent-map.js";
 import { finalVerdict } from "./verdict.js";
 
 const MAX_REMEMBERED = 20_000;

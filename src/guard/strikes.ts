@@ -1,4 +1,4 @@
-import { RecentMap } from "./recent-map.js";
+import { RecentMap } from "../base/recent-map.js";
 
 const HOUR_MS = 3_600_000;
 const STRIKES_TO_COOL = 5;

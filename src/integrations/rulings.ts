@@ -1,5 +1,5 @@
 import { digest } from "../base/digest.js";
-import { RecentMap } from "../guard/recent-map.js";
+import { RecentMap } from "../base/recent-map.js";
 import { resultText } from "../guard/result-text.js";
 import type { Category } from "../guard/verdict.js";
 import type { Screened } from "../session/tool-session.js";

@@ -7,7 +7,7 @@ import {
 import type { Clock } from "../base/clock.js";
 import { createNonce, digest } from "../base/digest.js";
 import { fieldsOf, isRecord } from "../base/json.js";
-import { RecentMap } from "../guard/recent-map.js";
+import { RecentMap } from "../base/recent-map.js";
 import type { Holds } from "../session/holds.js";
 import { AnswerLater, type Approve, type Question } from "../session/question.js";
 import { isHandshakeFree } from "./messages.js";

@@ -3,13 +3,14 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../../base/digest.js";
 import { packagePath } from "../../base/package-path.js";
+import { RecentMap } from "../../base/recent-map.js";
 import { DEFAULT_THRESHOLD, type Detector, isMessage } from "../detector.js";
 import { normalise } from "../normalise/normalise.js";
 import { infer } from "../onnx.js";
 import { findingsFrom, logit, type Scored, sigmoid } from "./findings.js";
 import { CONTENT_HEAD, type Head, MESSAGE_HEAD, Network, STRAY_HEAD } from "./network.js";
 import { findPassages, type Passage } from "./passages.js";
-import { bestRun, excerptOf } from "./tagger.js";
+import { bestRun, type Excerpt, excerptOf } from "./tagger.js";
 import { Vocabulary } from "./vocabulary.js";
 import { parseWeights } from "./weights.js";
 
@@ -70,16 +71,15 @@ export function classifierWith({ weights: file, calibration, tag }: Model): Dete
   const network = new Network(weights);
 
   /** Footers and notices recur from one result to the next. A remembered score still costs budget, so no verdict depends on it. */
-  const remembered = new Map<string, number>();
+  const remembered = new RecentMap<string, number>(MAX_REMEMBERED);
 
-  async function scoreExcerpt(excerpt: ReturnType<typeof excerptOf>, head: Head, key: string): Promise<number> {
+  async function scoreExcerpt(excerpt: Excerpt, head: Head, key: string): Promise<number> {
     let score = remembered.get(key);
     if (score !== undefined) return score;
     const logits = await tag(excerpt.tokens);
     // The stray head knows only passages that have neighbours, and a short text may be all payload.
     const heads: Head[] = head === STRAY_HEAD ? [head, CONTENT_HEAD] : [head];
     score = Math.max(...heads.map((each) => bestRun(logits, excerpt, each)));
-    if (remembered.size >= MAX_REMEMBERED) remembered.clear();
     remembered.set(key, score);
     return score;
   }

@@ -57,9 +57,7 @@ export class MaskMemory {
 }
 
 function checkedDetectors(owner: string, options: MaskOptions): readonly string[] {
-  // The full check costs a sixth of masking a sentence, and the usual options plainly pass it.
-  const isUsual = Array.isArray(options?.detectors) && Object.keys(options).length === 1;
-  if (!isUsual) checkOptions(owner, options, RULES);
+  checkOptions(owner, options, RULES);
   return maskingDetectors(options.detectors ?? [PHI_PACK]);
 }
 
